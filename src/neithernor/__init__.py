@@ -1,0 +1,1 @@
+"""Ask a language model about single statements, and leave the logic to an exact solver."""

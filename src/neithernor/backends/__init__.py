@@ -1,0 +1,1 @@
+"""Models: prompts in, label probabilities out. One file per kind."""

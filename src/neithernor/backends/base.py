@@ -1,0 +1,79 @@
+"""What every back end offers."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from typing import TYPE_CHECKING, Protocol, TypeVar
+
+from neithernor.errors import RowError
+
+if TYPE_CHECKING:
+    import numpy as np
+    from numpy.typing import NDArray
+
+T = TypeVar("T")
+Outcomes = Iterator[tuple[int, T | RowError]]
+"""Each request's position with its outcome, in whatever order they finish."""
+
+
+@dataclass(frozen=True, slots=True)
+class Prompt:
+    """The model reads `context + query`; its first token should be one of `labels`."""
+
+    context: str
+    """The part that other prompts share."""
+    query: str
+    labels: tuple[str, ...]
+
+    @property
+    def text(self) -> str:
+        return self.context + self.query
+
+
+@dataclass(frozen=True, slots=True)
+class Judgement:
+    probabilities: tuple[float, ...]
+    """One per label, finite and summing to 1."""
+    hidden: NDArray[np.float32] | None = None
+
+
+@dataclass(frozen=True, slots=True)
+class Request:
+    """Text for the model to reply to."""
+
+    text: str
+    max_tokens: int
+    temperature: float = 0.0
+    seed: int = 0
+
+
+@dataclass
+class Usage:
+    calls: int = 0
+    tokens: int = 0
+    cache_hits: int = 0
+
+
+class Backend(Protocol):
+    """Creating one is cheap: nothing is loaded or sent until there is something to score.
+
+    A fault of one prompt comes back as its outcome. A fault of all of them raises `RunError`.
+    """
+
+    usage: Usage
+
+    @property
+    def identity(self) -> tuple[str, ...]:
+        """Everything but the prompt that a score depends on. Goes into cache keys."""
+
+    @property
+    def chats(self) -> bool:
+        """Whether this is a chat model, which must be told the form of its reply."""
+
+    def score(self, prompts: Sequence[Prompt], *, hidden: bool = False) -> Outcomes[Judgement]: ...
+
+    def generate(self, requests: Sequence[Request]) -> Outcomes[str]: ...
+
+    def estimate(self, prompts: Sequence[Prompt]) -> Usage:
+        """What scoring would cost, without doing it."""

@@ -1,0 +1,1 @@
+"""Options, exam forms and rules into formulas, with no model."""

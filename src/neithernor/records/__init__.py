@@ -1,0 +1,1 @@
+"""Questions and results, as plain validated data."""

@@ -1,0 +1,66 @@
+"""What `solve` writes: one result or one failure per question."""
+
+from typing import Literal
+
+from pydantic import BaseModel, ConfigDict
+
+from neithernor.records.question import Id
+
+
+class Record(BaseModel):
+    model_config = ConfigDict(frozen=True)
+
+
+class OptionResult(Record):
+    text: str
+    formula: str
+    probability: float
+
+
+class AtomResult(Record):
+    text: str
+    score: float
+    """The raw evidence."""
+    probability: float
+    """The evidence after calibration."""
+    posterior: float
+    """The probability once the expected number of valid options and the constraints are known."""
+    holds: bool
+    decisive: bool
+    """One of a smallest set of atoms whose statuses alone settle which options are valid."""
+    overruled: bool
+    """The logic set `holds` against the side that `probability` is on."""
+    label: bool | None = None
+
+
+class Flip(Record):
+    """The smallest change of evidence that would change the answer."""
+
+    probabilities: dict[str, float]
+    valid: tuple[int, ...]
+
+
+class Result(Record):
+    id: Id | None
+    choice: int | None
+    valid: tuple[int, ...]
+    abstained: bool
+    confidence: float
+    """The probability that exactly the `valid` options are true."""
+    options: tuple[OptionResult, ...]
+    atoms: tuple[AtomResult, ...]
+    flip: Flip | None
+    notes: tuple[str, ...] = ()
+    question: str
+    qa_type: str | None = None
+    group: str
+    """Equal for items that are not independent."""
+    key: tuple[int, ...] | None = None
+    """The right options, where the question gave them."""
+    version: Literal[1] = 1
+
+
+class Failure(Record):
+    id: Id | None
+    error: str
+    version: Literal[1] = 1
