@@ -7,20 +7,27 @@ its spelling in the parser.
 
 from __future__ import annotations
 
-import re
 from abc import ABC, abstractmethod
 from collections.abc import Iterable, Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, field, replace
 from typing import ClassVar
 
+from neithernor.errors import RowError
+from neithernor.limits import MAX_ATOMS, MAX_DEPTH
+from neithernor.logic.spelling import quote, spell
+
 KEYWORDS = ("NOT", "AND", "XOR", "OR", "IF", "THEN", "IFF", "NEITHER", "NOR", "Neither", "Nor")
-_NEEDS_QUOTES = re.compile(
-    rf'\b(?:{"|".join(KEYWORDS)}|AT\s+LEAST|AT\s+MOST|EXACTLY)\b|[";()\n]|^\s|\s$|^$'
-)
+MAX_MENTIONS = 100_000
+"""Atoms counted with their repeats. Reusing a part can double this at each level."""
 
 
 class Formula(ABC):
     """A statement built from atoms with `&`, `|`, `^`, `~` and the functions of this package."""
+
+    depth: int = 0
+    mentions: int = 1
+    binding: ClassVar[int] = 7
+    """How tightly it holds together in text: the higher, the fewer brackets it needs."""
 
     def __and__(self, other: Formula) -> Formula:
         return And((*_flat(self, And), *_flat(other, And)))
@@ -46,8 +53,19 @@ class Formula(ABC):
     def atoms(self) -> tuple[str, ...]:
         """The distinct atoms, in order of first appearance."""
 
+    @abstractmethod
+    def substitute(self, mapping: Mapping[str, Formula]) -> Formula:
+        """The formula with each atom named in the mapping replaced, once."""
 
-@dataclass(frozen=True)
+    @abstractmethod
+    def tree(self) -> str:
+        """The formula drawn as a tree, one line for each operator and atom."""
+
+    def __repr__(self) -> str:
+        return f"<{type(self).__name__}: {self}>"
+
+
+@dataclass(frozen=True, repr=False)
 class Atom(Formula):
     """A single statement: the only thing that a model is ever asked about."""
 
@@ -60,16 +78,45 @@ class Atom(Formula):
     def atoms(self) -> tuple[str, ...]:
         return (self.text,)
 
+    def substitute(self, mapping: Mapping[str, Formula]) -> Formula:
+        return mapping.get(self.text, self)
+
+    def tree(self) -> str:
+        return " ".join(str(self).splitlines())
+
     def __str__(self) -> str:
-        if _NEEDS_QUOTES.search(self.text):
-            return '"' + self.text.replace('"', '""') + '"'
-        return self.text
+        return spell(self.text, "alone")
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, repr=False)
 class Operator(Formula):
     operands: tuple[Formula, ...]
+    depth: int = field(init=False, compare=False)
+    mentions: int = field(init=False, compare=False)
+    _atoms: tuple[str, ...] = field(init=False, compare=False)
     keyword: ClassVar[str]
+    arity: ClassVar[int] = 2
+    takes_more: ClassVar[bool] = True
+
+    def __post_init__(self) -> None:
+        operands = tuple(self.operands)
+        for part in operands:
+            if not isinstance(part, Formula):
+                raise TypeError(f"{self.keyword} joins formulas, not {part!r}. Use Atom(text).")
+        if len(operands) < self.arity or (len(operands) > self.arity and not self.takes_more):
+            wanted = f"{self.arity} or more" if self.takes_more else f"exactly {self.arity}"
+            raise RowError(f"{self.keyword} was given {len(operands)} operands. Give it {wanted}.")
+        object.__setattr__(self, "operands", operands)
+        object.__setattr__(self, "depth", 1 + max(part.depth for part in operands))
+        object.__setattr__(self, "mentions", sum(part.mentions for part in operands))
+        if self.depth > MAX_DEPTH:
+            raise too_deep()
+        if self.mentions > MAX_MENTIONS:
+            raise RowError(
+                f"The formula mentions atoms over {MAX_MENTIONS:,} times. Repeat fewer parts."
+            )
+        object.__setattr__(self, "_atoms", atoms_of(operands))
+        check_atom_count(len(self._atoms))
 
     @abstractmethod
     def accepts(self, true_inputs: int) -> bool:
@@ -85,24 +132,40 @@ class Operator(Formula):
 
     @property
     def atoms(self) -> tuple[str, ...]:
-        return atoms_of(self.operands)
+        return self._atoms
+
+    @property
+    def heading(self) -> str:
+        return self.keyword
+
+    def substitute(self, mapping: Mapping[str, Formula]) -> Formula:
+        return replace(self, operands=tuple(part.substitute(mapping) for part in self.operands))
+
+    def tree(self) -> str:
+        lines = [self.heading]
+        for place, part in enumerate(self.operands, 1):
+            branch, stem = ("└── ", "    ") if place == len(self.operands) else ("├── ", "│   ")
+            lines.append(branch + part.tree().replace("\n", "\n" + stem))
+        return "\n".join(lines)
 
     def __str__(self) -> str:
-        return f" {self.keyword} ".join(map(_bracketed, self.operands))
+        return f" {self.keyword} ".join([_operand(part, self.binding) for part in self.operands])
 
 
 class Not(Operator):
     keyword = "NOT"
+    arity, takes_more = 1, False
 
     def accepts(self, true_inputs: int) -> bool:
         return true_inputs == 0
 
     def __str__(self) -> str:
-        return f"NOT {_bracketed(self.operands[0])}"
+        return f"NOT {_operand(self.operands[0], And.binding)}"
 
 
 class And(Operator):
     keyword = "AND"
+    binding = 5
 
     def accepts(self, true_inputs: int) -> bool:
         return true_inputs == len(self.operands)
@@ -110,6 +173,7 @@ class And(Operator):
 
 class Or(Operator):
     keyword = "OR"
+    binding = 3
 
     def accepts(self, true_inputs: int) -> bool:
         return true_inputs > 0
@@ -117,6 +181,7 @@ class Or(Operator):
 
 class Xor(Operator):
     keyword = "XOR"
+    binding = 4
 
     def accepts(self, true_inputs: int) -> bool:
         return true_inputs % 2 == 1
@@ -124,6 +189,7 @@ class Xor(Operator):
 
 class Iff(Operator):
     keyword = "IFF"
+    binding = 1
 
     def accepts(self, true_inputs: int) -> bool:
         return (len(self.operands) - true_inputs) % 2 == 0
@@ -131,16 +197,19 @@ class Iff(Operator):
 
 class Neither(Operator):
     keyword = "NEITHER"
+    binding = 0  # It binds like NOT, but readers disagree on that, so it is printed in brackets.
 
     def accepts(self, true_inputs: int) -> bool:
         return true_inputs == 0
 
     def __str__(self) -> str:
-        return "NEITHER " + " NOR ".join(map(_bracketed, self.operands))
+        return "NEITHER " + " NOR ".join([_operand(part, And.binding) for part in self.operands])
 
 
 class Implies(Operator):
     keyword = "IF"
+    binding = 2
+    takes_more = False
 
     @property
     def inputs(self) -> tuple[Formula, ...]:
@@ -150,15 +219,31 @@ class Implies(Operator):
         return true_inputs > 0
 
     def __str__(self) -> str:
-        return "IF {} THEN {}".format(*map(_bracketed, self.operands))
+        condition, consequence = self.operands
+        return f"IF {_operand(condition, self.binding)} THEN {_operand(consequence, Iff.binding)}"
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, repr=False)
 class Count(Operator):
     number: int
+    arity = 1
+
+    def __post_init__(self) -> None:
+        super().__post_init__()
+        if self.number not in range(MAX_MENTIONS + 1):
+            raise RowError(
+                f"{self.keyword} cannot count {self.number!r}. "
+                f"Give a whole number from 0 to {MAX_MENTIONS:,}."
+            )
+        object.__setattr__(self, "number", int(self.number))
+
+    @property
+    def heading(self) -> str:
+        return f"{self.keyword} {self.number} OF"
 
     def __str__(self) -> str:
-        return f"{self.keyword} {self.number} OF ({'; '.join(map(str, self.operands))})"
+        parts = [_counted(part, is_only=len(self.operands) == 1) for part in self.operands]
+        return f"{self.heading} ({'; '.join(parts)})"
 
 
 class AtLeast(Count):
@@ -218,9 +303,29 @@ def atoms_of(formulas: Iterable[Formula]) -> tuple[str, ...]:
     return tuple(dict.fromkeys(atom for formula in formulas for atom in formula.atoms))
 
 
+def check_atom_count(count: int) -> None:
+    if count > MAX_ATOMS:
+        raise RowError(f"There are more than {MAX_ATOMS:,} atoms. Split the question or rule.")
+
+
+def too_deep() -> RowError:
+    return RowError(f"The formula is nested more than {MAX_DEPTH} deep. Flatten or split it.")
+
+
 def _flat(formula: Formula, kind: type[Operator]) -> tuple[Formula, ...]:
     return formula.operands if isinstance(formula, kind) else (formula,)
 
 
-def _bracketed(formula: Formula) -> str:
-    return str(formula) if isinstance(formula, Atom | Not | Count) else f"({formula})"
+def _operand(formula: Formula, beside: int) -> str:
+    if isinstance(formula, Atom):
+        return spell(formula.text, "operand")
+    return str(formula) if formula.binding > beside else f"({formula})"
+
+
+def _counted(formula: Formula, is_only: bool) -> str:
+    """Semicolons separate a count's parts, and commas in a lone part look like a slip for them."""
+    if isinstance(formula, Atom):
+        if is_only and "," in formula.text:
+            return quote(formula.text)
+        return spell(formula.text, "counted")
+    return f"({formula})" if any(";" in atom for atom in formula.atoms) else str(formula)

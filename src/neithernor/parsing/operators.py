@@ -1,0 +1,190 @@
+"""The operator syntax, such as `a AND NOT (b OR c)`, into formulas."""
+
+from itertools import accumulate
+
+from neithernor.errors import RowError
+from neithernor.limits import MAX_DEPTH
+from neithernor.logic.formula import (
+    And,
+    AtLeast,
+    AtMost,
+    Atom,
+    Exactly,
+    Formula,
+    Iff,
+    Implies,
+    Neither,
+    Not,
+    Or,
+    Xor,
+    check_atom_count,
+    too_deep,
+)
+from neithernor.logic.spelling import Token, match_brackets, tokenize, unquote
+
+_INFIXES = {kind.keyword: kind for kind in (And, Xor, Or, Iff)}
+_COUNTS = {kind.keyword: kind for kind in (AtLeast, AtMost, Exactly)}
+_QUOTE_IT = "put the atom in double quotes"
+
+
+def has_operator(text: str) -> bool:
+    """Whether the text has a keyword outside double quotes."""
+    return any(token.kind == "keyword" for token in tokenize(text))
+
+
+def parse_formula(text: str) -> Formula:
+    tokens = tokenize(text)
+    if not tokens:
+        raise RowError("The formula is empty. Write an atom, or atoms joined by AND, OR or NOT.")
+    if not any(token.kind == "keyword" for token in tokens):
+        return _atom(text, tokens)
+    return _Parser(text, tokens).whole()
+
+
+def _atom(text: str, tokens: list[Token]) -> Atom:
+    if len(tokens) == 1 and tokens[0].kind == "quotation":
+        return Atom(unquote(tokens[0].word))
+    return Atom(text[tokens[0].start : tokens[-1].end])
+
+
+class _Parser:
+    """Precedence climbing. Only the place of a bracket tells whether it groups or is text."""
+
+    def __init__(self, text: str, tokens: list[Token]) -> None:
+        self.text = text
+        self.tokens = [*tokens, Token("keyword", "", len(text), len(text))]
+        self.partners = match_brackets(tokens)
+        self.closers = set(self.partners.values())
+        self.keywords_before = [0, *accumulate(token.kind == "keyword" for token in tokens)]
+        self.at = 0
+        self.nesting = 0
+        self.atoms: set[str] = set()
+
+    def whole(self) -> Formula:
+        formula = self.expression(0, in_count=False)
+        if self.word:
+            raise self.unexpected()
+        return formula
+
+    @property
+    def word(self) -> str:
+        return self.tokens[self.at].word
+
+    def take(self, word: str) -> bool:
+        found = self.word == word
+        self.at += found
+        return found
+
+    def expression(self, tighter_than: int, in_count: bool) -> Formula:
+        self.nesting += 1
+        if self.nesting > 2 * MAX_DEPTH + 2:  # Each level of a formula may have its brackets.
+            raise too_deep()
+        formula = self.operand(in_count)
+        while (kind := _INFIXES.get(self.word)) and kind.binding > tighter_than:
+            parts = [formula]
+            while self.take(kind.keyword):
+                parts.append(self.expression(kind.binding, in_count))
+            formula = kind(tuple(parts))
+        self.nesting -= 1
+        return formula
+
+    def operand(self, in_count: bool) -> Formula:
+        if self.take("NOT"):
+            return Not((self.expression(And.binding, in_count),))
+        if self.take("IF"):
+            condition = self.expression(0, in_count)
+            if not self.take("THEN"):
+                raise self.error("IF has no THEN", f"Write IF a THEN b, or {_QUOTE_IT}")
+            return Implies((condition, self.expression(Iff.binding, in_count)))
+        if self.take("NEITHER"):
+            parts = [self.expression(And.binding, in_count)]
+            while self.take("NOR"):
+                parts.append(self.expression(And.binding, in_count))
+            if len(parts) == 1:
+                remedy = "Write NEITHER a NOR b, with brackets around a compound a or b"
+                raise self.error("NEITHER has no NOR", remedy)
+            return Neither(tuple(parts))
+        if self.word in _COUNTS:
+            return self.count()
+        if self.opens_group(in_count):
+            self.at += 1
+            formula = self.expression(0, in_count=False)
+            self.close()
+            return formula
+        return self.atom(in_count)
+
+    def count(self) -> Formula:
+        kind = _COUNTS[self.word]
+        number, *rest = [token.word for token in self.tokens[self.at + 1 : self.at + 4]]
+        is_number = number.isdecimal() and len(number) < 10
+        if not is_number or [word.upper() for word in rest] != ["OF", "("]:
+            remedy = f"Write {kind.keyword} 2 OF (a; b; c), or {_QUOTE_IT}"
+            raise self.error(f"{kind.keyword} does not begin a count", remedy)
+        self.at += 3
+        if self.at not in self.partners:
+            raise self.unclosed()
+        start = self.at
+        parts: list[Formula] = []
+        while self.take(";" if parts else "("):
+            parts.append(self.expression(0, in_count=True))
+        self.close()
+        if len(parts) == 1 and "," in self.unquoted_text(start + 1, self.at - 1):
+            self.at = start
+            remedy = f"Separate its parts with semicolons, or {_QUOTE_IT}"
+            raise self.error("The count has commas and only one part", remedy)
+        return kind(tuple(parts), int(number))
+
+    def atom(self, in_count: bool) -> Formula:
+        start = self.at
+        if self.word == "(" and start not in self.partners:
+            raise self.unclosed()
+        while not self.ends_operand(self.at, in_count):
+            if self.holds_keyword(self.at):
+                remedy = f"Put an operator before the bracket, or {_QUOTE_IT}"
+                raise self.error("Brackets inside an atom hold a keyword", remedy)
+            self.at = self.partners.get(self.at, self.at) + 1
+        if self.at == start:
+            raise self.error("An atom is missing", f"Add one; if the keyword is text, {_QUOTE_IT}")
+        tokens = self.tokens[start : self.at]
+        if self.word == "THEN" and tokens[-1].word.endswith(",") and tokens[0].word != ",":
+            last = tokens.pop()  # The comma of "IF a, THEN b" is punctuation.
+            tokens += [last._replace(end=last.end - 1)] if last.word != "," else []
+        atom = _atom(self.text, tokens)
+        self.atoms.add(atom.text)
+        check_atom_count(len(self.atoms))
+        return atom
+
+    def unquoted_text(self, start: int, end: int) -> str:
+        """The words of a stretch that has no keyword."""
+        if self.keywords_before[end] > self.keywords_before[start]:
+            return ""
+        return "".join(token.word for token in self.tokens[start:end] if token.kind == "text")
+
+    def opens_group(self, in_count: bool) -> bool:
+        return self.at in self.partners and (
+            self.holds_keyword(self.at) or self.ends_operand(self.partners[self.at] + 1, in_count)
+        )
+
+    def holds_keyword(self, index: int) -> bool:
+        return self.keywords_before[self.partners.get(index, index)] > self.keywords_before[index]
+
+    def ends_operand(self, index: int, in_count: bool) -> bool:
+        token = self.tokens[index]
+        return token.kind == "keyword" or index in self.closers or (in_count and token.word == ";")
+
+    def close(self) -> None:
+        if not self.take(")"):
+            raise self.unexpected()
+
+    def unclosed(self) -> RowError:
+        return self.error("A bracket is never closed", f"Close it, or {_QUOTE_IT}")
+
+    def unexpected(self) -> RowError:
+        remedy = f"Join the parts with an operator such as AND, or {_QUOTE_IT}"
+        return self.error(f"{self.word[:20]} is out of place", remedy)
+
+    def error(self, cause: str, remedy: str) -> RowError:
+        position = self.tokens[self.at].start
+        start, end = max(0, position - 40), position + 40
+        excerpt = "…" * (start > 0) + self.text[start:end] + "…" * (end < len(self.text))
+        return RowError(f"{cause} at character {position + 1} of {excerpt!r}. {remedy}.")
