@@ -1,0 +1,127 @@
+"""A model on this machine, through transformers."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from functools import cached_property
+from typing import TYPE_CHECKING, Literal
+
+from neithernor.backends.base import Judgement, Outcomes, Prompt, Request, Usage
+from neithernor.backends.checkpoint import Checkpoint
+from neithernor.errors import RowError, RunError
+
+if TYPE_CHECKING:
+    from neithernor.backends.loaded import LoadedModel
+    from neithernor.backends.tokens import Tokens
+
+Precision = Literal["auto", "int8", "float32", "bfloat16"]
+
+
+class LocalModel:
+    """Knows a model's identity from its files, and loads it only when there is work."""
+
+    def __init__(
+        self,
+        model: str,
+        *,
+        revision: str | None = None,
+        device: str = "auto",
+        precision: Precision = "auto",
+    ) -> None:
+        self.checkpoint = Checkpoint(model, revision)
+        self.usage = Usage()
+        self._asked_device = device
+        self._asked_precision = precision
+
+    @cached_property
+    def identity(self) -> tuple[str, ...]:
+        return ("local", self.checkpoint.revision, self.precision)
+
+    @property
+    def chats(self) -> bool:
+        return not self.checkpoint.config.get("is_encoder_decoder", False)
+
+    @cached_property
+    def device(self) -> str:
+        if self._asked_device != "auto":
+            return self._asked_device
+        import torch
+
+        accelerator = torch.accelerator.current_accelerator(check_available=True)
+        return accelerator.type if accelerator else "cpu"
+
+    @cached_property
+    def precision(self) -> str:
+        config = self.checkpoint.config
+        kind = config.get("model_type"), config.get("feed_forward_proj")
+        has_int8 = kind == ("t5", "gated-gelu") and self.device == "cpu"
+        if self._asked_precision == "int8" and not has_int8:
+            raise RunError("--precision int8 is for FLAN-T5 models on a CPU. Leave the flag out")
+        if self._asked_precision != "auto":
+            return self._asked_precision
+        if self.device.startswith("cuda"):
+            return "bfloat16"
+        return "int8" if has_int8 else "float32"
+
+    def score(self, prompts: Sequence[Prompt], *, hidden: bool = False) -> Outcomes[Judgement]:
+        encoded = {}
+        for index, prompt in enumerate(prompts):
+            try:
+                encoded[index] = (
+                    self._tokens.encode(prompt.text),
+                    self._tokens.label_ids(prompt.labels),
+                )
+            except RowError as error:
+                yield index, error
+        if not encoded:
+            return
+        indices = list(encoded)
+        for at, reply in self._loaded.first_tokens([ids for ids, _ in encoded.values()]):
+            index = indices[at]
+            ids, label_ids = encoded[index]
+            self._count(len(ids))
+            try:
+                yield index, reply.judge(prompts[index].labels, label_ids, hidden=hidden)
+            except RowError as error:
+                yield index, error
+
+    def generate(self, requests: Sequence[Request]) -> Outcomes[str]:
+        encoded = {}
+        for index, request in enumerate(requests):
+            try:
+                room = request.max_tokens if self.chats else 0
+                encoded[index] = self._tokens.encode(request.text, reply=room)
+            except RowError as error:
+                yield index, error
+        if not encoded:
+            return
+        indices = list(encoded)
+        for at, reply in self._loaded.replies([(encoded[i], requests[i]) for i in indices]):
+            self._count(len(encoded[indices[at]]) + len(reply))
+            yield indices[at], self._tokens.tokenizer.decode(reply, skip_special_tokens=True)
+
+    def estimate(self, prompts: Sequence[Prompt]) -> Usage:
+        usage = Usage()
+        for prompt in prompts:
+            try:
+                usage.tokens += len(self._tokens.encode(prompt.text))
+                usage.calls += 1
+            except RowError:
+                continue  # refused before the model, so it costs nothing
+        return usage
+
+    def _count(self, tokens: int) -> None:
+        self.usage.calls += 1
+        self.usage.tokens += tokens
+
+    @cached_property
+    def _tokens(self) -> Tokens:
+        from neithernor.backends.loaded import load_tokens
+
+        return load_tokens(self.checkpoint)
+
+    @cached_property
+    def _loaded(self) -> LoadedModel:
+        from neithernor.backends.loaded import LoadedModel
+
+        return LoadedModel(self.checkpoint, self._tokens, self.device, self.precision)

@@ -1,0 +1,108 @@
+"""Causal models read shared text once: prompts go into a token trie, run as one sequence."""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, field
+from typing import Any
+
+import torch
+from transformers import DynamicCache
+
+from neithernor.backends.passes import Ids, Step, forward_at
+
+# Families whose attention obeys the mask and position ids given, and nothing else. Each is tested
+# against the plain pass. Others, such as those with ALiBi or recurrent layers, take that pass.
+FAMILIES = frozenset(
+    {"gemma", "gpt2", "gpt_neox", "granite", "llama", "mistral", "olmo2", "phi3", "qwen2", "qwen3"}
+)
+
+
+def suits(config: Any) -> bool:
+    rope = (getattr(config, "rope_parameters", None) or {}).get("rope_type")
+    return (
+        config.model_type in FAMILIES
+        and not getattr(config, "sliding_window", None)
+        and rope not in ("dynamic", "longrope")  # these rescale by the longest prompt in the pack
+    )
+
+
+@dataclass
+class Pack:
+    """A part of the trie in depth-first order, hanging from `carried` tokens already read."""
+
+    carried: int
+    tokens: list[int] = field(default_factory=list)
+    depths: list[int] = field(default_factory=list)
+    prompts: list[int] = field(default_factory=list)
+    ends: list[int] = field(default_factory=list)
+    """For each prompt, the place of its last token in `tokens`."""
+
+
+class TriePass:
+    def __init__(self, model: Any, token_budget: int) -> None:
+        self._model = model
+        self._token_budget = token_budget
+
+    def __call__(self, prompts: Sequence[Ids]) -> Iterator[Step]:
+        model = self._model
+        cache: Any = DynamicCache()
+        path = torch.zeros(0, dtype=torch.long)
+        for pack in packs(prompts, self._token_budget):
+            for layer in cache.layers:
+                kept = path[: pack.carried].to(model.device)
+                layer.keys, layer.values = layer.keys[:, :, kept], layer.values[:, :, kept]
+            visible = _ancestors(pack)
+            path = visible[-1].nonzero()[:, 0]
+            hidden, logits = forward_at(
+                model,
+                (0, pack.ends),
+                input_ids=torch.tensor([pack.tokens], device=model.device),
+                position_ids=torch.tensor([pack.depths], device=model.device),
+                attention_mask=torch.where(visible, 0, -torch.inf)[None, None].to(
+                    model.device, model.dtype
+                ),
+                cache=cache,
+                use_cache=True,
+            )
+            yield Step(pack.prompts, hidden, logits)
+
+
+def packs(prompts: Sequence[Ids], token_budget: int) -> Iterator[Pack]:
+    """Sorted prompts are the trie's leaves in order: each adds what its neighbour lacked."""
+    pack = Pack(carried=0)
+    previous: Ids = ()
+    for index in sorted(range(len(prompts)), key=lambda index: prompts[index]):
+        ids = prompts[index]
+        shared = _shared_length(previous, ids)
+        fresh = len(ids) - shared
+        # Every token of a pack attends over all of it, so a new passage starts a new pack.
+        if pack.tokens and fresh and len(pack.tokens) + fresh > token_budget:
+            yield pack
+            pack = Pack(carried=shared)
+        for depth in range(shared, len(ids)):
+            if len(pack.tokens) >= 2 * token_budget:
+                yield pack
+                pack = Pack(carried=depth)
+            pack.tokens.append(ids[depth])
+            pack.depths.append(depth)
+        pack.prompts.append(index)
+        pack.ends.append(len(pack.tokens) - 1)
+        previous = ids
+    if pack.tokens:
+        yield pack
+
+
+def _shared_length(left: Ids, right: Ids) -> int:
+    differences = (at for at, (a, b) in enumerate(zip(left, right, strict=False)) if a != b)
+    return next(differences, min(len(left), len(right)))
+
+
+def _ancestors(pack: Pack) -> torch.Tensor:
+    """Which carried and packed tokens each packed token may see.
+
+    In depth-first order, a token is an ancestor of those that follow it until one is no deeper.
+    """
+    depths = torch.tensor([*range(pack.carried), *pack.depths], dtype=torch.int32)
+    columns = torch.arange(len(depths))
+    rows = columns[pack.carried :, None]
+    closed = ((rows > columns) & (depths[rows] <= depths)).cummax(0).values
+    return (rows >= columns) & ~closed
