@@ -1,0 +1,189 @@
+"""What the back ends for servers share: the model's name, the trial, the count of tokens."""
+
+import logging
+import math
+import re
+import secrets
+import threading
+from abc import ABC, abstractmethod
+from collections.abc import Sequence
+from functools import cached_property, partial
+from typing import ClassVar
+
+from neithernor.backends.base import Prompt, Usage
+from neithernor.backends.endpoint import Absence, Denial, Endpoint, Fault, Json, Refusal
+from neithernor.backends.retries import Breaker, persist
+from neithernor.errors import RowError, RunError
+
+DEFAULT_TIMEOUT = 300.0
+MAX_CONCURRENCY = 1_024
+TRIAL = Prompt("", "Which is a colour?\nA. red\nB. seven\nReply with A or B only.", ("A", "B"))
+
+# No model's window is so small that a prompt of fewer tokens is cut.
+_SMALLEST_WINDOW = 256
+_UNSPACED_SCRIPT = re.compile("[\u3040-\u30ff\u3400-\u9fff]")
+
+
+class Server(ABC):
+    api: ClassVar[str]
+    route: ClassVar[str]
+    key_variable: ClassVar[str]
+
+    def __init__(
+        self,
+        base_url: str,
+        model: str | None,
+        concurrency: int = 8,
+        timeout: float = DEFAULT_TIMEOUT,
+    ) -> None:
+        if not 1 <= concurrency <= MAX_CONCURRENCY:
+            raise RunError(f"--concurrency must be from 1 to {MAX_CONCURRENCY}, not {concurrency}")
+        if not 0 < timeout <= threading.TIMEOUT_MAX:
+            raise RunError(f"--timeout must be a positive number of seconds, not {timeout}")
+        self.usage = Usage()
+        self._endpoint = Endpoint(base_url, self.key_variable, timeout, concurrency)
+        self._named_model = model
+        self._concurrency = concurrency
+        self._breaker = Breaker(lambda: self._post(self._smallest_body(TRIAL.text)))
+        self._counting = threading.Lock()
+        self._longest_recounted = 0
+
+    @property
+    def identity(self) -> tuple[str, ...]:
+        return self.api, self._endpoint.url, self.model
+
+    @cached_property
+    def model(self) -> str:
+        """The named model. Without a name, the server is asked which one it has."""
+        if self._named_model:
+            return self._named_model
+        try:
+            names = _model_names(self._first_exchange("/models"))
+        except Fault as fault:
+            remedy = self._url_remedy() + ", or name the model with --model"
+            raise RunError(f"{fault}. {remedy}" if _wrong_route(fault) else str(fault)) from None
+        if len(names) != 1:
+            raise RunError(f"name a model with --model. {self._offer(names)}")
+        return names[0]
+
+    @abstractmethod
+    def _smallest_body(self, text: str) -> Json:
+        """The cheapest request that makes the model read `text`."""
+
+    def _post(self, body: Json) -> Json:
+        return self._endpoint.exchange(self.route, body)
+
+    def _first_exchange(self, route: str, body: Json | None = None) -> Json:
+        """With retries, unless there is no sign of a model server at the address."""
+        send = partial(self._endpoint.exchange, route, body)
+        return persist(send, threading.Event(), final=(Refusal, Denial, Absence))
+
+    def _trial(self, body: Json) -> Json:
+        reply = self._first_exchange(self.route, body)
+        served = reply.get("model")
+        if served and served != self.model and self._listed() == [served]:
+            logging.getLogger(__name__).warning(
+                "%s answers with its only model, %s. Its scores are cached under the name %s",
+                self._endpoint.url,
+                self._endpoint.quote(served),
+                self.model,
+            )
+        return reply
+
+    def _unusable(self, error: RowError) -> RunError:
+        """A failed trial, with what its likeliest cause needs."""
+        message = f"the trial prompt failed: {error}"
+        if isinstance(error, Refusal) or _wrong_route(error):
+            names = self._listed()
+            if names and self.model not in names:
+                message += f". Check --model. {self._offer(names)}"
+            elif _wrong_route(error):
+                message += f". {self._url_remedy()}, --api and --model"
+        return RunError(message)
+
+    def _ask(self, body: Json, text: str, stop: threading.Event, *, retry: bool = True) -> Json:
+        """The reply to a request that holds `text`, all of which the model has read."""
+        reply, read = self._counted(body, stop, retry)
+        if _falls_short(read, text) and len(text) > self._longest_recounted:
+            # Some servers leave cached tokens out of the count. A new start cannot be cached.
+            _, read = self._counted(self._smallest_body(f"{secrets.token_hex(4)} {text}"), stop)
+            if _falls_short(read, text):
+                raise RowError(
+                    f"the server truncated the prompt: it read {read:,} tokens of at least "
+                    f"{_fewest_tokens(text):,}. Give it a larger context window (for Ollama, "
+                    "OLLAMA_CONTEXT_LENGTH) or shorten the text"
+                )
+            self._longest_recounted = max(self._longest_recounted, len(text))
+        return reply
+
+    def _counted(self, body: Json, stop: threading.Event, retry: bool = True) -> tuple[Json, int]:
+        send = partial(self._post, body)
+        reply = self._breaker.call(partial(persist, send, stop) if retry else send)
+        read = _tokens(reply, "prompt_tokens", "input_tokens")
+        with self._counting:
+            self.usage.calls += 1
+            self.usage.tokens += read + _tokens(reply, "completion_tokens", "output_tokens")
+        return reply, read
+
+    def _listed(self) -> list[str]:
+        try:
+            return _model_names(self._endpoint.exchange("/models"))
+        except Fault:
+            return []
+
+    def _offer(self, names: Sequence[str]) -> str:
+        return f"{self._endpoint.url} lists {self._endpoint.quote(', '.join(names)) or 'none'}"
+
+    def _url_remedy(self) -> str:
+        if self._endpoint.path.endswith("/v1"):
+            return "Check --base-url"
+        return f"Check --base-url (most servers need /v1, as in {self._endpoint.url}/v1)"
+
+
+def refuse_hidden(hidden: bool) -> None:
+    if hidden:
+        raise RunError(
+            "a server gives no hidden states, which the probe needs. "
+            "Use a local model, or --calibrator relative"
+        )
+
+
+def by_context(prompts: Sequence[Prompt]) -> dict[str, list[int]]:
+    """The positions of the prompts that share each context, with similar texts side by side."""
+    groups: dict[str, list[int]] = {}
+    for index in sorted(range(len(prompts)), key=lambda i: (prompts[i].context, prompts[i].query)):
+        groups.setdefault(prompts[index].context, []).append(index)
+    return groups
+
+
+def likely_tokens(text: str) -> int:
+    return math.ceil(len(text.encode(errors="replace")) / 4)
+
+
+def _fewest_tokens(text: str) -> int:
+    """Fewer than tokenizers make of `text`: they do not join words, nor very many letters."""
+    words = len(text.split()) + len(_UNSPACED_SCRIPT.findall(text)) // 3
+    return max(words * 9 // 10, sum(map(str.isalnum, text)) // 10)
+
+
+def _falls_short(read: int, text: str) -> bool:
+    if not 0 < read < len(text) // 2 or len(text) < 2 * _SMALLEST_WINDOW:
+        return False
+    return _fewest_tokens(text) > max(read, _SMALLEST_WINDOW)
+
+
+def _tokens(reply: Json, *names: str) -> int:
+    usage = reply.get("usage")
+    counts = map(usage.get, names) if isinstance(usage, dict) else ()
+    return next((count for count in counts if isinstance(count, int)), 0)
+
+
+def _model_names(reply: Json) -> list[str]:
+    entries = reply.get("data") or reply.get("models")
+    if not isinstance(entries, list):
+        return []
+    return [str(e.get("id") or e.get("name")) for e in entries if isinstance(e, dict)]
+
+
+def _wrong_route(error: RowError) -> bool:
+    return isinstance(error, Fault) and error.status in (200, 404, 405)

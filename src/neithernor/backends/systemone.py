@@ -1,0 +1,132 @@
+"""A model behind the System One API, which takes a context once with many questions about it."""
+
+import math
+from collections.abc import Sequence
+from threading import Event
+
+from neithernor.backends.base import Judgement, Outcomes, Prompt, Request, Usage
+from neithernor.backends.dispatch import dispatch
+from neithernor.backends.endpoint import Json
+from neithernor.backends.labels import label_of
+from neithernor.backends.server import (
+    DEFAULT_TIMEOUT,
+    TRIAL,
+    Server,
+    by_context,
+    likely_tokens,
+    refuse_hidden,
+)
+from neithernor.errors import RowError, RunError
+
+MAX_QUESTIONS = 64
+
+_YES_FIRST = {("yes", "no"), ("true", "false")}
+_TEMPLATE_TOKENS = 30
+
+
+class SystemOne(Server):
+    api = "systemone"
+    route = "/systemone"
+    key_variable = "TYPESAFE_API_KEY"
+    chats = False  # The server tells the model the form of its reply.
+
+    def __init__(
+        self,
+        base_url: str,
+        model: str | None,
+        concurrency: int = 8,
+        timeout: float = DEFAULT_TIMEOUT,
+    ) -> None:
+        super().__init__(base_url, model, concurrency, timeout)
+        # This API's own clients take the URL without its version, so accept both.
+        self._endpoint.path = self._endpoint.path.removesuffix("/v1") + "/v1"
+        self._tried = False
+
+    def score(self, prompts: Sequence[Prompt], *, hidden: bool = False) -> Outcomes[Judgement]:
+        refuse_hidden(hidden)
+        if prompts and not self._tried:
+            try:
+                reply = self._trial(self._body([TRIAL]))
+            except RowError as error:
+                raise self._unusable(error) from None
+            if isinstance(outcome := _judgement(reply, 0, TRIAL.labels), RowError):
+                raise self._unusable(outcome)
+            self._tried = True
+        return self._score(prompts)
+
+    def generate(self, requests: Sequence[Request]) -> Outcomes[str]:
+        raise RunError(
+            "a System One server gives probabilities and writes no text. "
+            "Use --elicit yes-no, paired or independent, or --api openai"
+        )
+
+    def estimate(self, prompts: Sequence[Prompt]) -> Usage:
+        # An upper figure: some servers read the context once, and others once for each question.
+        tokens = sum(likely_tokens(prompt.text) + _TEMPLATE_TOKENS for prompt in prompts)
+        return Usage(calls=len(_batches(prompts)), tokens=tokens)
+
+    def _score(self, prompts: Sequence[Prompt]) -> Outcomes[Judgement]:
+        def judge(batch: list[int], stop: Event) -> list[Judgement | RowError]:
+            return self._judge([prompts[index] for index in batch], stop, retry=True)
+
+        for batch, outcomes in dispatch(([b] for b in _batches(prompts)), judge, self._concurrency):
+            assert not isinstance(outcomes, RowError)
+            yield from zip(batch, outcomes, strict=True)
+
+    def _judge(
+        self, prompts: Sequence[Prompt], stop: Event, *, retry: bool
+    ) -> list[Judgement | RowError]:
+        longest = max(prompts, key=lambda prompt: len(prompt.query))
+        try:
+            reply = self._ask(self._body(prompts), longest.text, stop, retry=retry)
+        except RowError as error:
+            if len(prompts) == 1 or stop.is_set():
+                return [error] * len(prompts)
+            # The questions may come from several rows, so find those that cause the fault.
+            halves = prompts[: len(prompts) // 2], prompts[len(prompts) // 2 :]
+            return [outcome for half in halves for outcome in self._judge(half, stop, retry=False)]
+        return [_judgement(reply, number, prompt.labels) for number, prompt in enumerate(prompts)]
+
+    def _body(self, prompts: Sequence[Prompt]) -> Json:
+        questions = {f"q{number}": _question(prompt) for number, prompt in enumerate(prompts)}
+        return {"model": self.model, "state": prompts[0].context, "questions": questions}
+
+    def _smallest_body(self, text: str) -> Json:
+        return self._body([Prompt(text, TRIAL.query, TRIAL.labels)])
+
+
+def _batches(prompts: Sequence[Prompt]) -> list[list[int]]:
+    return [
+        group[start : start + MAX_QUESTIONS]
+        for group in by_context(prompts).values()
+        for start in range(0, len(group), MAX_QUESTIONS)
+    ]
+
+
+def _is_yes_no(labels: Sequence[str]) -> bool:
+    return tuple(map(label_of, labels)) in _YES_FIRST
+
+
+def _question(prompt: Prompt) -> Json:
+    if _is_yes_no(prompt.labels):
+        return {"type": "noul", "instructions": prompt.query}
+    criteria = dict.fromkeys(prompt.labels)
+    return {"type": "choice", "instructions": prompt.query, "criteria": criteria}
+
+
+def _judgement(reply: Json, number: int, labels: Sequence[str]) -> Judgement | RowError:
+    try:
+        answer = reply["answers"][f"q{number}"]
+        if _is_yes_no(labels):
+            masses = [answer["noul"], 1 - answer["noul"]]
+        else:
+            masses = [answer["probabilities"][label] for label in labels]
+        # Hosted servers round their probabilities. NaN fails both comparisons.
+        if all(0 <= mass <= 1 for mass in masses) and math.isclose(sum(masses), 1, abs_tol=0.1):
+            return Judgement(tuple(mass / sum(masses) for mass in masses))
+    except (LookupError, TypeError):
+        pass
+    return RowError(
+        "the server's reply has no probability between 0 and 1 for this question. "
+        "Check --api, --model and the server's log"
+    )
