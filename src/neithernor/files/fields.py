@@ -1,0 +1,140 @@
+"""Which of a file's columns play which part in a question."""
+
+import re
+from collections.abc import Sequence
+from dataclasses import dataclass
+from functools import lru_cache
+
+from neithernor.errors import RowError
+from neithernor.files.cells import fold_name, listing
+from neithernor.files.grids import Expected
+from neithernor.files.layout import Layout
+
+# Folded names, the preferred one first.
+_USUAL = {
+    "question": ("question", "questiontext", "questionstem", "stem", "prompt", "query"),
+    "choices": ("choices", "options", "answerchoices", "answeroptions", "endings"),
+    "paragraph": ("paragraph", "passage", "context", "article"),
+    "id": ("id", "idx", "questionid", "qid"),
+    "label": ("label",),
+    "valid": ("valid",),
+    "answer": (
+        *("answer", "answerkey", "correctanswer", "correctoption", "correctchoice"),
+        *("answerindex", "answeridx", "correct", "gold", "target"),
+    ),
+    "qa_type": ("qatype",),
+    "group": ("group",),
+    "formulas": ("formulas",),
+    "constraints": ("constraints",),
+    "atom_labels": ("atomlabels",),
+    "scores": ("scores",),
+}
+_OPTION = re.compile(r"(option|choice|answer|ending|opt|op|)\(?([a-z]|[0-9]{1,4})[.)]?")
+
+
+@dataclass(frozen=True)
+class Fields:
+    """Positions among the names that were given."""
+
+    parts: dict[str, int]
+    options: tuple[int, ...]
+    """One per option, where no field lists them."""
+
+
+@lru_cache(maxsize=64)
+def locate(names: tuple[str, ...], layout: Layout) -> Fields:
+    folded = [fold_name(name) for name in names]
+
+    def position(name: str) -> int | None:
+        if names.count(name) == 1 and name not in _USUAL:
+            return names.index(name)
+        found = [index for index, other in enumerate(folded) if other == fold_name(name)]
+        if len(found) > 1:
+            raise RowError(f"{len(found)} fields are named {names[found[0]]!r}; rename all but one")
+        return found[0] if found else None
+
+    given = _given(layout)
+    claimed = set(map(fold_name, given.values()))
+    parts = {}
+    for part, usual in _USUAL.items():
+        if part in ("label", "valid") and "answer" in given:
+            continue
+        candidates = [given[part]] if part in given else [n for n in usual if n not in claimed]
+        if (
+            found := next((p for p in map(position, candidates) if p is not None), None)
+        ) is not None:
+            parts[part] = found
+
+    if "choices" in given:
+        options = [position(name.strip()) for name in given["choices"].split(",")]
+    else:
+        options = [position(name) for name in _option_columns(folded)]
+    columns = tuple(index for index in options if index is not None)
+    if "question" not in parts:
+        raise RowError(missing("question", names, layout))
+    if "choices" not in parts and not (columns and len(columns) == len(options)):
+        raise RowError(missing("choices", names, layout))
+    return Fields(parts, columns if len(columns) > 1 else ())
+
+
+def missing(part: str, names: Sequence[str], layout: Layout) -> str:
+    wanted = repr(_given(layout)[part]) if part in _given(layout) else f"for the {part}"
+    return f"no field {wanted} among {listing(names) or 'none'}; name it with --{part}-field"
+
+
+def unmet(fields: Fields, layout: Layout) -> list[str]:
+    """The parts whose flag names a field that is not there."""
+    return [part for part in _given(layout) if part != "choices" and part not in fields.parts]
+
+
+def expected(layout: Layout) -> Expected:
+    known = {name for names in _USUAL.values() for name in names}
+    known.update(fold_name(name) for names in _given(layout).values() for name in names.split(","))
+
+    def matches(cells: Sequence[str]) -> int:
+        folded = {fold_name(cell) for cell in cells if len(cell) < 200}
+        found = len(known & folded)
+        if _headerless(cells) and found < 2:
+            return 0
+        return found and found + sum(_OPTION.fullmatch(name) is not None for name in folded)
+
+    return Expected(matches, _headerless)
+
+
+def _headerless(cells: Sequence[str]) -> list[str] | None:
+    """MMLU's rows: the question, the options, and the letter of one of them."""
+    count = len(cells) - 2
+    if count < 2 or not re.fullmatch("[A-Z]", letter := cells[-1].strip().upper()):
+        return None
+    if ord(letter) - ord("A") >= count or fold_name(cells[0]) in _USUAL["question"]:
+        return None
+    return ["question", *(f"option_{number + 1}" for number in range(count)), "answer"]
+
+
+def _given(layout: Layout) -> dict[str, str]:
+    parts = ("question", "choices", "answer", "paragraph", "id")
+    return {part: name for part in parts if (name := getattr(layout, f"{part}_field"))}
+
+
+def _option_columns(folded: Sequence[str]) -> list[str]:
+    """The longest series such as A, B, C or option_1, option_2, in its own order."""
+    series: dict[tuple[str, bool], dict[int, str]] = {}
+    for name in folded:
+        if match := _OPTION.fullmatch(name):
+            prefix, mark = match.groups()
+            number = int(mark) if mark.isdigit() else ord(mark) - ord("a") + 1
+            series.setdefault((prefix, mark.isdigit()), {})[number] = name
+    best: list[str] = []
+    for columns in series.values():
+        number, run = 0 if 0 in columns else 1, []
+        while number in columns:
+            run.append(columns[number])
+            number += 1
+        if run and number + 1 in columns:
+            raise RowError(
+                f"the option column before {columns[number + 1]!r} is missing; add it, "
+                "or list the columns with --choices-field"
+            )
+        if len(run) > max(len(best), 1):
+            best = run
+    return best

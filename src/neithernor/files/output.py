@@ -1,0 +1,141 @@
+"""Results and tables, written whole or not at all."""
+
+import csv
+import io
+import json
+import math
+import re
+import sys
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from contextlib import contextmanager, suppress
+from itertools import chain
+from pathlib import Path
+from typing import TextIO
+
+from neithernor.errors import RunError
+from neithernor.files.cells import listing, text_of
+from neithernor.files.layout import Format
+from neithernor.files.rows import Table
+from neithernor.files.staging import is_stdout, open_binary
+from neithernor.files.tables import EXTENSIONS
+
+Cells = Mapping[str, object]
+
+_WOULD_RUN = re.compile(r"[\t\r]|\s*+[=+\-@＝＋－＠].", re.DOTALL)
+_NUMBER = re.compile(r" *+[+-](?:[0-9][0-9.,]*+|\.[0-9]++)(?:[eE][+-]?[0-9]++)?%? *+")
+
+
+@contextmanager
+def open_output(path: Path | None, inputs: Sequence[str | Path]) -> Iterator[TextIO]:
+    if is_stdout(path) and not hasattr(sys.stdout, "buffer"):
+        yield sys.stdout
+        return
+    with open_binary(path, inputs) as (stream, folder):
+        # Whoever reads a pipe sees each result as soon as it is there.
+        text = io.TextIOWrapper(
+            stream, "utf-8", "backslashreplace", "", line_buffering=not folder, write_through=True
+        )
+        try:
+            yield text
+            text.flush()
+        finally:
+            with suppress(OSError):
+                text.detach()
+
+
+def write_table(
+    path: Path | None,
+    like: Table,
+    added: Mapping[str, type],
+    rows: Iterable[Cells],
+    inputs: Sequence[str | Path],
+    escape: bool = True,
+) -> int:
+    """Writes `like`'s columns and then the `added` ones, and counts the cells that it escaped.
+
+    Whatever can be refused is refused before the first row is taken.
+    """
+    format = _format(path, like)
+    if clashes := [name for name in added if name in like.columns or name in like.header]:
+        raise RunError(f"{like.name} already has {listing(clashes)}; set ours apart with --prefix")
+    if format == "parquet":
+        from neithernor.files.parquet_writer import write_parquet
+
+        with open_binary(path, inputs) as (stream, _):
+            write_parquet(stream, like, added, rows)
+        return 0
+    if format == "xlsx":
+        from neithernor.files.workbook_writer import write_workbook
+
+        with open_binary(path, inputs) as (stream, folder):
+            write_workbook(stream, folder, like, added, rows)
+        return 0
+    columns = (*like.columns, *added)
+    with open_output(path, inputs) as text:
+        if format in ("json", "jsonl"):
+            _write_json(text, rows, listed=format == "json")
+            return 0
+        lines = ([row.get(column) for column in columns] for row in rows)
+        delimiter = "\t" if format == "tsv" else ","
+        return _write_delimited(text, (*like.header, *added), lines, delimiter, escape)
+
+
+def _format(path: Path | None, like: Table) -> Format:
+    if path is None or not path.suffix:
+        return "jsonl" if like.format in ("json", "jsonl") else "csv"
+    if path.suffix.lower() not in EXTENSIONS:
+        raise RunError(
+            f"cannot tell what to write to {path}; end its name with .csv, .tsv, .jsonl, .json, "
+            ".parquet or .xlsx"
+        )
+    return EXTENSIONS[path.suffix.lower()]
+
+
+def _write_delimited(
+    text: TextIO,
+    header: Sequence[str],
+    lines: Iterable[Sequence[object]],
+    delimiter: str,
+    escape: bool,
+) -> int:
+    escaped = 0
+    writer = csv.writer(_LineFeeds(text), delimiter=delimiter)
+    for line in chain([header], lines):
+        cells = [text_of(cell) for cell in line]
+        for index, cell in enumerate(cells if escape else ()):
+            if _WOULD_RUN.match(cell) and not _NUMBER.fullmatch(cell):
+                cells[index] = "'" + cell
+                escaped += 1
+        writer.writerow(cells)
+    return escaped
+
+
+class _LineFeeds:
+    """Ends rows with LF. Told to do so itself, the writer would leave a lone CR unquoted."""
+
+    def __init__(self, text: TextIO) -> None:
+        self._text = text
+
+    def write(self, row: str) -> None:
+        self._text.write(row.removesuffix("\r\n") + "\n")
+
+
+def _write_json(text: TextIO, rows: Iterable[Cells], listed: bool) -> None:
+    lines = (json.dumps(_finite(dict(row)), ensure_ascii=False, default=text_of) for row in rows)
+    if not listed:
+        text.writelines(line + "\n" for line in lines)
+        return
+    text.write("[")
+    text.writelines((",\n" if number else "\n") + line for number, line in enumerate(lines))
+    text.write("\n]\n")
+
+
+def _finite(value: object) -> object:
+    """JSON has no NaN or infinity."""
+    if isinstance(value, dict):
+        return {key: _finite(item) for key, item in value.items()}
+    if isinstance(value, list | tuple):
+        return [_finite(item) for item in value]
+    if isinstance(value, float) and not math.isfinite(value):
+        return text_of(value) or None
+    return value

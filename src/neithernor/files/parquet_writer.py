@@ -1,0 +1,61 @@
+"""A table as Parquet, in the input's own types."""
+
+import datetime
+from collections.abc import Iterable, Mapping
+from itertools import islice
+from typing import BinaryIO
+
+import pyarrow as pa
+import pyarrow.parquet as pq
+
+from neithernor.files.cells import Typed, text_of
+from neithernor.files.rows import Table
+
+_GROUP_ROWS = 4096
+_TYPES = {
+    bool: pa.bool_(),
+    int: pa.int64(),
+    float: pa.float64(),
+    str: pa.string(),
+    datetime.datetime: pa.timestamp("us"),
+    datetime.time: pa.time64("us"),
+}
+
+
+def write_parquet(
+    stream: BinaryIO, like: Table, added: Mapping[str, type], rows: Iterable[Mapping[str, object]]
+) -> None:
+    schema = _infer(like) if like.schema is None else like.schema
+    for name, kind in added.items():
+        schema = schema.append(pa.field(name, _TYPES[kind]))
+    columns = list(zip((*like.columns, *added), schema.types, strict=True))
+    rows = iter(rows)
+    with pq.ParquetWriter(stream, schema) as writer:
+        while group := list(islice(rows, _GROUP_ROWS)):
+            arrays = [_array([row.get(name) for row in group], kind) for name, kind in columns]
+            writer.write_table(pa.Table.from_arrays(arrays, schema=schema))
+
+
+def _array(cells: list[object], kind: pa.DataType) -> pa.Array:
+    if kind == pa.string():
+        cells = [None if cell is None else text_of(cell) for cell in cells]
+    return pa.array(cells, kind)
+
+
+def _infer(like: Table) -> pa.Schema:
+    """A column keeps the one type of all its cells. Mixed or nested cells become text."""
+    seen: dict[str, set[type]] = {column: set() for column in like.columns}
+    inexact = set()
+    for row in like if like.format not in ("csv", "tsv") else ():
+        for column, cell in row.cells.items():
+            if isinstance(cell, int) and abs(cell) > 2**53:
+                inexact.add(column)
+                seen[column].add(int if abs(cell) < 2**63 else str)
+            elif cell is not None:
+                seen[column].add(float if isinstance(cell, Typed) else type(cell))
+    fields = []
+    for column, kinds in seen.items():
+        if kinds == {int, float} and column not in inexact:
+            kinds = {float}
+        fields.append((column, _TYPES.get(kinds.pop() if len(kinds) == 1 else str, pa.string())))
+    return pa.schema(fields)

@@ -1,0 +1,194 @@
+"""Questions from a file, a pipe, a data set or a dictionary."""
+
+import re
+from collections.abc import Iterator, Mapping
+from contextlib import suppress
+from pathlib import Path
+from typing import Any
+
+from pydantic import ValidationError
+
+from neithernor.errors import RowError, RunError
+from neithernor.files import fields
+from neithernor.files.answers import AnswerKey, Key, Readings, read_label, readings
+from neithernor.files.cells import is_empty, map_of, truth, unpack
+from neithernor.files.choices import Choices, plain_text, read_choices
+from neithernor.files.layout import Layout
+from neithernor.files.rows import TOO_LONG, Row, Table, too_long
+from neithernor.files.tables import EXTENSIONS, open_expecting
+from neithernor.records.question import Id, Question
+from neithernor.records.result import Failure
+
+Parts = dict[str, object]
+"""A row's filled cells, by the part that they play."""
+
+
+def read_questions(
+    source: str | Path,
+    layout: Layout = Layout(),  # noqa: B008
+) -> Iterator[Question | Failure]:
+    """A file that cannot be used at all is refused by this call, before any row is taken."""
+    table = _open(str(source), layout)
+    _check_fields(table, layout)
+    return _questions(table, layout)
+
+
+def question_from(
+    mapping: Mapping[str, Any],
+    layout: Layout = Layout(),  # noqa: B008
+    *,
+    id: Id | None = None,
+    origin: str | None = None,
+) -> Question:
+    """`id` serves where the mapping has none."""
+    if too_long(list(mapping.values())):
+        raise RowError(TOO_LONG)
+    parts = _parts(tuple(map(str, mapping)), list(mapping.values()), layout)
+    return _question(parts, layout, AnswerKey(layout), _id(parts.get("id"), id), origin)
+
+
+def _open(source: str, layout: Layout) -> Table:
+    path = Path(source)
+    bare = layout.split and re.fullmatch(r"[\w.-]+/[\w.-]+", source) and not path.is_file()
+    if source.startswith("hf:") or (bare and path.suffix.lower() not in EXTENSIONS):
+        from neithernor.files.columnar import open_data_set
+
+        return open_data_set(source.removeprefix("hf:"), layout.subset, layout.split)
+    if layout.split or layout.subset:
+        raise RunError(f"--split and --subset are for hf:owner/name, not {source}; drop them")
+    return open_expecting(source, layout, fields.expected(layout))
+
+
+def _check_fields(table: Table, layout: Layout) -> None:
+    """Some row must have a question and choices, and some row each field that a flag names."""
+    problem = None
+    unmet: set[str] | None = None
+    for row in table:
+        names = table.names or tuple(row.cells)
+        try:
+            lacking = fields.unmet(fields.locate(names, layout), layout)
+        except RowError as error:
+            if table.names:
+                raise RunError(f"{table.name}: {error}") from None
+            problem = problem or f"{row.origin}: {row.error or error}"
+            continue
+        unmet = set(lacking) if unmet is None else unmet.intersection(lacking)
+        if not unmet:
+            return
+        problem = f"{table.name}: {fields.missing(min(unmet), names, layout)}"
+        if table.names:
+            break
+    raise RunError(problem or f"{table.name} has no questions; add rows below its header")
+
+
+def _questions(table: Table, layout: Layout) -> Iterator[Question | Failure]:
+    key = AnswerKey(layout, lambda: _all_readings(table, layout))
+    for ordinal, row in enumerate(table):
+        id: Id | None = ordinal
+        try:
+            parts = _row_parts(table, row, layout)
+            id = _id(parts.get("id"), ordinal)
+            if fault := _fault(table, row, layout):
+                raise RowError(fault)
+            yield _question(parts, layout, key, id, row.origin, table.names is None)
+        except RowError as error:
+            yield Failure(id=id, error=f"{row.origin}: {_fault(table, row, layout) or error}")
+        except RunError as error:
+            raise RunError(f"{row.origin}: {error}") from None
+
+
+def _fault(table: Table, row: Row, layout: Layout) -> str | None:
+    """A row may end before its last options, but before any other column it may have slipped."""
+    if row.absent:
+        options = {table.columns[index] for index in fields.locate(table.header, layout).options}
+        if options.issuperset(row.absent):
+            return None
+    return row.error
+
+
+def _all_readings(table: Table, layout: Layout) -> Iterator[Readings]:
+    for row in table:
+        with suppress(RowError):
+            parts = _row_parts(table, row, layout)
+            if "answer" in parts and not _fault(table, row, layout):
+                yield readings(parts["answer"], read_choices(parts.get("choices")))
+
+
+def _row_parts(table: Table, row: Row, layout: Layout) -> Parts:
+    return _parts(table.names or tuple(row.cells), list(row.cells.values()), layout)
+
+
+def _parts(names: tuple[str, ...], values: list[object], layout: Layout) -> Parts:
+    found = fields.locate(names, layout)
+    parts = {part: values[at] for part, at in found.parts.items() if not is_empty(values[at])}
+    if found.options:
+        parts.setdefault("choices", [values[at] for at in found.options])
+    return parts
+
+
+def _question(
+    parts: Parts,
+    layout: Layout,
+    answers: AnswerKey,
+    id: Id | None,
+    origin: str | None,
+    json: bool = False,
+) -> Question:
+    text = plain_text(parts.get("question"), "the question")
+    choices = read_choices(parts.get("choices"), json)
+    if not text and "paragraph" not in parts:
+        raise RowError("the question is empty; write it, or remove the row")
+    key = _key(parts, choices, layout, answers)
+    several = key is not None and (len(key) != 1 or "valid" in parts)
+    labels = map_of(parts.get("atom_labels"), "atom_labels")
+    try:
+        return Question.model_validate(
+            {
+                "question": text,
+                "choices": choices.texts,
+                "id": id,
+                "paragraph": plain_text(parts.get("paragraph"), "the passage") or None,
+                "label": key[0] if key and not several else None,
+                "valid": key if several else None,
+                "qa_type": plain_text(parts.get("qa_type"), "qa_type") or None,
+                "group": _id(parts.get("group"), None),
+                "formulas": _texts(parts.get("formulas"), "a formula") or None,
+                "constraints": _texts(parts.get("constraints"), "a constraint"),
+                "atom_labels": {a: truth(v) for a, v in labels.items() if not is_empty(v)},
+                "scores": map_of(parts.get("scores"), "scores"),
+                "origin": origin,
+            }
+        )
+    except ValidationError as invalid:
+        first = invalid.errors()[0]
+        if first["loc"][:1] == ("scores",):
+            raise RowError(
+                f"the score of {first['loc'][1]!r} is no probability; give a number from 0 to 1"
+            ) from None
+        raise RowError(first["msg"].removeprefix("Value error, ")) from None
+
+
+def _key(parts: Parts, choices: Choices, layout: Layout, answers: AnswerKey) -> Key | None:
+    if "valid" in parts:
+        return read_label(parts["valid"], choices, layout)
+    if "label" not in parts:
+        return answers.read(parts["answer"], choices) if "answer" in parts else None
+    key = read_label(parts["label"], choices, layout)
+    other = readings(parts["answer"], choices) if "answer" in parts else {}
+    if other and key not in other.values():
+        raise RowError("label and answer name different options; choose one with --answer-field")
+    return key
+
+
+def _id(cell: object, default: Id | None) -> Id | None:
+    if cell is None:
+        return default
+    if isinstance(cell, int | float) and not isinstance(cell, bool) and cell % 1 == 0:
+        return int(cell)
+    return plain_text(cell, "the id or group")
+
+
+def _texts(cell: object, what: str) -> tuple[str, ...]:
+    value = unpack(cell)
+    items = value if isinstance(value, list | tuple) else plain_text(value, what).splitlines()
+    return tuple(plain_text(item, what) for item in items if not is_empty(item))

@@ -1,0 +1,87 @@
+"""Any supported file as a table of rows."""
+
+import codecs
+from collections.abc import Sequence
+from pathlib import Path
+
+from neithernor.errors import RunError
+from neithernor.files.cells import fold_name
+from neithernor.files.delimited import open_delimited
+from neithernor.files.grids import Expected
+from neithernor.files.json_rows import open_json
+from neithernor.files.layout import Format, Source
+from neithernor.files.rows import Row, Table
+from neithernor.files.streams import Input
+
+__all__ = ["EXTENSIONS", "Row", "Table", "open_expecting", "open_table"]
+
+EXTENSIONS: dict[str, Format] = {
+    ".jsonl": "jsonl",
+    ".ndjson": "jsonl",
+    ".json": "json",
+    ".csv": "csv",
+    ".tsv": "tsv",
+    ".tab": "tsv",
+    ".parquet": "parquet",
+    ".pq": "parquet",
+    ".xlsx": "xlsx",
+}
+_SIGNATURES: dict[bytes, Format] = {b"PAR1\x15": "parquet", b"PK\x03\x04": "xlsx"}
+_UNSUPPORTED = {
+    b"\xd0\xcf\x11\xe0": "is an old or password-protected workbook; save it as plain .xlsx",
+    b"\x1f\x8b": "is compressed; unpack it, or pipe it in with zcat and give - as the file",
+    b"version https://git-lfs": "is a Git LFS pointer; fetch the real file with git lfs pull",
+}
+
+
+def open_table(
+    source: str | Path,
+    options: Source = Source(),
+    wanted: Sequence[str] = (),  # noqa: B008
+) -> Table:
+    """`wanted` names columns by which to tell the header from titles above it."""
+    names = set(map(fold_name, wanted))
+    expected = Expected(lambda cells: len(names.intersection(map(fold_name, cells))))
+    return open_expecting(source, options, expected)
+
+
+def open_expecting(source: str | Path, options: Source, expected: Expected) -> Table:
+    file = Input(source, options.encoding)
+    match format := _format(file, options.format):
+        case "parquet":
+            from neithernor.files.columnar import open_parquet
+
+            return open_parquet(file)
+        case "xlsx":
+            from neithernor.files.workbooks import open_workbook
+
+            return open_workbook(file, options.sheet, expected)
+        case "json" | "jsonl":
+            return open_json(file, format)
+        case _:
+            return open_delimited(file, format, options.delimiter, expected)
+
+
+def _format(file: Input, given: Format | None) -> Format:
+    with file.bytes() as stream:
+        start = stream.read(64)
+    if not start:
+        raise RunError(f"{file.name} is empty; give a file with rows")
+    for signature, problem in _UNSUPPORTED.items():
+        if start.startswith(signature):
+            raise RunError(f"{file.name} {problem}")
+    signed = next((format for mark, format in _SIGNATURES.items() if start.startswith(mark)), None)
+    format = given or signed or EXTENSIONS.get(file.path.suffix.lower())
+    if format in ("parquet", "xlsx"):
+        return format
+    with file.text() as stream:
+        text = stream.read(1024)
+    wide_mark = start.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE))
+    if text[:16].count("\0") > 2 or (wide_mark and text[:1] in ("\udcff", "\udcfe", "ÿ", "þ")):
+        raise RunError(f"{file.name}: {file.not_text}")
+    if format:
+        return format
+    opening = "".join(text.removeprefix("\ufeff").split())
+    if opening.startswith("{"):
+        return "json" if text.strip().split("\n")[0].strip() == "{" else "jsonl"
+    return "json" if opening.startswith(("[{", "[]")) else "csv"
