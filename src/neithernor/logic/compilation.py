@@ -1,0 +1,157 @@
+"""Problems into binary decision diagrams, built by OxiDD and then copied out as plain lists."""
+
+from collections.abc import Iterator, Sequence
+from itertools import combinations
+from typing import NamedTuple
+
+from oxidd.bdd import BDDFunction, BDDManager
+from oxidd.util import DDMemoryError
+
+from neithernor.errors import RowError
+from neithernor.logic.shape import Node, Shape, atoms_in
+
+MAX_DIAGRAM_NODES = 100_000
+_CAPACITY = 1 << 19  # Leaves room for intermediate results.
+
+
+class Branch(NamedTuple):
+    variable: int
+    """An atom's number, or the number of atoms plus an option's."""
+    if_true: int
+    if_false: int
+
+
+class TooLarge(RowError):
+    def __init__(self) -> None:
+        super().__init__(
+            f"Exact inference here needs a decision diagram of over {MAX_DIAGRAM_NODES:,} nodes. "
+            "Use smaller counts, share fewer atoms between distant parts, or split the problem."
+        )
+
+    def __reduce__(self) -> tuple[type["TooLarge"], tuple[()]]:
+        return TooLarge, ()
+
+
+class Builder:
+    """Owns one OxiDD manager, whose threads and memory are released with it."""
+
+    def __init__(self, shape: Shape, atom_order: Sequence[int]) -> None:
+        self.shape = shape
+        # An option's variable comes right after its last atom, so its value is not carried far.
+        places = {atom: (place, 0) for place, atom in enumerate(atom_order)}
+        for variable, node in enumerate(shape.options, shape.size):
+            places[variable] = (max(places[atom][0] for atom in atoms_in(node)), variable)
+        self.order = sorted(places, key=places.__getitem__)
+        self.manager = BDDManager(_CAPACITY, _CAPACITY >> 3, 1)
+        levels = self.manager.add_vars(len(self.order))
+        self.variables = dict(zip(self.order, map(self.manager.var, levels), strict=True))
+        self.true, self.false = self.manager.true(), self.manager.false()
+
+    def function(self, node: Node) -> BDDFunction:
+        if isinstance(node, int):
+            return self.variables[node]
+        return self._gate(node[0], [self.function(part) for part in node[1]])
+
+    def both(self, left: BDDFunction, right: BDDFunction) -> BDDFunction:
+        return self._choose(left, right, self.false)
+
+    def expectation(self) -> BDDFunction:
+        """Each option's variable equals its formula, and as many are true as expected."""
+        options = dict(enumerate(self.shape.options, self.shape.size))
+        mask = sum(1 << count for count in self.shape.valid_counts)
+        expected = self.function((mask, tuple(options)))
+        equalities = [self.function((0b101, pair)) for pair in options.items()]
+        return self.all_of(equalities, expected)
+
+    def all_of(self, parts: Sequence[BDDFunction], start: BDDFunction) -> BDDFunction:
+        for part in sorted(parts, key=_level, reverse=True):
+            start = self.both(part, start)
+        return start
+
+    def _gate(self, mask: int, inputs: list[BDDFunction]) -> BDDFunction:
+        """Reading a true input drops the mask's lowest bit, and a false one its highest."""
+        layers, states = [{mask}], 0
+        for unread in range(len(inputs), 0, -1):
+            lower = (1 << unread) - 1
+            layers.append({rest for state in layers[-1] for rest in (state >> 1, state & lower)})
+            states += len(layers[-1])
+            if states > 3 * MAX_DIAGRAM_NODES:
+                raise TooLarge
+        below = {0: self.false, 1: self.true}
+        # From the deepest input up, each step only adds nodes on top of what is built.
+        for unread, part in enumerate(sorted(inputs, key=_level, reverse=True), 1):
+            lower = (1 << unread) - 1
+            below = {
+                state: self._choose(part, below[state >> 1], below[state & lower])
+                for state in layers[-1 - unread]
+            }
+        return below[mask]
+
+    def _choose(self, test: BDDFunction, then: BDDFunction, other: BDDFunction) -> BDDFunction:
+        try:
+            return test.ite(then, other)
+        except DDMemoryError:
+            self.manager.gc()
+        if self.manager.num_inner_nodes() > _CAPACITY // 2:
+            raise TooLarge
+        try:
+            return test.ite(then, other)
+        except DDMemoryError:
+            raise TooLarge from None
+
+    def branches(self) -> list[Branch]:
+        """The diagram of all worlds, deepest first. Its nodes 0 and 1 are false and true."""
+        constraints = [self.function(node) for node in self.shape.constraints]
+        root = self.both(self.all_of(constraints, self.true), self.expectation())
+        if root.node_count() > MAX_DIAGRAM_NODES:
+            raise TooLarge
+        children, waiting = {}, [root]
+        while waiting:
+            node = waiting.pop()
+            if node not in children and (pair := node.cofactors()):
+                children[node] = pair
+                waiting += pair
+        nodes = sorted(children, key=_level, reverse=True)
+        numbers = {node: number for number, node in enumerate([self.false, self.true, *nodes])}
+        return [
+            Branch(self.order[_level(node)], numbers[children[node][0]], numbers[children[node][1]])
+            for node in nodes
+        ]
+
+
+def compile_worlds(shape: Shape) -> tuple[list[Branch], Sequence[int]]:
+    """The diagram, and the order of atoms under which it fitted."""
+    order: Sequence[int] = range(shape.size)
+    try:
+        return Builder(shape, order).branches(), order
+    except TooLarge:
+        order = _neighbours_together(shape)
+        if not order:
+            raise
+    return Builder(shape, order).branches(), order
+
+
+def _neighbours_together(shape: Shape) -> list[int]:
+    """An order that keeps the atoms of each small clause close. Empty if there is no clause."""
+    pairs = [pair for node in shape.options + shape.constraints for pair in _neighbours(node)]
+    if not pairs:
+        return []
+    from scipy.sparse import csr_array
+    from scipy.sparse.csgraph import reverse_cuthill_mckee
+
+    rows, columns = zip(*pairs, strict=True)
+    graph = csr_array(([1.0] * len(pairs), (rows, columns)), shape=(shape.size, shape.size))
+    return [int(atom) for atom in reverse_cuthill_mckee(graph)]
+
+
+def _neighbours(node: Node) -> Iterator[tuple[int, int]]:
+    atoms = atoms_in(node)
+    if isinstance(node, int) or len(atoms) <= 4:
+        yield from combinations(atoms, 2)
+    else:
+        for part in node[1]:
+            yield from _neighbours(part)
+
+
+def _level(function: BDDFunction) -> int:
+    return function.node_level() or 0

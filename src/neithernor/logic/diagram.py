@@ -1,0 +1,278 @@
+"""The engine for large problems: passes over one decision diagram of all worlds.
+
+The diagram has a variable for each atom and each option, so fixing an outcome is fixing variables.
+"""
+
+from collections.abc import Iterator, Sequence
+from contextlib import AbstractContextManager
+from decimal import MAX_EMAX, MIN_EMIN, Context, Decimal, localcontext
+from itertools import chain, compress, groupby, islice, product
+from typing import Any, TypeVar
+
+import numpy as np
+
+from neithernor.logic.compilation import compile_worlds
+from neithernor.logic.engine import (
+    TIE,
+    Floats,
+    Outcome,
+    Posterior,
+    World,
+    first_likeliest,
+    log_odds_gains,
+)
+from neithernor.logic.shape import Shape
+
+Number = TypeVar("Number", float, Decimal, Floats)
+Fixed = Sequence[bool]
+"""The values of the first few options."""
+
+_SEARCH_VISITS = 150_000
+_ALWAYS_SEARCHED_OPTIONS = 4
+_BATCH_CELLS = 4_000_000
+_SAFE_FLOAT = 1e-150
+
+
+class Diagram:
+    def __init__(self, shape: Shape) -> None:
+        self.shape = shape
+        self.size = shape.size
+        self.options = range(len(shape.options))
+        self.branches, self.atom_order = compile_worlds(shape)
+        self.has_worlds = bool(self.branches)
+        self.passes = _SEARCH_VISITS // (len(self.branches) + 1)
+        """How many passes a search may take."""
+
+    def best(
+        self, gains: Sequence[int], within: Outcome | None = None, outside: Outcome | None = None
+    ) -> World | None:
+        # Below each gain lies one bit per variable, options highest, which breaks the ties.
+        bits = self.size + len(self.options)
+        worth = [(gain << bits) + (1 << self.size - 1 - atom) for atom, gain in enumerate(gains)]
+        worth += [1 << bits - 1 - option for option in self.options]
+        never = 1 + sum(map(abs, worth))
+        # Costs are regrets, so an atom that a path skips takes its better value for free.
+        costs = [[max(value, 0), max(-value, 0)] for value in worth]
+        for variable, value in enumerate(self._fix(within), self.size):
+            costs[variable][not value] = never
+        avoided = dict(enumerate(self._fix(outside), self.size))
+        free, owing = [never, 0], [never, never]  # A path that owes has yet to leave `outside`.
+
+        def onward(variable: int, value: bool, owes: bool) -> list[int]:
+            return owing if owes and avoided.get(variable, value) == value else free
+
+        for variable, high, low in self.branches:
+            if_false, if_true = costs[variable]
+            free.append(min(if_true + free[high], if_false + free[low]))
+            if avoided:
+                if_true += onward(variable, True, True)[high]
+                owing.append(min(if_true, if_false + onward(variable, False, True)[low]))
+        node, least = len(free) - 1, owing if avoided else free
+        if not self.has_worlds or least[node] >= never:
+            return None
+        values = [value > 0 for value in worth]
+        while node > 1:
+            variable, high, low = self.branches[node - 2]
+            owes = least is owing
+            value = least[node] == costs[variable][1] + onward(variable, True, owes)[high]
+            values[variable] = value
+            node, least = high if value else low, onward(variable, value, owes)
+        return World(values[: self.size], tuple(compress(self.options, values[self.size :])))
+
+    def posterior(self, p: Sequence[float]) -> Posterior | None:
+        with _no_underflow():
+            exact = _decimals(p)
+            total, slopes = self._slopes(exact, ())
+            if not total:
+                return None
+            atoms = [
+                q + q * (1 - q) * slope / total for q, slope in zip(exact, slopes, strict=False)
+            ]
+            options = [slope / total for slope in slopes[self.size :]]
+            return Posterior(_shares(options), _shares(atoms))
+
+    def chance(self, p: Sequence[float], valid: Outcome) -> float:
+        with _no_underflow():
+            exact = _decimals(p)
+            return float(self._weights(exact, self._fix(valid))[-1] / self._weights(exact, ())[-1])
+
+    def likeliest(self, p: Sequence[float]) -> Outcome:
+        """Branch and bound from two good guesses: exact unless it runs out of passes."""
+        posterior, world = self.posterior(p), self.best(log_odds_gains(p))
+        assert posterior and world
+        guesses = [world.valid, tuple(i for i in self.options if posterior.options[i] >= TIE / 2)]
+        with _no_underflow():
+            exact = _decimals(p)
+            found = {valid: self._weights(exact, self._fix(valid))[-1] for valid in guesses}
+            record = max(found.values())
+            waiting: list[Fixed] = [(False,), (True,)]
+            for _ in range(max(self.passes, 2 << _ALWAYS_SEARCHED_OPTIONS)):
+                if not waiting:
+                    break
+                fixed = waiting.pop()
+                weight = self._weights(exact, fixed)[-1]
+                if weight < record * Decimal(TIE):
+                    continue
+                if len(fixed) < len(self.options):
+                    waiting += [(*fixed, False), (*fixed, True)]
+                else:
+                    found[tuple(compress(self.options, fixed))] = weight
+                    record = max(record, weight)
+            return first_likeliest({valid: float(found[valid] / record) for valid in found})
+
+    def leads(self, p: Sequence[float], valid: Outcome) -> tuple[Floats, Floats]:
+        rivals = islice(self._rivals(p, valid), max(self.passes, 1 << _ALWAYS_SEARCHED_OPTIONS))
+        with _no_underflow():
+            exact = _decimals(p)
+            own = self._slopes(exact, self._fix(valid))
+            rows = []
+            for weight, slopes in chain([own], (self._slopes(exact, self._fix(r)) for r in rivals)):
+                rows.append([float(part / own[0]) for part in (weight, *slopes[: self.size])])
+        table = np.clip(rows, -1e300, 1e300)
+        leads = table[0] - table
+        return leads[:, 0], leads[:, 1:]
+
+    def decisive(self, world: World, dispensable: Sequence[Sequence[int]]) -> list[int]:
+        kept = set(range(self.size))
+        step = 1 + self.size // (self.passes + 1)
+        for atoms in dispensable:
+            for start in range(0, len(atoms), step):
+                self._leave_out(set(atoms[start : start + step]), kept, world)
+        return sorted(kept)
+
+    def chances(self, p: Floats, valid: Outcome) -> tuple[Floats, Floats]:
+        """`chance` and its gradient for each row. NaN where all worlds have probability zero."""
+        fixed = self._fix(valid)
+        table = np.empty((len(p), 1 + self.size))
+        if len(p) == 1:  # Plain floats are many times as fast as arrays of one.
+            table[0] = self._chance_of_row(p[0].tolist(), fixed)
+            return table[:, 0], table[:, 1:]
+        step = max(1, _BATCH_CELLS // (len(self.branches) + 1))
+        for start in range(0, len(p), step):
+            rows, block = p[start : start + step], table[start : start + step]
+            with np.errstate(all="ignore"):
+                total, columns = self._conditional(list(rows.T.copy()), fixed)
+            for index, column in enumerate(columns):
+                block[:, index] = column
+            for row in np.flatnonzero(total < _SAFE_FLOAT):
+                block[row] = self._chance_of_row(rows[row].tolist(), fixed)
+        return table[:, 0], table[:, 1:]
+
+    def _chance_of_row(self, p: list[float], fixed: Fixed) -> list[float]:
+        try:
+            total, values = self._conditional(p, fixed)
+            if total >= _SAFE_FLOAT:
+                return values
+        except ZeroDivisionError:
+            pass
+        with _no_underflow():
+            return [float(value) for value in self._conditional(_decimals(p), fixed)[1]]
+
+    def _conditional(self, p: list[Number], fixed: Fixed) -> tuple[Any, list[Number]]:
+        """The weight of all worlds; then the outcome's share of it, followed by its slopes."""
+        weight, slopes = self._slopes(p, fixed)
+        if self.shape.expect == "any" and not self.shape.constraints:
+            return 1.0, [weight, *slopes[: self.size]]
+        total, total_slopes = self._slopes(p, ())
+        share = weight / total
+        return total, [
+            share,
+            *((slopes[atom] - share * total_slopes[atom]) / total for atom in range(self.size)),
+        ]
+
+    def _weights(self, p: list[Number], fixed: Fixed) -> list[Number]:
+        """For each node, the probability of reaching true from it. The root's comes last."""
+        zero = p[0] * 0
+        weights = [zero, zero + 1]
+        size = self.size
+        complements = [1 - value for value in p]
+        for variable, high, low in self.branches:
+            if variable < size:
+                weights.append(p[variable] * weights[high] + complements[variable] * weights[low])
+            elif variable - size < len(fixed):
+                weights.append(weights[high if fixed[variable - size] else low])
+            else:  # The atoms above settle an option, so one of its branches is false.
+                weights.append(weights[high or low])
+        return weights
+
+    def _slopes(self, p: list[Number], fixed: Fixed) -> tuple[Number, list[Number]]:
+        """The root's weight; its slope in each atom, and the part in which each option is true."""
+        weights = self._weights(p, fixed)
+        size = self.size
+        slopes = [weights[0]] * (size + len(self.options))
+        reach = [weights[0]] * (len(weights) - 1) + [weights[1]]
+        for variable, high, low in reversed(self.branches):
+            here = reach.pop()
+            if variable < size:
+                slopes[variable] = slopes[variable] + here * (weights[high] - weights[low])
+                reach[high] = reach[high] + here * p[variable]
+                reach[low] = reach[low] + here * (1 - p[variable])
+            elif variable - size >= len(fixed) or fixed[variable - size] == bool(high):
+                slopes[variable] = slopes[variable] + here * weights[high]
+                reach[high or low] = reach[high or low] + here
+        return weights[-1], slopes
+
+    def _fix(self, valid: Outcome | None) -> Fixed:
+        return () if valid is None else [option in valid for option in self.options]
+
+    def _rivals(self, p: Sequence[float], valid: Outcome) -> Iterator[Outcome]:
+        """Other outcomes, the most threatening first."""
+        if len(self.options) <= _ALWAYS_SEARCHED_OPTIONS and not self.shape.is_exclusive:
+            for values in product((True, False), repeat=len(self.options)):
+                yield tuple(compress(self.options, values))
+            return
+        posterior = self.posterior(p)
+        assert posterior
+        if self.shape.is_exclusive:
+            yield ()
+            yield from ((i,) for i in sorted(self.options, key=lambda i: -posterior.options[i]))
+            return
+        if runner_up := self.best(log_odds_gains(p), outside=valid):
+            yield runner_up.valid
+        for option in sorted(self.options, key=lambda i: abs(posterior.options[i] - 0.5)):
+            yield tuple(sorted({*valid} ^ {option}))
+
+    def _leave_out(self, candidates: set[int], kept: set[int], world: World) -> None:
+        """From the top down, remove each candidate that no rival world needs to stay excluded."""
+        values = [*world.holds, *self._fix(world.valid)]
+        # For a path onward from each node: 0 there is none, 1 it keeps the outcome, 2 it may not.
+        onward = [0, 1]
+        for variable, high, low in self.branches:
+            same, other = (high, low) if values[variable] else (low, high)
+            if variable in kept:
+                onward.append(onward[same])
+            elif variable >= self.size and onward[other]:
+                onward.append(2)
+            else:
+                onward.append(max(onward[same], onward[other]))
+        # Likewise for a path from the root, so 3 or more in all is a rival world.
+        hither = {len(onward) - 1: 1}
+        downward = zip(range(len(onward) - 1, 1, -1), reversed(self.branches), strict=True)
+        for variable, level in groupby(downward, key=lambda item: item[1].variable):
+            reached = [
+                (hither[node], *((high, low) if values[variable] else (low, high)))
+                for node, (_, high, low) in level
+                if node in hither
+            ]
+            if variable in candidates and not any(
+                onward[other] and state + onward[other] > 2 for state, _, other in reached
+            ):
+                kept.remove(variable)
+            for state, same, other in reached:
+                hither[same] = max(state, hither.get(same, 0))
+                if variable not in kept:
+                    hither[other] = 2 if variable >= self.size else max(state, hither.get(other, 0))
+
+
+def _no_underflow() -> AbstractContextManager[Context]:
+    """Decimals reach far below floats, so a product of thousands of probabilities is safe."""
+    return localcontext(Context(prec=18, Emin=MIN_EMIN, Emax=MAX_EMAX, traps=[]))
+
+
+def _decimals(p: Sequence[float]) -> list[Decimal]:
+    # Left unrounded, so that 1 − p keeps its digits when p is nearly 1.
+    return [Decimal(value) for value in p]
+
+
+def _shares(values: list[Decimal]) -> list[float]:
+    return [min(1.0, max(0.0, float(value))) for value in values]

@@ -1,0 +1,237 @@
+"""From the probabilities of atoms to the valid options, with the reasons."""
+
+from __future__ import annotations
+
+from collections.abc import Mapping
+from dataclasses import dataclass
+from functools import cached_property, lru_cache
+from typing import TYPE_CHECKING, NamedTuple, get_args
+
+import numpy as np
+
+from neithernor.errors import RowError, RunError
+from neithernor.limits import MAX_OPTIONS
+from neithernor.logic.engine import (
+    TIE,
+    Engine,
+    Floats,
+    Outcome,
+    Posterior,
+    World,
+    first_likeliest,
+    linear_gains,
+    log_odds_gains,
+)
+from neithernor.logic.enumeration import MAX_ENUMERATED_ATOMS, Table
+from neithernor.logic.flips import flip_marginal, flip_program
+from neithernor.logic.formula import Formula, atoms_of, check_atom_count
+from neithernor.logic.modes import Expect, Inference
+from neithernor.logic.shape import Shape, node_of
+
+if TYPE_CHECKING:
+    from neithernor.logic.diagram import Diagram
+
+__all__ = ["Expect", "Explanation", "Flip", "Inference", "Problem", "Solution"]
+
+_EXPECTS, _INFERENCES = get_args(Expect), get_args(Inference)
+
+
+@dataclass(frozen=True)
+class Solution:
+    """Probabilities are for independent atoms, given the constraints and `expect`."""
+
+    valid: tuple[int, ...]
+    choice: int | None
+    """The most probable valid option."""
+    holds: dict[str, bool]
+    """Statuses that meet the constraints and make exactly the valid options true."""
+    option_probabilities: tuple[float, ...]
+    posteriors: dict[str, float]
+    confidence: float
+    """The probability that exactly the valid options are true."""
+
+
+class Flip(NamedTuple):
+    probabilities: dict[str, float]
+    """The new probability of each atom that changes."""
+    valid: tuple[int, ...]
+
+
+@dataclass(frozen=True)
+class Explanation:
+    decisive: frozenset[str]
+    """A minimal set of atoms whose statuses leave no other answer."""
+    overruled: frozenset[str]
+    """Atoms whose status goes against their evidence."""
+    flip: Flip | None
+    """A smallest change of evidence that changes the answer, if another answer is possible."""
+
+
+class Problem:
+    def __init__(
+        self,
+        options: tuple[Formula, ...],
+        constraints: tuple[Formula, ...] = (),
+        expect: Expect = "one",
+    ) -> None:
+        if expect not in _EXPECTS:
+            raise RunError(f"Cannot expect {expect!r}. Use one of: {', '.join(_EXPECTS)}.")
+        if not 0 < len(options) <= MAX_OPTIONS:
+            raise RowError(f"There are {len(options):,} options. Give 1 to {MAX_OPTIONS}.")
+        self.options, self.constraints, self.expect = tuple(options), tuple(constraints), expect
+        self.atoms = atoms_of(self.options + self.constraints)
+        check_atom_count(len(self.atoms))
+        numbers = {atom: number for number, atom in enumerate(self.atoms)}
+        self.shape = Shape(
+            len(numbers),
+            tuple([node_of(option, numbers) for option in self.options]),
+            tuple([node_of(constraint, numbers) for constraint in self.constraints]),
+            expect,
+        )
+        self._checked_engine: Engine | None = None
+
+    def check(self) -> None:
+        """Raise now, before any atom is scored, if the problem is impossible or too large."""
+        self._engine()
+
+    def solve(self, probabilities: Mapping[str, float], inference: Inference) -> Solution:
+        engine, p = self._engine(), self._evidence(probabilities, inference)
+        posterior = engine.posterior(p)
+        if posterior is None:
+            raise self._zero_probability()
+        if inference == "ilp":
+            world = self._optimum(linear_gains(p))
+        else:
+            world = engine.best(log_odds_gains(p), within=self._likeliest(p, posterior))
+        assert world
+        chances = posterior.options
+        if self.shape.is_exclusive and world.valid:
+            choice: int | None = world.valid[0]
+            confidence = chances[world.valid[0]]
+        else:
+            enough = TIE * max((chances[option] for option in world.valid), default=0)
+            choice = next((option for option in world.valid if chances[option] >= enough), None)
+            confidence = engine.chance(p, world.valid)
+        return Solution(
+            world.valid,
+            choice,
+            dict(zip(self.atoms, world.holds, strict=True)),
+            tuple(chances),
+            dict(zip(self.atoms, posterior.atoms, strict=True)),
+            confidence,
+        )
+
+    def explain(
+        self, probabilities: Mapping[str, float], solution: Solution, inference: Inference
+    ) -> Explanation:
+        engine, p = self._engine(), self._evidence(probabilities, inference)
+        world = World([solution.holds[atom] for atom in self.atoms], solution.valid)
+        support = [q if holds else 1 - q for q, holds in zip(p, world.holds, strict=True)]
+        # The clearest reasons are the answer's own atoms, and of those the best supported.
+        own = set(atoms_of(self.options[option] for option in world.valid))
+        weakest_first = sorted(range(len(p)), key=support.__getitem__)
+        dispensable = [
+            [atom for atom in weakest_first if (self.atoms[atom] in own) == is_own]
+            for is_own in (False, True)
+        ]
+        if inference == "ilp":
+            changed = flip_program(engine, p, world.valid)
+        else:
+            changed = flip_marginal(engine, p, world.valid, self._likeliest)
+        flip = None
+        if changed:
+            changes = zip(self.atoms, p, changed[0], strict=True)
+            flip = Flip({atom: new for atom, old, new in changes if new != old}, changed[1])
+        return Explanation(
+            frozenset(self.atoms[atom] for atom in engine.decisive(world, dispensable)),
+            frozenset(atom for atom, q in zip(self.atoms, support, strict=True) if q < 0.5),
+            flip,
+        )
+
+    def outcome_probability(self, p: Floats, valid: tuple[int, ...]) -> tuple[Floats, Floats]:
+        """For each row of `p`, the probability that exactly `valid` are true, and its gradient.
+
+        The columns of `p` and of the gradient follow `atoms`.
+        """
+        p = np.asarray(p, dtype=np.float64)
+        if p.ndim != 2 or p.shape[1] != len(self.atoms):
+            raise ValueError(f"Expected rows of {len(self.atoms)} probabilities, not {p.shape}.")
+        if not all(0 <= option < len(self.options) for option in valid):
+            raise ValueError(f"{valid} are not all among the {len(self.options)} options.")
+        if p.size and not (p.min() >= 0 and p.max() <= 1):
+            raise RowError("An atom's probability is not a number from 0 to 1. Correct its score.")
+        self.check()
+        chances, gradients = self._diagram.chances(p, valid)
+        if np.isnan(chances).any():
+            raise self._zero_probability()
+        return np.minimum(chances, 1.0), gradients
+
+    def _engine(self) -> Engine:
+        if self._checked_engine is None:
+            shape = self.shape
+            engine: Engine
+            if shape.size > MAX_ENUMERATED_ATOMS:
+                engine = self._diagram
+            elif shape.size <= 8 and len(shape.options) + len(shape.constraints) <= 8:
+                engine = _small_table(shape)
+            else:
+                engine = _large_table(shape)
+            if not engine.has_worlds:
+                from neithernor.logic.conflicts import impossible
+
+                raise impossible(shape, self.constraints, self._diagram.atom_order)
+            self._checked_engine = engine
+        return self._checked_engine
+
+    @cached_property
+    def _diagram(self) -> Diagram:
+        return _diagram(self.shape)
+
+    def _optimum(self, gains: list[int]) -> World | None:
+        if self.shape.size > MAX_ENUMERATED_ATOMS:
+            from neithernor.logic.program import Program
+
+            if world := Program(self.shape).clear_optimum(gains):
+                return world
+        return self._engine().best(gains)
+
+    def _likeliest(self, p: list[float], posterior: Posterior | None = None) -> Outcome:
+        engine = self._engine()
+        if not self.shape.is_exclusive:
+            return engine.likeliest(p)
+        posterior = posterior or engine.posterior(p)
+        assert posterior
+        chances: dict[Outcome, float] = {(i,): q for i, q in enumerate(posterior.options)}
+        return first_likeliest({**chances, (): 1 - sum(posterior.options)})
+
+    def _evidence(self, probabilities: Mapping[str, float], inference: Inference) -> list[float]:
+        if inference not in _INFERENCES:
+            raise RunError(f"There is no inference {inference!r}. Use {' or '.join(_INFERENCES)}.")
+        p = []
+        for atom in self.atoms:
+            value = probabilities.get(atom)
+            if value is None or not 0 <= value <= 1:
+                raise RowError(f"The probability of {atom!r} is {value}. Give one from 0 to 1.")
+            p.append(float(value))
+        return p
+
+    def _zero_probability(self) -> RowError:
+        needs = [] if self.expect == "any" else [f"{self.shape.expected} being valid"]
+        needs += ["the constraints holding"] if self.constraints else []
+        remedy = "" if self.expect == "any" else ", or use --expect any"
+        return RowError(
+            f"Scores of exactly 0 or 1 leave no chance of {' with '.join(needs)}. "
+            f"Correct them, soften them (0.01 and 0.99){remedy}."
+        )
+
+
+# Benchmarks repeat a few thousand small shapes; larger ones take too much memory to keep.
+_small_table = lru_cache(maxsize=4096)(Table)
+_large_table = lru_cache(maxsize=8)(Table)
+
+
+@lru_cache(maxsize=8)
+def _diagram(shape: Shape) -> Diagram:
+    from neithernor.logic.diagram import Diagram
+
+    return Diagram(shape)
