@@ -11,6 +11,7 @@ import numpy as np
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
+from scipy.optimize import linprog
 from scipy.stats import binom
 from strategies import formulas
 
@@ -306,3 +307,25 @@ def test_gold_atoms_answer_all_of_the_benchmark(data):
         problem = Problem(tuple(map(parse_formula, item["choices"])))
         for inference in ("ilp", "marginal"):
             assert problem.solve(gold[item["question"]], inference).choice == item["label"]
+
+
+def test_the_programs_flip_is_the_smallest_total_change():
+    rng = random.Random(1)
+    e = Atom("e")
+    problem = Problem((a | b, ~(c | d), b & d, c | e))
+    worlds = worlds_of(problem)
+    for _ in range(20):
+        p = {atom: rng.randint(1, 99) / 100 for atom in problem.atoms}
+        solution = problem.solve(p, "ilp")
+        changes, _ = problem.explain(p, solution, "ilp").flip
+        own = [holds for holds, valid in worlds if valid == solution.valid]
+        # For each rival, the cheapest rises and falls that put it level with all of `own`.
+        least = math.inf
+        for rival in (holds for holds, _ in worlds if holds not in own):
+            steps = np.array([[holds[x] - rival[x] for x in p] for holds in own])
+            room = [(0, 1 - q) for q in p.values()] + [(0, q) for q in p.values()]
+            lead = steps @ (np.array(list(p.values())) - 0.5)
+            least = min(
+                least, linprog([1] * 10, np.hstack([steps, -steps]), -lead, bounds=room).fun
+            )
+        assert sum(abs(q - p[x]) for x, q in changes.items()) == pytest.approx(least, abs=1e-4)

@@ -28,7 +28,7 @@ Fixed = Sequence[bool]
 """The values of the first few options."""
 
 _SEARCH_VISITS = 150_000
-_ALWAYS_SEARCHED_OPTIONS = 4
+_FEWEST_SEARCH_PASSES = 32  # Enough to try every outcome of four options.
 _BATCH_CELLS = 4_000_000
 _SAFE_FLOAT = 1e-150
 
@@ -41,7 +41,7 @@ class Diagram:
         self.branches, self.atom_order = compile_worlds(shape)
         self.has_worlds = bool(self.branches)
         self.passes = _SEARCH_VISITS // (len(self.branches) + 1)
-        """How many passes a search may take."""
+        self.search_passes = max(self.passes, _FEWEST_SEARCH_PASSES)
 
     def best(
         self, gains: Sequence[int], within: Outcome | None = None, outside: Outcome | None = None
@@ -106,7 +106,7 @@ class Diagram:
             found = {valid: self._weights(exact, self._fix(valid))[-1] for valid in guesses}
             record = max(found.values())
             waiting: list[Fixed] = [(False,), (True,)]
-            for _ in range(max(self.passes, 2 << _ALWAYS_SEARCHED_OPTIONS)):
+            for _ in range(self.search_passes):
                 if not waiting:
                     break
                 fixed = waiting.pop()
@@ -121,7 +121,7 @@ class Diagram:
             return first_likeliest({valid: float(found[valid] / record) for valid in found})
 
     def leads(self, p: Sequence[float], valid: Outcome) -> tuple[Floats, Floats]:
-        rivals = islice(self._rivals(p, valid), max(self.passes, 1 << _ALWAYS_SEARCHED_OPTIONS))
+        rivals = islice(self._rivals(p, valid), self.search_passes)
         with _no_underflow():
             exact = _decimals(p)
             own = self._slopes(exact, self._fix(valid))
@@ -133,7 +133,7 @@ class Diagram:
         return leads[:, 0], leads[:, 1:]
 
     def decisive(self, world: World, dispensable: Sequence[Sequence[int]]) -> list[int]:
-        kept = set(range(self.size))
+        kept = {branch.variable for branch in self.branches if branch.variable < self.size}
         step = 1 + self.size // (self.passes + 1)
         for atoms in dispensable:
             for start in range(0, len(atoms), step):
@@ -170,11 +170,14 @@ class Diagram:
 
     def _conditional(self, p: list[Number], fixed: Fixed) -> tuple[Any, list[Number]]:
         """The weight of all worlds; then the outcome's share of it, followed by its slopes."""
+        slopes: list[Number]
+        total_slopes: list[Number]
+        total: Number
         weight, slopes = self._slopes(p, fixed)
         if self.shape.expect == "any" and not self.shape.constraints:
             return 1.0, [weight, *slopes[: self.size]]
         total, total_slopes = self._slopes(p, ())
-        share = weight / total
+        share: Number = weight / total
         return total, [
             share,
             *((slopes[atom] - share * total_slopes[atom]) / total for atom in range(self.size)),
@@ -217,7 +220,7 @@ class Diagram:
 
     def _rivals(self, p: Sequence[float], valid: Outcome) -> Iterator[Outcome]:
         """Other outcomes, the most threatening first."""
-        if len(self.options) <= _ALWAYS_SEARCHED_OPTIONS and not self.shape.is_exclusive:
+        if 2 ** len(self.options) <= self.search_passes and not self.shape.is_exclusive:
             for values in product((True, False), repeat=len(self.options)):
                 yield tuple(compress(self.options, values))
             return

@@ -101,7 +101,8 @@ class Table:
 
     def _weights(self, p: Sequence[float]) -> Floats:
         logs: Floats = self.literals.dot(_logs(p))
-        return np.exp(logs - logs.max())
+        logs -= logs.max()
+        return np.exp(logs)
 
     def _by_outcome(self, values: Floats) -> Floats:
         return np.add.reduceat(values, [span.start for span in self.spans.values()])

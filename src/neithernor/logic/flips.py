@@ -5,6 +5,7 @@ from collections.abc import Callable, Sequence
 import numpy as np
 
 from neithernor.logic.engine import Engine, Outcome, World, linear_gains, log_odds_gains
+from neithernor.logic.enumeration import Table
 
 Changed = tuple[list[float], Outcome]
 """Every atom's probability after the change, and the new answer."""
@@ -12,11 +13,45 @@ Changed = tuple[list[float], Outcome]
 MARGIN = 1e-6
 """How far past a tie a change goes."""
 _ROUNDS = 12
+_PROGRAMS = 32
 
 
 def flip_program(engine: Engine, p: list[float], valid: Outcome) -> Changed | None:
     rival = engine.best(linear_gains(p), outside=valid)
-    return rival and _promote(engine, p, valid, rival)
+    if rival is None:
+        return None
+    changed = _promote(engine, p, valid, rival)
+    return _cheapest(engine, p, valid, changed) if isinstance(engine, Table) else changed
+
+
+def _cheapest(table: Table, p: list[float], valid: Outcome, changed: Changed) -> Changed:
+    """Improve on a change, with a linear program for each rival that might win for less."""
+    evidence = np.array(p)
+    own = table.statuses[table.spans[valid]]
+    rivals = np.delete(table.statuses, table.spans[valid], axis=0)
+    own_scores, rival_scores = own.dot(evidence - 0.5), rivals.dot(evidence - 0.5)
+    # No rival can win for less than the amount by which it trails the best world.
+    floors = own_scores.max() - rival_scores
+    slack = 2 * len(p) * MARGIN
+    size = np.abs(evidence - changed[0]).sum()
+    for row in np.argsort(floors, kind="stable")[:_PROGRAMS]:
+        if floors[row] > size - slack:
+            break
+        from scipy.optimize import linprog
+
+        rival = rivals[row]
+        result = linprog(
+            np.ones(len(p)),
+            A_ub=-np.abs(own - rival),
+            b_ub=rival_scores[row] - own_scores - MARGIN,
+            bounds=[(0, room) for room in np.abs(rival - evidence) * (1 - MARGIN)],
+        )
+        if result.x is not None and result.x.sum() < size - slack:
+            moved = (evidence + (2 * rival - 1) * result.x.clip(0)).tolist()
+            winner = table.best(linear_gains(moved))
+            if winner and winner.valid != valid:
+                changed, size = (moved, winner.valid), result.x.sum()
+    return changed
 
 
 def _promote(engine: Engine, p: list[float], valid: Outcome, rival: World) -> Changed:
@@ -41,9 +76,8 @@ def _promote(engine: Engine, p: list[float], valid: Outcome, rival: World) -> Ch
                 lead -= step if step == against[atom] else step + MARGIN
     # With no evidence against it, the rival is the best of all assignments.
     agreeing = zip(p, signs, strict=True)
-    return [q if sign * (q - 0.5) > MARGIN / 2 else 0.5 + sign * MARGIN for q, sign in agreeing], (
-        rival.valid
-    )
+    p = [q if sign * (q - 0.5) > MARGIN / 2 else 0.5 + sign * MARGIN for q, sign in agreeing]
+    return p, rival.valid
 
 
 def flip_marginal(

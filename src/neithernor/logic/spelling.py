@@ -10,7 +10,7 @@ _BOUNDS = r'[^\s()\[\],;"]++, ?[^\s()\[\],;"]++'
 _LONE_BRACKET = rf"(?<!\S):-?[()]|\({_BOUNDS}\]|\[{_BOUNDS}\)"
 _TOKEN = re.compile(
     rf"(?P<quotation>{_QUOTATION})"
-    rf'|(?P<keyword>(?<![^\s();"])(?:{_KEYWORD})(?![^\s();"]))'
+    rf'|(?P<keyword>(?<![^\s();"])(?:{_KEYWORD})(?![^\s();"\[]))'
     rf'|(?P<text>{_LONE_BRACKET}|[^\s();"\[]++|["\[])'
     r"|(?P<mark>[();])"
 )
