@@ -8,6 +8,7 @@ from oxidd.bdd import BDDFunction, BDDManager
 from oxidd.util import DDMemoryError
 
 from neithernor.errors import RowError
+from neithernor.limits import MAX_ATOMS
 from neithernor.logic.shape import Node, Shape, atoms_in
 
 MAX_DIAGRAM_NODES = 100_000
@@ -74,7 +75,7 @@ class Builder:
         for unread in range(len(inputs), 0, -1):
             lower = (1 << unread) - 1
             layers.append({rest for state in layers[-1] for rest in (state >> 1, state & lower)})
-            states += len(layers[-1])
+            states += len(layers[-1]) * max(1, unread // MAX_ATOMS)  # Long masks take more room.
             if states > 3 * MAX_DIAGRAM_NODES:
                 raise TooLarge
         below = {0: self.false, 1: self.true}

@@ -168,16 +168,13 @@ class Diagram:
         with _no_underflow():
             return [float(value) for value in self._conditional(_decimals(p), fixed)[1]]
 
-    def _conditional(self, p: list[Number], fixed: Fixed) -> tuple[Any, list[Number]]:
+    def _conditional(self, p: list[Any], fixed: Fixed) -> tuple[Any, list[Any]]:
         """The weight of all worlds; then the outcome's share of it, followed by its slopes."""
-        slopes: list[Number]
-        total_slopes: list[Number]
-        total: Number
         weight, slopes = self._slopes(p, fixed)
         if self.shape.expect == "any" and not self.shape.constraints:
             return 1.0, [weight, *slopes[: self.size]]
         total, total_slopes = self._slopes(p, ())
-        share: Number = weight / total
+        share = weight / total
         return total, [
             share,
             *((slopes[atom] - share * total_slopes[atom]) / total for atom in range(self.size)),

@@ -17,7 +17,7 @@ from neithernor.limits import MAX_ATOMS, MAX_DEPTH
 from neithernor.logic.spelling import quote, spell
 
 KEYWORDS = ("NOT", "AND", "XOR", "OR", "IF", "THEN", "IFF", "NEITHER", "NOR", "Neither", "Nor")
-MAX_MENTIONS = 100_000
+MAX_MENTIONS = 20_000
 """Atoms counted with their repeats. Reusing a part can double this at each level."""
 
 
