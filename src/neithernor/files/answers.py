@@ -49,15 +49,15 @@ def _parts(cell: object) -> Sequence[object] | None:
 
 def _read_one(answer: str, choices: Choices) -> Readings:
     found: Readings = {}
-    folded = fold_text(answer)
-    texts = [fold_text(text) for text in choices.texts]
+    folded = _fold(answer)
+    texts = [_fold(text) for text in choices.texts]
     if answer.strip() in choices.texts:
         found["text"] = (choices.texts.index(answer.strip()),)
     elif folded in texts:
         found["text"] = (texts.index(folded),)
 
     places: dict[Style, int] = {}
-    marks = [fold_text(mark) for mark in choices.marks]
+    marks = [_fold(mark) for mark in choices.marks]
     if folded in marks:
         places["letter"] = marks.index(folded)
     elif match := _MARK.fullmatch(folded):
@@ -74,20 +74,22 @@ def _read_one(answer: str, choices: Choices) -> Readings:
     return found | {style: (index,) for style, index in places.items() if 0 <= index < len(texts)}
 
 
+def _fold(text: str) -> str:
+    """Data frames write the whole number 4 as 4.0 in a column that has gaps."""
+    return fold_text(text).removesuffix(".0")
+
+
 def read_label(cell: object, choices: Choices, layout: Layout) -> Key:
     """In `label` and `valid`, a number is an index, whatever the options' texts are."""
     found = readings(cell, choices)
     base: Style = layout.answer_base or 0
     if base in found:
         return found[base]
-    if _MARK.fullmatch(text := fold_text(text_of(cell))) and not any(map(str.isalpha, text)):
-        if "letter" not in found:
-            first = layout.answer_base or 0
-            hint = "" if first else ", or pass --answer-base 1"
-            raise RowError(
-                f"label {text} is out of range; use {first} to "
-                f"{len(choices.texts) - 1 + first}{hint}"
-            )
+    if "letter" not in found and re.fullmatch(r"-?[0-9.]{1,20}", number := text_of(cell).strip()):
+        first = layout.answer_base or 0
+        last = first + len(choices.texts) - 1
+        hint = ", or pass --answer-base 1" if 1 in found else ""
+        raise RowError(f"label {number} is out of range; use {first} to {last}{hint}")
     for style in (layout.answer_as or "letter", "letter", "text"):
         if style in found:
             return found[style]

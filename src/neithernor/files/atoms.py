@@ -4,8 +4,8 @@ from dataclasses import dataclass, field
 from pathlib import Path
 
 from neithernor.errors import RowError, RunError
-from neithernor.files.cells import fold_text, is_empty, quote, text_of, truth
-from neithernor.files.layout import Source
+from neithernor.files.cells import fold_text, is_empty, quote, text_of, tidy, truth
+from neithernor.files.layout import USUAL, Source
 from neithernor.files.tables import open_table
 
 __all__ = ["AtomLabels", "read_atom_labels", "truth"]
@@ -23,18 +23,18 @@ class AtomLabels:
         return len(self._exact)
 
     def add(self, question: str, atom: str, holds: bool) -> None:
-        if self._exact.setdefault((question.strip(), atom.strip()), holds) != holds:
+        if self._exact.setdefault((tidy(question), tidy(atom)), holds) != holds:
             raise RowError(f"an earlier row gives {quote(atom)} the opposite status; keep one")
         key = fold_text(question), fold_text(atom)
         if self._folded.setdefault(key, holds) != holds:
             self._folded[key] = None
 
     def get(self, question: str, atom: str) -> bool | None:
-        exact = self._exact.get((question.strip(), atom.strip()))
+        exact = self._exact.get((tidy(question), tidy(atom)))
         return self._folded.get((fold_text(question), fold_text(atom))) if exact is None else exact
 
 
-def read_atom_labels(path: str | Path, source: Source = Source()) -> AtomLabels:  # noqa: B008
+def read_atom_labels(path: str | Path, source: Source = USUAL) -> AtomLabels:
     """A bad row stops the run, since a fit or a metric would silently go without its label."""
     table = open_table(path, source, _COLUMNS)
     columns = [table.find(name) for name in _COLUMNS]

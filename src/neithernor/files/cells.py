@@ -40,7 +40,10 @@ class SheetError(str):
 def is_empty(cell: object) -> bool:
     if isinstance(cell, str):
         return not cell.strip()
-    return cell is None or (isinstance(cell, float) and math.isnan(cell))
+    if isinstance(cell, float):
+        return math.isnan(cell)
+    # Asking pandas about its own missing values would mean importing it.
+    return cell is None or type(cell).__name__ in ("NAType", "NaTType")
 
 
 def text_of(cell: object) -> str:
@@ -97,7 +100,12 @@ def map_of(cell: object, field: str) -> dict[str, object]:
         value = {text_of(key): item for key, item in value}
     if not isinstance(value, Mapping):
         raise RowError(f'{field} is {quote(cell)}; write a map such as {{"an atom": 1}}')
-    return {text_of(key): item for key, item in value.items() if item is not None}
+    return {tidy(text_of(key)): item for key, item in value.items() if item is not None}
+
+
+def tidy(text: str) -> str:
+    """Without the differences that no reader sees, which would make two atoms of one."""
+    return unicodedata.normalize("NFC", text).replace("\xa0", " ").strip()
 
 
 def fold_text(text: str) -> str:

@@ -5,7 +5,7 @@ from collections.abc import Mapping, Sequence
 from typing import NamedTuple
 
 from neithernor.errors import RowError
-from neithernor.files.cells import SheetError, fold_name, is_empty, quote, text_of, unpack
+from neithernor.files.cells import SheetError, fold_name, is_empty, quote, text_of, tidy, unpack
 from neithernor.limits import MAX_OPTIONS
 
 
@@ -37,7 +37,7 @@ def plain_text(cell: object, what: str) -> str:
         raise RowError(f"{what} is a list or an object; give it as text")
     if isinstance(cell, SheetError):
         raise RowError(f"{what} is the spreadsheet error {cell}; mend that cell")
-    return text_of(cell).strip()
+    return tidy(text_of(cell))
 
 
 def _items(value: object) -> tuple[list[object], Sequence[object]]:

@@ -1,7 +1,7 @@
 """Parquet files and Hugging Face data sets, both read as Arrow batches."""
 
 from collections.abc import Callable, Iterable, Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 
 import pyarrow as pa
 import pyarrow.parquet as pq
@@ -72,8 +72,8 @@ def _table(
 
 
 def _cells(column: pa.Array) -> list[object]:
-    try:
-        return list(column.to_pylist())
-    except (ValueError, OverflowError):
-        # Nanoseconds and far-off dates have no Python type; Arrow's own scalars keep them.
-        return list(column)
+    if column.type != pa.time64("ns"):
+        with suppress(ValueError, OverflowError):
+            return list(column.to_pylist())
+    # Nanoseconds and far-off dates have no Python type; Arrow's own scalars keep them.
+    return [scalar if scalar.is_valid else None for scalar in column]

@@ -8,7 +8,7 @@ from itertools import islice
 from typing import NamedTuple
 
 from neithernor.errors import RunError
-from neithernor.files.grids import HEAD_ROWS, Expected, Record, find_header, rows_of
+from neithernor.files.grids import HEAD_ROWS, Expected, Header, Record, find_header, rows_of
 from neithernor.files.layout import Format
 from neithernor.files.rows import TOO_LONG, Row, Table
 from neithernor.files.streams import Input, printable, undecoded
@@ -24,6 +24,7 @@ _BAD_QUOTE = (
 class _Dialect(NamedTuple):
     delimiter: str
     spaced: bool = False
+    width: int = 0
 
 
 def open_delimited(file: Input, format: Format, delimiter: str | None, expected: Expected) -> Table:
@@ -31,9 +32,12 @@ def open_delimited(file: Input, format: Format, delimiter: str | None, expected:
     lines = _first_lines(file)
     found = []
     for candidate in _delimiters(format, delimiter):
-        dialect = _Dialect(candidate, _spaced(lines, candidate))
-        head = list(islice(_records(file, lines, dialect), HEAD_ROWS))
-        if header := find_header(head, expected):
+        for dialect in (_Dialect(candidate), _Dialect(candidate, spaced=True)):
+            head = list(islice(_records(file, lines, dialect), HEAD_ROWS))
+            header = find_header(head, expected)
+            if not (header and _spaced(head, header)):
+                break
+        if header:
             found.append((header, dialect, head))
     if not found:
         raise RunError(f"{file.name} is empty; give a file with a header and rows")
@@ -42,6 +46,8 @@ def open_delimited(file: Input, format: Format, delimiter: str | None, expected:
         raise RunError(f"{file.name}, {top.place}: {top.error}")
     if len(header.names) == 1:
         dialect = _Dialect(_ONE_COLUMN)
+    else:
+        dialect = dialect._replace(width=len(header.names))
 
     def read() -> Iterator[Row]:
         records = islice(_records(file, file.lines(), dialect), header.start, None)
@@ -70,11 +76,10 @@ def _first_lines(file: Input) -> list[str]:
     return lines
 
 
-def _spaced(lines: list[str], delimiter: str) -> bool:
-    """Whether the file was typed with a space after every delimiter."""
-    parts = [line.split(delimiter)[1:] for line in lines[:HEAD_ROWS] if delimiter in line]
-    spaced = all(part.startswith(" ") or not part.strip() for line in parts for part in line)
-    return spaced or any(f'{delimiter} "' in line for line in lines[:1])
+def _spaced(head: list[Record], header: Header) -> bool:
+    """Whether the header, or the first row if there is none, has a space after each delimiter."""
+    top = head[max(header.start - 1, 0)].texts
+    return len(top) > 1 and all(cell.startswith(" ") for cell in top[1:] if cell) and any(top[1:])
 
 
 class _Feed:
@@ -115,6 +120,8 @@ def _records(file: Input, lines: Iterable[str], dialect: _Dialect) -> Iterator[R
         error = None
         try:
             values = next(reader)
+            if len(feed.taken) > 1 and _swallowed(feed.taken, len(values), dialect):
+                raise csv.Error
         except StopIteration:
             return
         except csv.Error:
@@ -131,8 +138,21 @@ def _records(file: Input, lines: Iterable[str], dialect: _Dialect) -> Iterator[R
         text = "".join(feed.taken)
         if undecoded(text):
             values = [printable(value) for value in values]
-        yield Record(f"line {number}", values, file.fault(text) or error)
-        number += len(feed.taken)
+        last = number + len(feed.taken) - 1
+        place = f"line {number}" if last == number else f"line {number} to {last}"
+        yield Record(place, values, file.fault(text) or error)
+        number = last + 1
+
+
+def _swallowed(lines: list[str], cells: int, dialect: _Dialect) -> bool:
+    """Whether two stray quotes joined lines that are each a whole row.
+
+    The lines of one cell can have a narrow table's few commas by chance, but not a wide one's.
+    """
+    whole = all(
+        line.count(dialect.delimiter) + 1 == dialect.width for line in lines if line.strip()
+    )
+    return whole and (cells != dialect.width or dialect.width > 3)
 
 
 def _mended(lines: list[str], dialect: _Dialect) -> list[str] | None:

@@ -88,15 +88,17 @@ def unmet(fields: Fields, layout: Layout) -> list[str]:
 
 
 def expected(layout: Layout) -> Expected:
-    known = {name for names in _USUAL.values() for name in names}
-    known.update(fold_name(name) for names in _given(layout).values() for name in names.split(","))
+    question, choices = (
+        set(map(fold_name, given.split(",") if (given := _given(layout).get(part)) else usual))
+        for part, usual in (("question", _USUAL["question"]), ("choices", _USUAL["choices"]))
+    )
 
     def matches(cells: Sequence[str]) -> int:
         folded = {fold_name(cell) for cell in cells if len(cell) < 200}
-        found = len(known & folded)
-        if _headerless(cells) and found < 2:
+        if not question & folded or (_headerless(cells) and not layout.question_field):
             return 0
-        return found and found + sum(_OPTION.fullmatch(name) is not None for name in folded)
+        options = choices & folded or sum(bool(_OPTION.fullmatch(name)) for name in folded) > 1
+        return 2 if options else 1
 
     return Expected(matches, _headerless)
 
@@ -106,7 +108,11 @@ def _headerless(cells: Sequence[str]) -> list[str] | None:
     count = len(cells) - 2
     if count < 2 or not re.fullmatch("[A-Z]", letter := cells[-1].strip().upper()):
         return None
-    if ord(letter) - ord("A") >= count or fold_name(cells[0]) in _USUAL["question"]:
+    # In the header `id,answer,question,A,B`, the last letter is a column's name.
+    header = any(fold_name(cell) in _USUAL["question"] for cell in cells[:-1]) and (
+        cells[-2].strip().upper() == chr(ord(letter) - 1)
+    )
+    if header or ord(letter) - ord("A") >= count:
         return None
     return ["question", *(f"option_{number + 1}" for number in range(count)), "answer"]
 

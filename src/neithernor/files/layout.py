@@ -38,3 +38,7 @@ class Layout(Source):
     """The split of a Hugging Face data set."""
     subset: str | None = None
     """The subset (configuration) of a Hugging Face data set."""
+
+
+USUAL = Layout()
+"""No flag given."""

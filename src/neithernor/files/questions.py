@@ -13,7 +13,7 @@ from neithernor.files import fields
 from neithernor.files.answers import AnswerKey, Key, Readings, read_label, readings
 from neithernor.files.cells import is_empty, map_of, truth, unpack
 from neithernor.files.choices import Choices, plain_text, read_choices
-from neithernor.files.layout import Layout
+from neithernor.files.layout import USUAL, Layout
 from neithernor.files.rows import TOO_LONG, Row, Table, too_long
 from neithernor.files.tables import EXTENSIONS, open_expecting
 from neithernor.records.question import Id, Question
@@ -25,7 +25,7 @@ Parts = dict[str, object]
 
 def read_questions(
     source: str | Path,
-    layout: Layout = Layout(),  # noqa: B008
+    layout: Layout = USUAL,
 ) -> Iterator[Question | Failure]:
     """A file that cannot be used at all is refused by this call, before any row is taken."""
     table = _open(str(source), layout)
@@ -35,15 +35,16 @@ def read_questions(
 
 def question_from(
     mapping: Mapping[str, Any],
-    layout: Layout = Layout(),  # noqa: B008
+    layout: Layout = USUAL,
     *,
     id: Id | None = None,
     origin: str | None = None,
 ) -> Question:
     """`id` serves where the mapping has none."""
-    if too_long(list(mapping.values())):
+    values = [value if isinstance(value, str) else unpack(value) for value in mapping.values()]
+    if too_long(values):
         raise RowError(TOO_LONG)
-    parts = _parts(tuple(map(str, mapping)), list(mapping.values()), layout)
+    parts = _parts(tuple(map(str, mapping)), values, layout)
     return _question(parts, layout, AnswerKey(layout), _id(parts.get("id"), id), origin)
 
 

@@ -58,7 +58,7 @@ def _stdout(inputs: Sequence[str | Path]) -> Iterator[BinaryIO]:
         return
     _refuse_inputs("standard output", os.fstat(descriptor), inputs)
     # A buffer of our own, so that Python does not try again at exit what could not be written.
-    with _closing(stream := open(descriptor, "wb", closefd=False)):  # noqa: SIM115
+    with _closing(stream := open(descriptor, "wb", closefd=False)):
         yield stream
 
 

@@ -9,7 +9,7 @@ from neithernor.files.cells import fold_name
 from neithernor.files.delimited import open_delimited
 from neithernor.files.grids import Expected
 from neithernor.files.json_rows import open_json
-from neithernor.files.layout import Format, Source
+from neithernor.files.layout import USUAL, Format, Source
 from neithernor.files.rows import Row, Table
 from neithernor.files.streams import Input
 
@@ -36,8 +36,8 @@ _UNSUPPORTED = {
 
 def open_table(
     source: str | Path,
-    options: Source = Source(),
-    wanted: Sequence[str] = (),  # noqa: B008
+    options: Source = USUAL,
+    wanted: Sequence[str] = (),
 ) -> Table:
     """`wanted` names columns by which to tell the header from titles above it."""
     names = set(map(fold_name, wanted))

@@ -1,6 +1,7 @@
 """A table as an xlsx workbook in which no text is a formula."""
 
 import datetime
+import io
 import tempfile
 from collections.abc import Iterable, Mapping
 from itertools import chain
@@ -36,7 +37,7 @@ def write_workbook(
     header = dict(zip(columns, (*like.header, *added), strict=True))
     with tempfile.TemporaryDirectory(dir=scratch, ignore_cleanup_errors=True) as folder:
         options = {"constant_memory": True, "tmpdir": folder, "use_zip64": True}
-        book = xlsxwriter.Workbook(stream, options)
+        book = xlsxwriter.Workbook(outlet := _Outlet(stream), options)
         sheet = book.add_worksheet()
         styles = {
             name: book.add_format({"num_format": pattern})
@@ -56,6 +57,18 @@ def write_workbook(
             book.close()
         except FileCreateError as error:
             raise error.args[0] from None
+        finally:
+            outlet.stream = io.BytesIO()
+
+
+class _Outlet:
+    """After a failure, the abandoned archive still writes its index when it is collected."""
+
+    def __init__(self, stream: BinaryIO) -> None:
+        self.stream = stream
+
+    def __getattr__(self, name: str) -> Any:
+        return getattr(self.stream, name)
 
 
 def _check(number: int, cells: Mapping[str, object], origin: str) -> None:

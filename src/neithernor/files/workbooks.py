@@ -15,7 +15,7 @@ from neithernor.files.grids import HEAD_ROWS, Expected, Header, Record, find_hea
 from neithernor.files.rows import TOO_LONG, Row, Table, too_long
 from neithernor.files.streams import Input
 
-_ESCAPED_CONTROL = re.compile("_x(00[01][0-9A-F])_")
+_ESCAPED_CONTROL = re.compile("_x(00[01][0-9A-F]|005F)_")
 
 
 def open_workbook(file: Input, sheet: str | None, expected: Expected) -> Table:
