@@ -1,0 +1,94 @@
+"""Plain-English compounds: `both x and y`, `either x or y`, `neither x nor y`, `x but not y`."""
+
+import re
+from collections.abc import Mapping
+from dataclasses import dataclass
+from typing import Literal
+
+Kind = Literal["both", "either", "neither", "but not", "and", "or"]
+Words = tuple[str, ...]
+
+_LONGEST = 300
+_LONGEST_NEW_ATOM = 5
+_I = re.IGNORECASE
+_FORMS: dict[Kind, tuple[str, str]] = {
+    "both": ("both ", "and|&"),
+    "either": ("either ", "or"),
+    "neither": ("neither ", "nor|or"),
+    "but not": ("", "but not|and not"),
+    "and": ("", "and|&"),
+    "or": ("", "or"),
+}
+_SLIGHT = frozenset({"a", "an", "the", "only", "alone"})
+_ONLY = re.compile(r"^only |[ ,]{1,2}(?:only|alone)\.?$", _I)
+# These show that the coordination sits inside a sentence, whose other words belong to both parts.
+_SENTENCE = re.compile(
+    r"[,;:.?!] |\b(?:is|are|was|were|has|have|had|do|does|did|can|could|will|would|may|might|must"
+    r"|should|if|because|when|depending|that|which|not|and|or|nor|but)\b",
+    _I,
+)
+
+
+@dataclass(frozen=True)
+class Compound:
+    kind: Kind
+    parts: tuple[str, ...]
+    is_sentence: bool
+
+    @property
+    def is_marked(self) -> bool:
+        """`salt and pepper` has no word that marks it as logic."""
+        return self.kind not in ("and", "or")
+
+    @property
+    def joins_phrases(self) -> bool:
+        is_repetitive = len(set(map(words_of, self.parts))) < len(self.parts)
+        return not is_repetitive and not any(map(_SENTENCE.search, self.parts))
+
+    @property
+    def is_evident(self) -> bool:
+        """Whether each part is safely an answer by itself, though no other option shows that."""
+        lengths = [len(part.split()) for part in self.parts]
+        is_balanced = max(lengths) <= _LONGEST_NEW_ATOM and lengths[-1] <= lengths[0] + 2
+        return self.is_marked and is_balanced and not self.is_sentence
+
+
+def compounds_in(text: str) -> list[Compound]:
+    """Every way to cut the option, as its parts may hold an `and` of their own."""
+    if len(text) > _LONGEST:
+        return []
+    is_sentence = text[:1].isupper() and text.endswith(".")
+    text = re.sub(r"(?<!\.\w)\.$", "", without_only(" ".join(text.split())))
+    for kind, (opening, joiner) in _FORMS.items():
+        if not text.lower().startswith(opening):
+            continue
+        body, joint = text[len(opening) :], re.compile(rf",? (?:{joiner}) ", _I)
+        cuts = [(body[: at.start()], body[at.end() :]) for at in joint.finditer(body)]
+        *firsts, last = joint.split(body)
+        listed = (*(part for side in firsts for part in side.split(", ")), last)
+        ways = [*cuts[:4], listed] if cuts and kind != "but not" else cuts[:4]
+        if ways:
+            return [Compound(kind, way, is_sentence) for way in ways if all(map(words_of, way))]
+    return []
+
+
+def without_only(text: str) -> str:
+    return _ONLY.sub("", text)
+
+
+def words_of(text: str) -> Words:
+    words = re.findall(r"\w+(?:[-'’.]\w+)*|[^\w\s.,]", text.casefold())
+    return tuple([word for word in words if word not in _SLIGHT] or words[:1])
+
+
+def options_named(compound: Compound, options: Mapping[int, Words]) -> list[int | None]:
+    """The option that each part repeats, perhaps sharing words: `both LC and RC circuits`."""
+    parts = [words_of(part) for part in compound.parts]
+    whole = {word for part in parts for word in part}
+    within = {place: words for place, words in options.items() if whole.issuperset(words)}
+    named: list[int | None] = []
+    for part in parts:
+        same = [place for place, words in within.items() if words == part]
+        fuller = [place for place, words in within.items() if set(part) < set(words) < whole]
+        named.append(same[0] if same else fuller[0] if len(fuller) == 1 else None)
+    return named

@@ -1,0 +1,194 @@
+"""Reads questions whose options name, count or judge statements labelled in the question."""
+
+import re
+from collections.abc import Sequence
+
+from neithernor.logic.formula import Atom, Formula, implies, neither
+from neithernor.parsing.choosable import (
+    AtomMaker,
+    brief,
+    narrowed,
+    repeats,
+    ruling_out,
+    unchoosable,
+)
+from neithernor.parsing.labels import ASSERTION, DIGITS, LETTERS, ORDINALS, ROMANS, places
+from neithernor.parsing.meaning import fits, formula_of
+from neithernor.parsing.reading import Reading
+from neithernor.parsing.references import Clause, Reference, read_reference, read_verdicts
+from neithernor.parsing.statements import StatementList, find_lists
+from neithernor.parsing.stems import asks_how_many, stem_for_statements
+
+_I = re.IGNORECASE
+_ORDERING = re.compile(r"\b(?:arrange\w*|order|sequence|chronological\w*|rank|match)\b", _I)
+_ASKS_FOR_A_VALUE = re.compile(r"\b(?:what|find|calculate|compute|solve|how much|how many)\b", _I)
+_ASKS_FOR_ITEMS = re.compile(r"\b(?:which|following|above|statements?|true|correct)\b", _I)
+_NO_OTHER_OPTION = re.compile(
+    r"none (?:of )?(?:the )?(?:above|these|them|given|options)\b(?! (?:statement|pair))", _I
+)
+_ANY_LABEL = places(DIGITS, ROMANS, size=10)
+_OPENING_WORD = re.compile(r"(?:The|An?|It|Its|They|This|These|There|In|All)\b(?= [a-z])")
+
+
+def read_labelled(question: str, choices: Sequence[str]) -> Reading | None:
+    best: tuple[int, StatementList, list[Reference | None]] | None = None
+    for found in find_lists(question):
+        references = _references(found, choices)
+        resolved = len(references) - references.count(None)
+        if (not best or resolved > best[0]) and _are_meant(references, found, choices):
+            best = (resolved, found, references)
+    return _reading(best[1], best[2], choices) if best else None
+
+
+def looks_labelled(choice: str) -> bool:
+    reference = read_reference(choice, _ANY_LABEL)
+    return bool(
+        reference and reference.places and (len(reference.places) > 1 or not reference.is_bare)
+    )
+
+
+def _references(found: StatementList, choices: Sequence[str]) -> list[Reference | None]:
+    size, counting = len(found.statements), asks_how_many(found)
+    labels = places(
+        found.scheme, ORDINALS, ("assertion", "reason"), ("former", "latter"), size=size
+    )
+    if found.scheme in (DIGITS, ROMANS, ASSERTION):
+        labels = places(DIGITS, ROMANS, size=size) | labels
+    asked = _asked_word(found, choices)
+    references = [
+        read_verdicts(choice, size, asked) or read_reference(choice, labels, counting=counting)
+        for choice in choices
+    ]
+    references = [
+        None
+        if not ref or not fits(ref, size) or (ref.is_bare and ref.counts and not counting)
+        else ref
+        for ref in references
+    ]
+    return [
+        ref or (None if found.scheme == LETTERS else _union(choice, references))
+        for ref, choice in zip(references, choices, strict=True)
+    ]
+
+
+def _asked_word(found: StatementList, choices: Sequence[str]) -> str:
+    """The `wrong` of `Wrong, Not wrong`, where the question asks just that."""
+    denied = re.search(r"\bnot (\w{1,30})", " ".join(choices), _I)
+    word = denied[1].casefold() if denied else ""
+    return word if word in f"{found.lead} {found.closing}".casefold() else ""
+
+
+def _union(choice: str, references: Sequence[Reference | None]) -> Reference | None:
+    """`Both (a) and (b)`, where those options are `I only` and `II only`."""
+    pointer = read_reference(choice, places(LETTERS, size=len(references)))
+    if not pointer or len(pointer.places) < 2 or pointer.rest is not False:
+        return None
+    parts = [references[place] for place in pointer.places]
+    sets = [part.places for part in parts if part and part.rest is False and len(part.clauses) == 1]
+    if len(sets) < len(parts) or not all(sets):
+        return None
+    return Reference((Clause(tuple(sorted(set().union(*sets)))),), rest=False)
+
+
+def _are_meant(
+    references: Sequence[Reference | None], found: StatementList, choices: Sequence[str]
+) -> bool:
+    """Whether the options speak of this list, rather than of numbers, an order or each other."""
+    resolved = [reference for reference in references if reference]
+    specific = [reference for reference in resolved if reference.places or reference.counts]
+    if len(specific) < 2 and len(resolved) * 2 <= len(choices):
+        return False
+    unresolved = [text for text, ref in zip(choices, references, strict=True) if not ref]
+    if any(looks_labelled(text) for text in unresolved):
+        return False
+    asked = f"{found.lead} {found.closing}"
+    lists = {ref.places for ref in resolved if len(ref.clauses) == 1}
+    if len({frozenset(listed) for listed in lists}) < len(lists):
+        return False
+    if _ORDERING.search(asked) and any(list(listed) != sorted(listed) for listed in lists):
+        return False
+    named = [reference for reference in resolved if reference.places]
+    if not named or not all(reference.is_bare for reference in named):
+        return True
+    if any(text[:1].isdecimal() for text in unresolved):
+        return False
+    question = found.closing or found.lead
+    return bool(_ASKS_FOR_ITEMS.search(question)) or (
+        any(len(ref.places) > 1 for ref in named) and not _ASKS_FOR_A_VALUE.search(question)
+    )
+
+
+def _reading(
+    found: StatementList, references: Sequence[Reference | None], choices: Sequence[str]
+) -> Reading:
+    resolved = [reference for reference in references if reference]
+    asked = _asked_word(found, choices)
+    are_verdicts = all(read_verdicts(text, len(found.statements), asked) for text in choices)
+    stem = stem_for_statements(found, keep_negation=are_verdicts and bool(asked))
+    new_atom = AtomMaker()
+    statements = [new_atom(text) for text in found.statements]
+    explanations: dict[tuple[int, int], Atom] = {}
+
+    def explanation(reason: int, claim: int) -> Atom:
+        if (reason, claim) not in explanations:
+            because = _because(found.statements[claim], found.statements[reason])
+            explanations[reason, claim] = new_atom(because)
+        return explanations[reason, claim]
+
+    def meaning(reference: Reference) -> Formula:
+        # Under "Which are not metals?", "Only 1 is correct" still picks an answer.
+        is_literal = reference.has_verdict and (stem.atoms_are == "statement" or are_verdicts)
+        negated = stem.negated and not is_literal
+        items = dict(enumerate(statements))
+        return formula_of(reference, items, negated=negated, explanation=explanation)
+
+    formulas = {n: meaning(reference) for n, reference in enumerate(references) if reference}
+    constraints = tuple(
+        implies(atom, statements[claim] & statements[reason])
+        for (reason, claim), atom in explanations.items()
+    )
+    catch_all = next((n for n, text in enumerate(choices) if _NO_OTHER_OPTION.match(text)), None)
+    if catch_all is not None and (others := [f for n, f in formulas.items() if n != catch_all]):
+        formulas[catch_all] = neither(*others)
+    formulas = _choosable(dict(sorted(formulas.items())), constraints)
+
+    extras = {n: new_atom(text) for n, text in enumerate(choices) if n not in formulas}
+    options = [
+        ruling_out(
+            formulas[n] if n in formulas else extras[n],
+            [atom for other, atom in extras.items() if other != n],
+        )
+        for n in range(len(choices))
+    ]
+    notes = [
+        f"{brief(choices[n])} names no set of statements of its own, so it is one atom."
+        for n in extras
+    ]
+    return Reading(
+        "assertion" if explanations else _form(resolved, are_verdicts),
+        tuple(options),
+        stem.text,
+        "statement" if explanations else stem.atoms_are,
+        constraints,
+        (*notes, *new_atom.notes),
+    )
+
+
+def _choosable(formulas: dict[int, Formula], constraints: Sequence[Formula]) -> dict[int, Formula]:
+    """Leaves out options that repeat another or that the others leave no room for."""
+    repeated = repeats(list(formulas.values()))
+    kept = {n: formula for k, (n, formula) in enumerate(formulas.items()) if k not in repeated}
+    kept = dict(zip(kept, narrowed(list(kept.values())), strict=True))
+    crowded_out = unchoosable(list(kept.values()), constraints)
+    return {n: formula for k, (n, formula) in enumerate(kept.items()) if k not in crowded_out}
+
+
+def _form(references: Sequence[Reference], are_verdicts: bool) -> str:
+    if are_verdicts:
+        return "verdicts"
+    return "count" if any(ref.counts and not ref.places for ref in references) else "statements"
+
+
+def _because(claim: str, reason: str) -> str:
+    reason = reason[0].lower() + reason[1:] if _OPENING_WORD.match(reason) else reason
+    return f"{claim.rstrip('.')} because {reason}"

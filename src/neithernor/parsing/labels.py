@@ -1,0 +1,33 @@
+"""The ways in which exams number things."""
+
+import re
+from collections.abc import Sequence
+from string import ascii_lowercase
+
+DIGITS = tuple(str(number) for number in range(1, 31))
+_UNITS = ("", "i", "ii", "iii", "iv", "v", "vi", "vii", "viii", "ix")
+ROMANS = tuple("x" * (number // 10) + _UNITS[number % 10] for number in range(1, 21))
+LETTERS = tuple(ascii_lowercase)
+ASSERTION = ("a", "r")
+SCHEMES = (DIGITS, ROMANS, LETTERS, ASSERTION, tuple("pqrstu"), tuple("xyz"))
+ORDINALS = ("first", "second", "third", "fourth", "fifth")
+
+_OWN_LABEL = re.compile(r"\s{0,9}[(\[]?(\w{1,4})(?:[)\]]\.?|[.:](?=\s))\s{0,9}(?=\S)")
+_CONTINUES = re.compile(r"[,&]|(?:and|or|but|is|are)\b|(?:only|alone)\.?$", re.I)
+
+
+def places(*schemes: Sequence[str], size: int) -> dict[str, int]:
+    """Each label's place in a list of that size. Earlier schemes win where two share a label."""
+    return {label: place for row in schemes[::-1] for place, label in enumerate(row[:size])}
+
+
+def without_own_labels(choices: Sequence[str]) -> list[str]:
+    """Options that all begin `(a)`, `(b)`, and so on, without that beginning."""
+    found = [match for choice in choices if (match := _OWN_LABEL.match(choice))]
+    labels = tuple(match[1].lower() for match in found)
+    texts = [match.string[match.end() :].strip() for match in found]
+    in_order = any(labels == scheme[: len(choices)] for scheme in (DIGITS, ROMANS, LETTERS))
+    # In "(i) only" and "(ii) and (iii)" the label is the option's subject.
+    if len(found) == len(choices) and in_order and not any(map(_CONTINUES.match, texts)):
+        return texts
+    return [choice.strip() for choice in choices]

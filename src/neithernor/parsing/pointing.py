@@ -1,0 +1,242 @@
+"""Reads questions whose options point at other options, or join answers in plain English."""
+
+import re
+from collections import Counter
+from collections.abc import Iterable, Sequence
+from dataclasses import replace
+
+from neithernor.logic.formula import Formula, all_of, either, neither
+from neithernor.parsing.choosable import AtomMaker, brief, narrowed, repeats, unchoosable
+from neithernor.parsing.compounds import (
+    Compound,
+    Words,
+    compounds_in,
+    options_named,
+    without_only,
+    words_of,
+)
+from neithernor.parsing.labels import DIGITS, LETTERS, ROMANS, places
+from neithernor.parsing.meaning import fits, formula_of, literal
+from neithernor.parsing.reading import Reading
+from neithernor.parsing.references import LONGEST, Clause, Reference, read_reference
+from neithernor.parsing.stems import Stem, stem_for_options
+
+_I = re.IGNORECASE
+_WITH_A_TAIL = re.compile(
+    r"(?:(?:all|none|both|neither) (?:of )?(?:the )?(?:above|foregoing|preceding|previous)"
+    r"|none of (?:these|them|the (?:other|listed|options|answers|choices))"
+    r"|(?:all|both|neither) of (?:these|them)(?= (?:are|is|can|may|were|apply)\b))\b",
+    _I,
+)
+_TURNS_THE_SENSE = re.compile(r"\b(?:except|but|not|false|incorrect|wrong|same|equal\w*)\b", _I)
+_LOOKS_COMPOUND = re.compile(r"(?:both|either|neither|none|all of)\b|.{1,200} but not ", _I)
+_CODE_LIKE = re.compile(r"(?:(?:[A-Z]\d{0,2}|and|or|only)\b[ ,.&]{0,3}){1,9}")
+
+
+def read_pointing(question: str, choices: Sequence[str]) -> Reading:
+    """With nothing to point at, this is the plain reading, with notes on what was in doubt."""
+    pointers, doubts = _pointers(question, choices)
+    by_place = any(not _is_none(pointer) for pointer in pointers.values())
+    pointers |= _pointers_by_text(choices, pointers)
+    compounds = {} if by_place else _compounds(choices, pointers)
+    while True:
+        stem = stem_for_options(question) if pointers else Stem(question)
+        new_atom = AtomMaker()
+        options = _formulas(choices, pointers, compounds, stem.negated, new_atom)
+        # An option that repeats another's meaning, or has no room left, is taken at its word.
+        suspects = repeats(options)
+        if not suspects:
+            options = narrowed(options)
+            suspects = unchoosable(options)
+        failed = set(suspects) & (pointers.keys() | compounds.keys())
+        if not suspects:
+            break
+        failed = failed or pointers.keys() | compounds.keys()
+        doubts |= failed
+        pointers = {n: pointer for n, pointer in pointers.items() if n not in failed}
+        compounds = {n: compound for n, compound in compounds.items() if n not in failed}
+    doubts |= {n for n, text in enumerate(choices) if _LOOKS_COMPOUND.match(text)}
+    notes = [
+        f"{brief(choices[n])} may be a compound, but its parts are unclear, so it is one atom."
+        for n in sorted(doubts - pointers.keys() - compounds.keys())
+    ]
+    form = "pointing" if pointers else "compound" if compounds else "plain"
+    return Reading(form, tuple(options), stem.text, notes=(*notes, *new_atom.notes))
+
+
+def pointing_options(question: str, choices: Sequence[str]) -> set[int]:
+    return set(_pointers(question, choices)[0])
+
+
+def _pointers(question: str, choices: Sequence[str]) -> tuple[dict[int, Reference], set[int]]:
+    """The options that point by place, with their targets spelled out, and those in doubt."""
+    labels = places(LETTERS, DIGITS, ROMANS, size=len(choices))
+    found = {n: ref for n, text in enumerate(choices) if (ref := _reference(text, labels))}
+    if any(ref.has_verdict and len(ref.clauses) > 1 for ref in found.values()):
+        return {}, set()  # "1 is true but 2 is false" speaks of statements that were not found.
+    candidates = {n: ref for n, ref in found.items() if len(ref.places) != 1 or ref.rest}
+    doubts = {n for n, ref in candidates.items() if _may_be_an_answer(n, ref, question, choices)}
+    if len(candidates) == 1 and not any(text.lower().startswith("both ") for text in choices):
+        doubts |= {n for n in candidates if choices[n].strip(". ").lower() == "none"}
+    items = [n for n in range(len(choices)) if n not in candidates]
+    pointers = {}
+    for n, reference in candidates.items():
+        if n not in doubts and (pointer := _aimed(reference, n, items, choices[n])):
+            pointers[n] = pointer
+    return pointers, candidates.keys() - pointers.keys()
+
+
+def _reference(text: str, labels: dict[str, int]) -> Reference | None:
+    reference = read_reference(text, labels)
+    opening = _WITH_A_TAIL.match(text)
+    if not reference and opening and not _TURNS_THE_SENSE.search(text):
+        return read_reference(opening[0].split()[0] + " of the above", labels)
+    if not reference or any(clause.explains is not None for clause in reference.clauses):
+        return None
+    if reference.counts:
+        return reference if re.search(r"\b(?:above|these)\b", text, _I) else None
+    return None if re.fullmatch(r"(?:no|each|every|any)\W?", text, _I) else reference
+
+
+def _may_be_an_answer(n: int, reference: Reference, question: str, choices: Sequence[str]) -> bool:
+    """`1 and 3` may be two roots, and `A and C` two vitamins."""
+    text = choices[n]
+    if not reference.places or re.search(r"\b(?:options?|choices?|above)\b", text, _I):
+        return False
+    others = [choice for place, choice in enumerate(choices) if place != n]
+    targets = [choices[place] for place in reference.places]
+    if re.search(r"\d|\b[iv]{2,4}\b", text, _I):
+        is_numeric = any(re.match(r"[-−(]?\d|[IViv]{1,4}\b", target) for target in targets)
+        return "(" not in text and (reference.is_bare or is_numeric)
+    letters = re.findall(r"(?<![(\w])[B-Z]\b", text)
+    is_named = [re.compile(rf"\b{letter}\b").search for letter in letters]
+    if is_named and all(finds(question) and any(map(finds, others)) for finds in is_named):
+        return True
+    return reference.is_bare and any(map(_CODE_LIKE.fullmatch, targets))
+
+
+def _aimed(reference: Reference, n: int, items: list[int], text: str) -> Reference | None:
+    """Spells out which options are meant. Any others are then ruled out."""
+    if not items or not set(reference.places) <= set(items):
+        return None
+    if reference.places:
+        clauses = tuple(_inclusive(clause) for clause in reference.clauses)
+        rest = bool(reference.rest) and not reference.has_verdict
+        return replace(reference, clauses=clauses, rest=rest, has_verdict=False)
+    clause, above = reference.clauses[0], [item for item in items if item < n]
+    if _is_none(reference):
+        return reference
+    scope = above if len(above) > 1 and ("above" in text.lower() or clause.size) else items
+    if clause.size == 2 and len(scope) == 3 and not re.search(r"above|these", text, _I):
+        scope = scope[:2]  # "x", "y", "No change", "Both"
+    if len(scope) < 2 or not (fits(reference, len(scope)) or "above" in text.lower()):
+        return None
+    if clause.number > len(scope):
+        return None
+    aimed = replace(_inclusive(clause), places=tuple(scope))
+    return replace(reference, clauses=(aimed,), rest=False)
+
+
+def _inclusive(clause: Clause) -> Clause:
+    """Beside "A" and "B", each meaning itself alone, "either A or B" says that both will do."""
+    return replace(clause, quantifier="each") if clause.quantifier == "any" else clause
+
+
+def _is_none(reference: Reference) -> bool:
+    clause = reference.clauses[0]
+    return not reference.places and clause.quantifier == "each" and not clause.value
+
+
+def _pointers_by_text(choices: Sequence[str], taken: dict[int, Reference]) -> dict[int, Reference]:
+    """`both x and y`, where x and y are options."""
+    words = {n: words_of(text) for n, text in enumerate(choices) if len(text) <= LONGEST}
+    ways = {n: compounds_in(text) for n, text in enumerate(choices) if n not in taken}
+    plain = [n for n, found in ways.items() if not any(way.is_marked for way in found)]
+    items = {n: words[n] for n in plain if words.get(n)}
+    invites_logic = len(plain) < len(choices) or any(
+        without_only(c[:LONGEST]) != c for c in choices
+    )
+    pointers = {}
+    for n, found in ways.items():
+        for way in found if invites_logic else ():
+            named = [place for place in options_named(way, items) if place not in (None, n)]
+            if len(set(named)) == len(way.parts):
+                picked = {"neither": [], "but not": named[:1]}.get(way.kind, named)
+                clauses = tuple(Clause((p,), p in picked) for p in named if p is not None)
+                pointers[n] = Reference(clauses, rest=False)
+                break
+    return pointers
+
+
+def _compounds(choices: Sequence[str], pointers: dict[int, Reference]) -> dict[int, Compound]:
+    """Compounds whose parts are short phrases, or recur in other options."""
+    aimed_at = {place for pointer in pointers.values() for place in pointer.places}
+    ways = {
+        n: compounds_in(text)
+        for n, text in enumerate(choices)
+        if n not in pointers.keys() | aimed_at
+    }
+    uses = Counter(words_of(text) for text in choices if len(text) <= LONGEST)
+    for found in ways.values():
+        uses.update(_marked_parts(found))
+    compounds = {}
+    for n, found in ways.items():
+        for way in found:
+            recurs = all(uses[words_of(part)] > way.is_marked for part in way.parts)
+            if way.joins_phrases and (recurs or way.is_evident):
+                compounds[n] = way
+                break
+    # An option left whole beside its split siblings would compete with them on other terms.
+    whole = [way for n, found in ways.items() if n not in compounds for way in found]
+    is_partial = _marked_parts(whole) & _marked_parts(compounds.values())
+    return compounds if _marked_parts(compounds.values()) and not is_partial else {}
+
+
+def _marked_parts(compounds: Iterable[Compound]) -> set[Words]:
+    return {words_of(part) for way in compounds if way.is_marked for part in way.parts}
+
+
+def _formulas(
+    choices: Sequence[str],
+    pointers: dict[int, Reference],
+    compounds: dict[int, Compound],
+    negated: bool,
+    new_atom: AtomMaker,
+) -> list[Formula]:
+    plain = [n for n in range(len(choices)) if n not in pointers and n not in compounds]
+    is_exam = bool(pointers or compounds)
+    items: dict[int, Formula] = {
+        n: new_atom(_answer_in(choices[n]) if is_exam else choices[n]) for n in plain
+    }
+    known: dict[Words, Formula] = {
+        words_of(choices[n]): items[n] for n in plain[::-1] if len(choices[n]) <= LONGEST
+    }
+    formulas = dict(items)
+    for n, compound in compounds.items():
+        for part in compound.parts:
+            if words_of(part) not in known:
+                known[words_of(part)] = new_atom(part)
+        parts = [literal(known[words_of(part)], not negated) for part in compound.parts]
+        formulas[n] = _joined(compound, parts)
+    if pointers:
+        for n in plain:
+            formulas[n] = formula_of(Reference((Clause((n,)),), rest=False), items, negated=negated)
+    catch_alls = [n for n, pointer in pointers.items() if _is_none(pointer) and compounds]
+    for n, pointer in pointers.items():
+        if n not in catch_alls:
+            # Under "Which is false?", "All of the above are true" means what it says.
+            formulas[n] = formula_of(pointer, items, negated=negated and not pointer.has_verdict)
+    formulas |= dict.fromkeys(catch_alls, neither(*formulas.values()))
+    return [formulas[n] for n in range(len(choices))]
+
+
+def _answer_in(text: str) -> str:
+    """The formula says "alone", so the model is not asked to judge that."""
+    return re.sub(r"(?<=\w) (?:only|alone)\.?$", "", text, flags=_I)
+
+
+def _joined(compound: Compound, parts: list[Formula]) -> Formula:
+    if compound.kind == "but not":
+        return parts[0] & ~parts[1]
+    join = {"either": either, "or": either, "neither": neither}.get(compound.kind, all_of)
+    return join(*parts)

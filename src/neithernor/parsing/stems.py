@@ -1,0 +1,123 @@
+"""What the model sees of an exam question beside each atom."""
+
+import re
+from dataclasses import dataclass
+from typing import Literal
+
+from neithernor.parsing.negation import positive
+from neithernor.parsing.statements import StatementList
+
+_I = re.IGNORECASE
+_BOUNDARY = re.compile(r"(?<=[.?!])(?<!\.[A-Z]\.)(?=\s{1,9}[A-Z])|(?<=\n)(?![a-z\n])")
+_QUESTION = re.compile(r"\b(?:which|what|who|how many)\b|\?", _I)
+_ABOUT_TRUTH = re.compile(
+    r"\b(?:true|correct|accurate|valid|holds?|statements?|assertions?)\b(?! (?:pair|match))", _I
+)
+_COUNTING = re.compile(r"\bhow many\b|^(?!.{0,300}\bwhich\b).{0,300}\bnumber of\b", _I)
+_HOW_MANY = re.compile(r"\bhow many\b", _I)
+_ABOUT_THE_LIST = re.compile(r"\b(?:above|following|these|them|statements|pairs|given|listed)", _I)
+# A sentence made of these words alone says nothing about the subject.
+_PROCEDURAL_WORDS = """
+    a about above alternative alternatives among an and answer answers any appropriate are as
+    assertion assertions based be below best by carefully choice choices choose code codes
+    combination consider context correct direction directions each evaluate examine false find five
+    following follows for four from given help how i identify ii iii in is it label labeled labelled
+    light list listed many mark mentioned most number of on one ones option options or other out
+    per pick question r read reason reference regarding respect right s select statement
+    statements stated study suitable that the them there these three tick to true two under use
+    using which with your"""
+_PROCEDURAL = frozenset(_PROCEDURAL_WORDS.split())
+_REWRITES = [
+    (re.compile(pattern, _I), replacement)
+    for pattern, replacement in {
+        r"\bof above\b": "of the above",
+        r"\bthe (\w{1,20}) (?:given|listed|mentioned|stated) above\b": r"the following \1",
+        r"\bthe (?:(?:given|listed) above|above(?:[- ](?:given|mentioned|listed))?)\b": (
+            "the following"
+        ),
+        r"\bwhich of (?:these|the following|the) (?:two |three )?scenarios\b": "which scenario",
+    }.items()
+]
+
+
+@dataclass(frozen=True)
+class Stem:
+    text: str
+    negated: bool = False
+    """Whether the question asked for the opposite of `text`."""
+    atoms_are: Literal["answer", "statement"] = "answer"
+
+
+def stem_for_options(question: str) -> Stem:
+    sentences, negated = _in_the_positive(_BOUNDARY.split(question))
+    return Stem("".join(sentences).strip(), negated)
+
+
+def stem_for_statements(found: StatementList, *, keep_negation: bool) -> Stem:
+    sentences = _BOUNDARY.split(f"{found.lead}\n{_capitalised(found.closing)}")
+    negated = False
+    if not keep_negation:
+        sentences, negated = _in_the_positive(sentences)
+    if asks_how_many(found):
+        sentences = [_without_number(sentence) for sentence in sentences]
+    kept = [sentence for sentence in sentences if not _is_procedural(sentence)]
+    asking = next((n for n in range(len(kept))[::-1] if _QUESTION.search(kept[n])), None)
+    if asking is not None:
+        kept[asking] = _about_one_item(kept[asking])
+    text = "".join(kept).strip()
+    if asking is not None and "?" in kept[asking]:
+        judged = bool(_ABOUT_TRUTH.search(kept[asking]))
+    else:
+        is_lead_in = bool(text) and text[-1] not in ".?!"
+        asked = [sentence for sentence in sentences if _QUESTION.search(sentence)]
+        judged = not is_lead_in or any(map(_ABOUT_TRUTH.search, [*kept[-1:], *asked[-1:]]))
+        judged = judged or found.noun not in ("", "scenario", "case", "pair")
+    return Stem(text, negated, "statement" if judged else "answer")
+
+
+def asks_how_many(found: StatementList) -> bool:
+    sentences = _BOUNDARY.split(f"{found.lead}\n{found.closing}")
+    return any(map(_counts_the_list, sentences))
+
+
+def _counts_the_list(sentence: str) -> bool:
+    return bool(_COUNTING.search(sentence.strip()) and _ABOUT_THE_LIST.search(sentence))
+
+
+def _without_number(sentence: str) -> str:
+    """The formula does the counting, so the model is asked which, not how many."""
+    if not _counts_the_list(sentence):
+        return sentence
+    sentence = re.sub(r"\b(?:total )?number of (?:the )?", "", sentence, count=1, flags=_I)
+    return _HOW_MANY.sub(lambda found: "Which" if found[0][0] == "H" else "which", sentence)
+
+
+def _in_the_positive(sentences: list[str]) -> tuple[list[str], bool]:
+    """Only the sentence that asks counts: the last one, instructions and asides apart."""
+    for index in range(len(sentences))[::-1][:6]:
+        sentence = sentences[index]
+        if restated := positive(sentence):
+            return [*sentences[:index], restated, *sentences[index + 1 :]], True
+        if "?" in sentence or (
+            not sentence.rstrip().endswith(".") and not _is_procedural(sentence)
+        ):
+            break
+    return sentences, False
+
+
+def _is_procedural(sentence: str) -> bool:
+    words = re.findall(r"\w+", sentence.casefold())
+    is_prose = any(len(word) > 3 for word in words) and not re.search(r"[=<>{}]", sentence)
+    return is_prose and _PROCEDURAL.issuperset(words)
+
+
+def _about_one_item(sentence: str) -> str:
+    rewritten = sentence
+    for pattern, replacement in _REWRITES:
+        rewritten = pattern.sub(replacement, rewritten)
+    return _capitalised(rewritten) if sentence.lstrip()[:1].isupper() else rewritten
+
+
+def _capitalised(text: str) -> str:
+    start = len(text) - len(text.lstrip())
+    return text[:start] + text[start : start + 1].upper() + text[start + 1 :]
