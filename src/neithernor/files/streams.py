@@ -9,7 +9,7 @@ import weakref
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
-from typing import IO, Any, TextIO
+from typing import IO, Any, BinaryIO, TextIO
 
 from neithernor.errors import RunError
 from neithernor.files.rows import TOO_LONG
@@ -49,7 +49,7 @@ class Input:
             ) from None
 
     @contextmanager
-    def bytes(self) -> Iterator[io.BufferedReader]:
+    def bytes(self) -> Iterator[BinaryIO]:
         try:
             with io.BufferedReader(
                 _Cursor(self._copy) if self._copy else io.FileIO(self.path)
