@@ -20,6 +20,7 @@ _FORMS: dict[Kind, tuple[str, str]] = {
     "or": ("", "or"),
 }
 _SLIGHT = frozenset({"a", "an", "the", "only", "alone"})
+_VERDICT = re.compile(r" (?:is|are) (?:correct|true|right)$", _I)
 _ONLY = re.compile(r"^only |[ ,]{1,2}(?:only|alone)\.?$", _I)
 # These show that the coordination sits inside a sentence, whose other words belong to both parts.
 _SENTENCE = re.compile(
@@ -59,6 +60,7 @@ def compounds_in(text: str) -> list[Compound]:
         return []
     is_sentence = text[:1].isupper() and text.endswith(".")
     text = re.sub(r"(?<!\.\w)\.$", "", without_only(" ".join(text.split())))
+    text = _VERDICT.sub("", text)
     for kind, (opening, joiner) in _FORMS.items():
         if not text.lower().startswith(opening):
             continue

@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Sequence
+from string import digits
 
 from neithernor.logic.formula import Atom, Formula, implies, neither
 from neithernor.parsing.choosable import (
@@ -21,7 +22,9 @@ from neithernor.parsing.stems import asks_how_many, stem_for_statements
 
 _I = re.IGNORECASE
 _ORDERING = re.compile(r"\b(?:arrange\w*|order|sequence|chronological\w*|rank|match)\b", _I)
-_ASKS_FOR_A_VALUE = re.compile(r"\b(?:what|find|calculate|compute|solve|how much|how many)\b", _I)
+_ASKS_FOR_A_VALUE = re.compile(
+    r"\b(?:what (?:is|are|will|does)|find|calculate|compute|solve|how (?:much|many))\b", _I
+)
 _ASKS_FOR_ITEMS = re.compile(r"\b(?:which|following|above|statements?|true|correct)\b", _I)
 _NO_OTHER_OPTION = re.compile(
     r"none (?:of )?(?:the )?(?:above|these|them|given|options)\b(?! (?:statement|pair))", _I
@@ -54,6 +57,10 @@ def _references(found: StatementList, choices: Sequence[str]) -> list[Reference 
     )
     if found.scheme in (DIGITS, ROMANS, ASSERTION):
         labels = places(DIGITS, ROMANS, size=size) | labels
+    if size == 2 and any(re.search(r"\bR\b", choice) for choice in choices):
+        labels = places(ASSERTION, size=size) | labels
+    if all(_is_run_together(choice, labels) for choice in choices):
+        choices = [" ".join(choice) for choice in choices]
     asked = _asked_word(found, choices)
     references = [
         read_verdicts(choice, size, asked) or read_reference(choice, labels, counting=counting)
@@ -69,6 +76,11 @@ def _references(found: StatementList, choices: Sequence[str]) -> list[Reference 
         ref or (None if found.scheme == LETTERS else _union(choice, references))
         for ref, choice in zip(references, choices, strict=True)
     ]
+
+
+def _is_run_together(choice: str, labels: dict[str, int]) -> bool:
+    """`abd` for `a, b and d`."""
+    return len(choice) < 9 and all(c in labels and c not in "iv" + digits for c in choice.lower())
 
 
 def _asked_word(found: StatementList, choices: Sequence[str]) -> str:
@@ -108,14 +120,17 @@ def _are_meant(
     if _ORDERING.search(asked) and any(list(listed) != sorted(listed) for listed in lists):
         return False
     named = [reference for reference in resolved if reference.places]
-    if not named or not all(reference.is_bare for reference in named):
+    if not named or any(reference.has_verdict for reference in named):
+        return True
+    ending = found.closing or f"{found.lead} {found.statements[-1]}"
+    if found.scheme == DIGITS and _ASKS_FOR_A_VALUE.search(ending):
+        return bool(_ASKS_FOR_ITEMS.search(found.closing or found.lead))
+    if not all(reference.is_bare for reference in named):
         return True
     if any(text[:1].isdecimal() for text in unresolved):
         return False
     question = found.closing or found.lead
-    return bool(_ASKS_FOR_ITEMS.search(question)) or (
-        any(len(ref.places) > 1 for ref in named) and not _ASKS_FOR_A_VALUE.search(question)
-    )
+    return bool(_ASKS_FOR_ITEMS.search(question)) or any(len(ref.places) > 1 for ref in named)
 
 
 def _reading(

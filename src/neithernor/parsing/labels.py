@@ -14,6 +14,16 @@ ORDINALS = ("first", "second", "third", "fourth", "fifth")
 
 _OWN_LABEL = re.compile(r"\s{0,9}[(\[]?(\w{1,4})(?:[)\]]\.?|[.:](?=\s))\s{0,9}(?=\S)")
 _CONTINUES = re.compile(r"[,&]|(?:and|or|but|is|are)\b|(?:only|alone)\.?$", re.I)
+_NUMERALS = {
+    **{ord("①") + place: f"({digit})" for place, digit in enumerate(DIGITS[:20])},
+    **{ord("Ⅰ") + place: roman.upper() for place, roman in enumerate(ROMANS[:12])},
+    **{ord("ⅰ") + place: roman for place, roman in enumerate(ROMANS[:12])},
+    ord("\N{NO-BREAK SPACE}"): " ",
+}
+
+
+def with_plain_numerals(text: str) -> str:
+    return text.translate(_NUMERALS)
 
 
 def places(*schemes: Sequence[str], size: int) -> dict[str, int]:

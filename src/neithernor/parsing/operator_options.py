@@ -4,12 +4,13 @@ import re
 from collections import Counter
 from collections.abc import Sequence
 
-from neithernor.logic.formula import Atom, Formula, Not
+from neithernor.logic.formula import And, Atom, Formula, Neither, Not, Or
 
 _TERM = r"(?i:gates?|operators?|operations?|functions?|clauses?|keywords?|logic|circuits?)"
 _KEYWORD = r"\b(?:AND|OR|NOT|XOR|NOR|IF)\b"
 _NAMES_AN_OPERATOR = re.compile(
-    rf"(?:^|\b(?i:an?|the|one|two|three|four|\d|logical|bitwise|input|exclusive) ){_KEYWORD} {_TERM}\b"
+    r"(?:^|\b(?i:an?|the|one|two|three|four|\d|logical|bitwise|input|exclusive) )"
+    rf"{_KEYWORD} {_TERM}\b"
 )
 _SQL = re.compile(
     r"\bSELECT\b.{1,200}\bFROM\b|\bWHERE \w|\bBETWEEN \S|\b(?:IS|NOT) NULL\b|\bLIKE ['\"%]"
@@ -25,6 +26,19 @@ _ABOUT_EXPRESSIONS = re.compile(
 _ABOUT_BOOLEANS = re.compile(
     r"\b(?:boolean|sql|truth table|de ?morgan|search query)", re.IGNORECASE
 )
+
+
+def as_pair(text: str) -> Formula | None:
+    """Two atoms and one operator, whatever stray brackets or capitals the atoms hold."""
+    for opening, joint, kind in (
+        ("NEITHER ", " NOR ", Neither),
+        ("", " AND ", And),
+        ("", " OR ", Or),
+    ):
+        parts = [part.strip() for part in text.removeprefix(opening).split(joint)]
+        if text.startswith(opening) and len(parts) == 2 and all(parts):
+            return kind(tuple(map(Atom, parts)))
+    return None
 
 
 def reason_to_doubt(

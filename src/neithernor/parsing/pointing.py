@@ -2,7 +2,7 @@
 
 import re
 from collections import Counter
-from collections.abc import Iterable, Sequence
+from collections.abc import Collection, Iterable, Sequence
 from dataclasses import replace
 
 from neithernor.logic.formula import Formula, all_of, either, neither
@@ -35,10 +35,12 @@ _CODE_LIKE = re.compile(r"(?:(?:[A-Z]\d{0,2}|and|or|only)\b[ ,.&]{0,3}){1,9}")
 
 def read_pointing(question: str, choices: Sequence[str]) -> Reading:
     """With nothing to point at, this is the plain reading, with notes on what was in doubt."""
-    pointers, doubts = _pointers(question, choices)
-    by_place = any(not _is_none(pointer) for pointer in pointers.values())
-    pointers |= _pointers_by_text(choices, pointers)
-    compounds = {} if by_place else _compounds(choices, pointers)
+    by_text = _pointers_by_text(choices)
+    by_place, doubts = _pointers(question, choices, by_text.keys())
+    pointers = by_text | by_place
+    # An option that "all of the above" covers has to stay in one piece.
+    may_split = all(map(_is_none, by_place.values()))
+    compounds = _compounds(choices, pointers, doubts) if may_split else {}
     while True:
         stem = stem_for_options(question) if pointers else Stem(question)
         new_atom = AtomMaker()
@@ -65,32 +67,41 @@ def read_pointing(question: str, choices: Sequence[str]) -> Reading:
 
 
 def pointing_options(question: str, choices: Sequence[str]) -> set[int]:
-    return set(_pointers(question, choices)[0])
+    return set(_pointers(question, choices, ())[0])
 
 
-def _pointers(question: str, choices: Sequence[str]) -> tuple[dict[int, Reference], set[int]]:
+def _pointers(
+    question: str, choices: Sequence[str], taken: Collection[int]
+) -> tuple[dict[int, Reference], set[int]]:
     """The options that point by place, with their targets spelled out, and those in doubt."""
     labels = places(LETTERS, DIGITS, ROMANS, size=len(choices))
-    found = {n: ref for n, text in enumerate(choices) if (ref := _reference(text, labels))}
+    rest = [n for n in range(len(choices)) if n not in taken]
+    found = {n: ref for n in rest if (ref := _reference(choices[n], labels))}
     if any(ref.has_verdict and len(ref.clauses) > 1 for ref in found.values()):
         return {}, set()  # "1 is true but 2 is false" speaks of statements that were not found.
     candidates = {n: ref for n, ref in found.items() if len(ref.places) != 1 or ref.rest}
     doubts = {n for n, ref in candidates.items() if _may_be_an_answer(n, ref, question, choices)}
-    if len(candidates) == 1 and not any(text.lower().startswith("both ") for text in choices):
+    if len(candidates) == 1 and not taken:
         doubts |= {n for n in candidates if choices[n].strip(". ").lower() == "none"}
-    items = [n for n in range(len(choices)) if n not in candidates]
+    items = [n for n in rest if n not in candidates]
     pointers = {}
-    for n, reference in candidates.items():
-        if n not in doubts and (pointer := _aimed(reference, n, items, choices[n])):
+    # Lists of labels go first: one that fails is an answer, and "all of the above" covers it.
+    for n in sorted(candidates, key=lambda n: not candidates[n].places):
+        covered = sorted({*items, *doubts}) if not candidates[n].places else items
+        if n not in doubts and (pointer := _aimed(candidates[n], n, covered, choices[n])):
             pointers[n] = pointer
-    return pointers, candidates.keys() - pointers.keys()
+        else:
+            doubts.add(n)
+    return pointers, doubts
 
 
 def _reference(text: str, labels: dict[str, int]) -> Reference | None:
     reference = read_reference(text, labels)
     opening = _WITH_A_TAIL.match(text)
     if not reference and opening and not _TURNS_THE_SENSE.search(text):
-        return read_reference(opening[0].split()[0] + " of the above", labels)
+        # "All of the above are pets" gives its own verdict, whichever way the question asks.
+        verdict = " are true" * bool(re.match(r" (?:are|is|can) ", text[opening.end() :], _I))
+        return read_reference(f"{opening[0].split()[0]} of the above{verdict}", labels)
     if not reference or any(clause.explains is not None for clause in reference.clauses):
         return None
     if reference.counts:
@@ -147,10 +158,10 @@ def _is_none(reference: Reference) -> bool:
     return not reference.places and clause.quantifier == "each" and not clause.value
 
 
-def _pointers_by_text(choices: Sequence[str], taken: dict[int, Reference]) -> dict[int, Reference]:
+def _pointers_by_text(choices: Sequence[str]) -> dict[int, Reference]:
     """`both x and y`, where x and y are options."""
     words = {n: words_of(text) for n, text in enumerate(choices) if len(text) <= LONGEST}
-    ways = {n: compounds_in(text) for n, text in enumerate(choices) if n not in taken}
+    ways = {n: compounds_in(text) for n, text in enumerate(choices)}
     plain = [n for n, found in ways.items() if not any(way.is_marked for way in found)]
     items = {n: words[n] for n in plain if words.get(n)}
     invites_logic = len(plain) < len(choices) or any(
@@ -158,24 +169,24 @@ def _pointers_by_text(choices: Sequence[str], taken: dict[int, Reference]) -> di
     )
     pointers = {}
     for n, found in ways.items():
-        for way in found if invites_logic else ():
+        for way in found:
+            if not way.is_marked and (not invites_logic or re.match(r"[-−]?\d", way.parts[0])):
+                continue
             named = [place for place in options_named(way, items) if place not in (None, n)]
             if len(set(named)) == len(way.parts):
                 picked = {"neither": [], "but not": named[:1]}.get(way.kind, named)
                 clauses = tuple(Clause((p,), p in picked) for p in named if p is not None)
                 pointers[n] = Reference(clauses, rest=False)
                 break
-    return pointers
+    return {n: found for n, found in pointers.items() if pointers.keys().isdisjoint(found.places)}
 
 
-def _compounds(choices: Sequence[str], pointers: dict[int, Reference]) -> dict[int, Compound]:
+def _compounds(
+    choices: Sequence[str], pointers: dict[int, Reference], doubts: set[int]
+) -> dict[int, Compound]:
     """Compounds whose parts are short phrases, or recur in other options."""
-    aimed_at = {place for pointer in pointers.values() for place in pointer.places}
-    ways = {
-        n: compounds_in(text)
-        for n, text in enumerate(choices)
-        if n not in pointers.keys() | aimed_at
-    }
+    taken = doubts.union(pointers, *(pointer.places for pointer in pointers.values()))
+    ways = {n: compounds_in(text) for n, text in enumerate(choices) if n not in taken}
     uses = Counter(words_of(text) for text in choices if len(text) <= LONGEST)
     for found in ways.values():
         uses.update(_marked_parts(found))
@@ -221,12 +232,13 @@ def _formulas(
     if pointers:
         for n in plain:
             formulas[n] = formula_of(Reference((Clause((n,)),), rest=False), items, negated=negated)
-    catch_alls = [n for n, pointer in pointers.items() if _is_none(pointer) and compounds]
     for n, pointer in pointers.items():
-        if n not in catch_alls:
+        if _is_none(pointer) and compounds:
+            picked = [literal(item, not negated) for item in items.values()]
+            formulas[n] = neither(*picked, *(formulas[place] for place in compounds))
+        else:
             # Under "Which is false?", "All of the above are true" means what it says.
             formulas[n] = formula_of(pointer, items, negated=negated and not pointer.has_verdict)
-    formulas |= dict.fromkeys(catch_alls, neither(*formulas.values()))
     return [formulas[n] for n in range(len(choices))]
 
 

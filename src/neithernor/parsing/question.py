@@ -9,7 +9,7 @@ from neithernor.logic.formula import Atom, Formula, atoms_of, check_atom_count, 
 from neithernor.parsing.choosable import AtomMaker, brief, unchoosable
 from neithernor.parsing.labelled import looks_labelled, read_labelled
 from neithernor.parsing.labels import without_own_labels
-from neithernor.parsing.operator_options import reason_to_doubt
+from neithernor.parsing.operator_options import as_pair, reason_to_doubt
 from neithernor.parsing.operators import has_operator, parse_formula
 from neithernor.parsing.pointing import pointing_options, read_pointing
 from neithernor.parsing.reading import Reading, Syntax
@@ -89,8 +89,10 @@ def _read_keywords(question: Question, constrained: Sequence[str], single: bool)
     try:
         options = _parse_each(choices, "Option")
     except RowError as error:
-        if _has_operator_type(question):
-            raise
+        pairs = tuple(pair for pair in map(as_pair, choices) if pair is not None)
+        if _has_operator_type(question) and len(pairs) == len(choices):
+            note = "An option does not parse, so each was cut at its one operator."
+            return Reading("operators", pairs, text, notes=(note,))
         return _doubted(_read_exam(question), f"they do not parse. {str(error).rstrip('.')}")
     reading = Reading("operators", options, text)
     compound = {n for n, option in enumerate(options) if not isinstance(option, Atom)}

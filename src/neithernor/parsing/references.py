@@ -5,10 +5,11 @@ A single word from outside the vocabulary means that the option is not a referen
 """
 
 import re
-import unicodedata
 from collections.abc import Mapping
 from dataclasses import dataclass, replace
 from typing import Literal
+
+from neithernor.parsing.labels import with_plain_numerals
 
 Quantifier = Literal["each", "any", "exactly", "at least", "at most"]
 LONGEST = 300
@@ -52,7 +53,7 @@ _PARTS_OF_SPEECH = {
     "T": "true correct correctly right valid accurate follow follows implicit yes t",
     "F": "false incorrect incorrectly wrong wrongly untrue invalid inaccurate f",
     "!": "not",
-    "&": "and & , ; also plus",
+    "&": "and & , ; plus",
     ";": "but while whereas however although though yet",
     "|": "or",
     "r": "nor",
@@ -69,7 +70,7 @@ _PARTS_OF_SPEECH = {
     "-": "atmost",
     ">": "morethan",
     "": "the of is are was were be do does if that it its them these those above below given"
-    " following listed mentioned stated for individually independently matched necessarily"
+    " also following listed mentioned stated for individually independently matched necessarily"
     " statement statements option options choice choices answer answers alternative alternatives"
     " pair pairs item items scenario scenarios conclusion conclusions assumption assumptions"
     " argument arguments claim claims proposition propositions case cases sentence sentences"
@@ -85,7 +86,10 @@ _PHRASES = [
         r"is / are|\( s \)(?= (?:is|are|above|given))": "",
         rf"(?:an? )?(?:{_GOOD} )?explanations?|(?:correctly )?explains?(?: correctly)?": "explains",
         rf"(?:an? )?(?:{_GOOD} )?reason (?:for|of|why)|{_GOOD} reason(?= \.$|$)": "explains",
-        r"as well as": "and",
+        r"as well as|but also": "and",
+        r"not only": "",
+        r"justif(?:y|ies)": "explains",
+        r", (?:only|alone)(?= \.$|$)": "only",
         r"all but|(?<=above )but(?: not)?": "all except",
         r"at least|or more": "atleast",
         r"at most|or fewer|or less|not? more than": "atmost",
@@ -102,7 +106,7 @@ _NOT_A_SET = re.compile(r"L[-–—:=]L|\(L,L|^[-–—]")
 _LIST = r"L(?:[&|r~]*L)*"
 _CLAUSE = re.compile(
     rf"[&;]*(?P<not>!)?o?(?P<quantifier>AN?A?X|[+>-]?e?N[+-]?|[AZ]N?|[bne])?o?(?P<list>{_LIST})?"
-    r"(?P<exclusive>[&;]?!b)?[obA]?(?P<denied>!(?!L))?(?P<verdict>[TF]|EL?)?o?"
+    r"(?P<exclusive>[&;]{0,2}!b)?[obA]?(?P<denied>!(?!L))?(?P<verdict>[TF]|EL?)?o?"
 )
 _BOUNDS: dict[str, Quantifier] = {"+": "at least", ">": "at least", "-": "at most"}
 
@@ -113,7 +117,7 @@ def read_reference(
     """`counting` reads a lone digit as a count, as it is after "How many"."""
     if len(text) > LONGEST:
         return None
-    words = " ".join(_TOKEN.findall(unicodedata.normalize("NFKC", text).casefold()))
+    words = " ".join(_TOKEN.findall(with_plain_numerals(text).casefold()))
     for phrase, word in _PHRASES:
         words = phrase.sub(word, words)
     tokens = words.split()
@@ -185,7 +189,7 @@ def _clause(match: re.Match[str], values: list[int], value: bool, last: Clause |
         size = 2 if word in ("b", "n") else number
         clause = replace(clause, size=None if places else size)
     elif number is not None:
-        bound = next((_BOUNDS[sign] for sign in word if sign in _BOUNDS), "exactly")
+        bound = _BOUNDS.get(word.strip("eN")[:1], "exactly")
         clause = replace(clause, quantifier=bound, number=number + (">" in word))
     elif match["exclusive"]:
         clause = replace(clause, quantifier="exactly", number=1)

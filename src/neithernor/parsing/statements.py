@@ -6,7 +6,7 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 from itertools import pairwise
 
-from neithernor.parsing.labels import SCHEMES
+from neithernor.parsing.labels import SCHEMES, with_plain_numerals
 
 _MOST_LISTS = 8
 _STOP = r"[.:|–—-]"
@@ -46,7 +46,8 @@ _CLOSING_SENTENCE = re.compile(
 )
 _CLOSING_UNPUNCTUATED = re.compile(
     r"(?<=\s)(?:(?:For|In|Of|Among|From) (?:which|the above|these|the light)|Which|How many"
-    r"|(?:Select|Choose|Identify) the|Codes? ?:"
+    r"|(?:To|In|For|Of|With|If|As|Under|From|According|By|On) [^.?]{0,200}\b(?:which|how many) of"
+    r"|(?:Select|Choose|Identify) the|Codes? ?:|(?<=, )(?:the (?:total )?number of|how many)"
     r"|(?i:(?:which|how many) (?:one )?of the(?:se| above| following| given| \w+ given)"
     r"|(?:select|choose) the (?:in)?correct))"
 )
@@ -75,6 +76,7 @@ class _Marker:
 
 def find_lists(text: str) -> Iterator[StatementList]:
     """The likeliest lists first. Only the options can tell which one they mean."""
+    text = with_plain_numerals(text)
     groups: dict[tuple[int, bool, tuple[str, ...]], list[tuple[int, _Marker]]] = defaultdict(list)
     for marker in _markers(text):
         for number, scheme in enumerate(SCHEMES):

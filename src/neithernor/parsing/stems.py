@@ -15,7 +15,10 @@ _ABOUT_TRUTH = re.compile(
 )
 _COUNTING = re.compile(r"\bhow many\b|^(?!.{0,300}\bwhich\b).{0,300}\bnumber of\b", _I)
 _HOW_MANY = re.compile(r"\bhow many\b", _I)
-_ABOUT_THE_LIST = re.compile(r"\b(?:above|following|these|them|statements|pairs|given|listed)", _I)
+_ABOUT_THE_LIST = re.compile(
+    r"\b(?:above|following|these|them|statements|pairs|given|listed|how many (?:are|have|can)\b)",
+    _I,
+)
 # A sentence made of these words alone says nothing about the subject.
 _PROCEDURAL_WORDS = """
     a about above alternative alternatives among an and answer answers any appropriate are as
@@ -31,7 +34,10 @@ _REWRITES = [
     (re.compile(pattern, _I), replacement)
     for pattern, replacement in {
         r"\bof above\b": "of the above",
-        r"\bthe (\w{1,20}) (?:given|listed|mentioned|stated) above\b": r"the following \1",
+        r"\b(?:the |(?<=which ))(\w{1,20}) (?:given|listed|mentioned|stated) above\b": (
+            r"the following \1"
+        ),
+        r"(?<=which )(?=the following)": "of ",
         r"\bthe (?:(?:given|listed) above|above(?:[- ](?:given|mentioned|listed))?)\b": (
             "the following"
         ),
@@ -54,7 +60,7 @@ def stem_for_options(question: str) -> Stem:
 
 
 def stem_for_statements(found: StatementList, *, keep_negation: bool) -> Stem:
-    sentences = _BOUNDARY.split(f"{found.lead}\n{_capitalised(found.closing)}")
+    sentences = _sentences_around(found)
     negated = False
     if not keep_negation:
         sentences, negated = _in_the_positive(sentences)
@@ -76,8 +82,13 @@ def stem_for_statements(found: StatementList, *, keep_negation: bool) -> Stem:
 
 
 def asks_how_many(found: StatementList) -> bool:
-    sentences = _BOUNDARY.split(f"{found.lead}\n{found.closing}")
-    return any(map(_counts_the_list, sentences))
+    return any(map(_counts_the_list, _sentences_around(found)))
+
+
+def _sentences_around(found: StatementList) -> list[str]:
+    if found.closing and found.lead[-6:].lower().strip() in ("among", "of", "out of"):
+        return _BOUNDARY.split(f"{found.lead} the following, {found.closing}")
+    return _BOUNDARY.split(f"{found.lead}\n{_capitalised(found.closing)}")
 
 
 def _counts_the_list(sentence: str) -> bool:
@@ -94,7 +105,7 @@ def _without_number(sentence: str) -> str:
 
 def _in_the_positive(sentences: list[str]) -> tuple[list[str], bool]:
     """Only the sentence that asks counts: the last one, instructions and asides apart."""
-    for index in range(len(sentences))[::-1][:6]:
+    for index in [n for n, sentence in enumerate(sentences) if sentence.strip()][::-1][:6]:
         sentence = sentences[index]
         if restated := positive(sentence):
             return [*sentences[:index], restated, *sentences[index + 1 :]], True
