@@ -1,1 +1,66 @@
-"""Ask a language model about single statements, and leave the logic to an exact solver."""
+"""Ask a language model about single statements, and leave the logic to an exact solver.
+
+The names here are the whole public API. Every module beneath is private.
+"""
+
+from importlib import import_module
+from typing import TYPE_CHECKING
+
+from neithernor.errors import NeitherNorError, RowError, RunError
+from neithernor.logic.formula import (
+    Atom,
+    Formula,
+    all_of,
+    at_least,
+    at_most,
+    either,
+    exactly,
+    iff,
+    implies,
+    neither,
+)
+from neithernor.parsing.operators import parse_formula
+
+if TYPE_CHECKING:
+    from neithernor.api import Reasoner
+    from neithernor.calibration.profile import Profile
+    from neithernor.records.result import Failure, Result
+
+__all__ = [
+    "Atom",
+    "Failure",
+    "Formula",
+    "NeitherNorError",
+    "Profile",
+    "Reasoner",
+    "Result",
+    "RowError",
+    "RunError",
+    "all_of",
+    "at_least",
+    "at_most",
+    "either",
+    "exactly",
+    "iff",
+    "implies",
+    "neither",
+    "parse_formula",
+]
+
+# Loaded on first use, so that the command line starts without NumPy.
+_LAZY = {
+    "Failure": "records.result",
+    "Profile": "calibration.profile",
+    "Reasoner": "api",
+    "Result": "records.result",
+}
+
+
+def __getattr__(name: str) -> object:
+    if name not in _LAZY:
+        raise AttributeError(f"module 'neithernor' has no attribute {name!r}")
+    return getattr(import_module(f"neithernor.{_LAZY[name]}"), name)
+
+
+def __dir__() -> list[str]:
+    return __all__

@@ -11,3 +11,7 @@ class RowError(NeitherNorError):
 
 class RunError(NeitherNorError):
     """Nothing can be answered: a wrong call, an unreadable file, an unusable model."""
+
+
+class TooLongError(RowError):
+    """The text does not fit the model's window."""

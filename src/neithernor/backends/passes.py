@@ -14,6 +14,7 @@ class Step(NamedTuple):
 
     prompts: list[int]
     hidden: torch.Tensor
+    """The last layer's state, and after it the mean of an encoder's final states."""
     logits: torch.Tensor
 
 
@@ -50,8 +51,11 @@ def forward_at(model: Any, where: Any, **inputs: Any) -> tuple[torch.Tensor, tor
         return picked[0][None]
 
     with model.get_output_embeddings().register_forward_pre_hook(pick):
-        logits = model(**inputs).logits
-    return picked[0], logits[0]
+        output = model(**inputs)
+    if model.config.is_encoder_decoder:
+        mask = inputs["attention_mask"][..., None]
+        picked.append((output.encoder_last_hidden_state * mask).sum(1) / mask.sum(1))
+    return torch.cat(picked, 1), output.logits[0]
 
 
 def by_length(prompts: Sequence[Ids], token_budget: int) -> Iterator[list[int]]:

@@ -24,7 +24,8 @@ class T5Pass:
         for batch in by_length(prompts, DECODER_BATCHES * self._token_budget):
             states = list(self._encoded([prompts[index] for index in batch]))
             hidden = self._first_step(states)
-            yield Step(batch, hidden, self._model.lm_head(hidden))
+            means = torch.stack([row.mean(0) for row in states])
+            yield Step(batch, torch.cat([hidden, means], 1), self._model.lm_head(hidden))
 
     def _encoded(self, sorted_prompts: list[Ids]) -> Iterator[torch.Tensor]:
         for length, same in groupby(sorted_prompts, len):

@@ -6,7 +6,7 @@ from functools import cached_property
 from typing import Any
 
 from neithernor.backends.labels import label_of
-from neithernor.errors import RowError
+from neithernor.errors import RowError, TooLongError
 
 # T5's positions are relative, so its stated window of 512 is nominal. docs/benchmarks.md shows
 # how far its evidence holds.
@@ -38,7 +38,7 @@ class Tokens:
         else:
             ids = self._without_controls(f"{text}\nAnswer:" if self._continues else text)
         if len(ids) + reply > self.window:
-            raise RowError(
+            raise TooLongError(
                 f"the text makes a prompt of {len(ids) + reply:,} tokens, longer than the model's "
                 f"window of {self.window:,}. Shorten it, or use a --model with a longer window"
             )

@@ -1,0 +1,1 @@
+"""From raw scores to probabilities, and from probabilities to knowing when not to answer."""

@@ -1,0 +1,1 @@
+"""Baselines, metrics, error attribution and the report."""

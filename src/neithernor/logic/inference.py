@@ -126,14 +126,7 @@ class Problem:
     ) -> Explanation:
         engine, p = self._engine(), self._evidence(probabilities, inference)
         world = World([solution.holds[atom] for atom in self.atoms], solution.valid)
-        support = [q if holds else 1 - q for q, holds in zip(p, world.holds, strict=True)]
-        # The clearest reasons are the answer's own atoms, and of those the best supported.
-        own = set(atoms_of(self.options[option] for option in world.valid))
-        weakest_first = sorted(range(len(p)), key=support.__getitem__)
-        dispensable = [
-            [atom for atom in weakest_first if (self.atoms[atom] in own) == is_own]
-            for is_own in (False, True)
-        ]
+        support = _support(p, world)
         if inference == "ilp":
             changed = flip_program(engine, p, world.valid)
         else:
@@ -143,10 +136,17 @@ class Problem:
             changes = zip(self.atoms, p, changed[0], strict=True)
             flip = Flip({atom: new for atom, old, new in changes if new != old}, changed[1])
         return Explanation(
-            frozenset(self.atoms[atom] for atom in engine.decisive(world, dispensable)),
+            frozenset(self.atoms[atom] for atom in self._decisive(p, world)),
             frozenset(atom for atom, q in zip(self.atoms, support, strict=True) if q < 0.5),
             flip,
         )
+
+    def reasons(self, probabilities: Mapping[str, float], valid: Outcome) -> dict[str, bool]:
+        """The decisive atoms' statuses in the likeliest world in which exactly `valid` are true."""
+        p = self._evidence(probabilities, "marginal")
+        world = self._engine().best(log_odds_gains(p), within=valid)
+        decisive = sorted(self._decisive(p, world)) if world else []
+        return {self.atoms[atom]: world.holds[atom] for atom in decisive if world}
 
     def outcome_probability(self, p: Floats, valid: tuple[int, ...]) -> tuple[Floats, Floats]:
         """For each row of `p`, the probability that exactly `valid` are true, and its gradient.
@@ -165,6 +165,16 @@ class Problem:
         if np.isnan(chances).any():
             raise self._zero_probability()
         return np.minimum(chances, 1.0), gradients
+
+    def _decisive(self, p: list[float], world: World) -> list[int]:
+        # The clearest reasons are the answer's own atoms, and of those the best supported.
+        own = set(atoms_of(self.options[option] for option in world.valid))
+        weakest_first = sorted(range(len(p)), key=_support(p, world).__getitem__)
+        dispensable = [
+            [atom for atom in weakest_first if (self.atoms[atom] in own) == is_own]
+            for is_own in (False, True)
+        ]
+        return self._engine().decisive(world, dispensable)
 
     def _engine(self) -> Engine:
         if self._checked_engine is None:
@@ -223,6 +233,10 @@ class Problem:
             f"Scores of exactly 0 or 1 leave no chance of {' with '.join(needs)}. "
             f"Correct them, soften them (0.01 and 0.99){remedy}."
         )
+
+
+def _support(p: list[float], world: World) -> list[float]:
+    return [q if holds else 1 - q for q, holds in zip(p, world.holds, strict=True)]
 
 
 # Benchmarks repeat a few thousand small shapes; larger ones take too much memory to keep.

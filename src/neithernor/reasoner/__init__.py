@@ -1,0 +1,1 @@
+"""The four steps joined, for questions: parse, elicit, calibrate, infer."""

@@ -1,5 +1,6 @@
 """A question with its options and, where known, its answer."""
 
+from string import ascii_uppercase
 from typing import Annotated, Self
 
 from pydantic import BaseModel, ConfigDict, Field, model_validator
@@ -53,3 +54,8 @@ class Question(BaseModel):
         if self.group is not None:
             return (str(self.group),)
         return (self.paragraph or "", self.question)
+
+
+def letter(index: int) -> str:
+    """An option's name: A to Z, and beyond that AA, AB and so on."""
+    return ("", *ascii_uppercase)[index // 26] + ascii_uppercase[index % 26]

@@ -1,10 +1,14 @@
 """What `solve` writes: one result or one failure per question."""
 
-from typing import Literal
+from collections.abc import Callable
+from typing import Literal, Self, TypeVar
 
 from pydantic import BaseModel, ConfigDict
 
-from neithernor.records.question import Id
+from neithernor.errors import RowError
+from neithernor.records.question import Id, Question
+
+T = TypeVar("T")
 
 
 class Record(BaseModel):
@@ -52,6 +56,8 @@ class Result(Record):
     flip: Flip | None
     notes: tuple[str, ...] = ()
     question: str
+    expect: str
+    constraints: tuple[str, ...] = ()
     qa_type: str | None = None
     group: str
     """Equal for items that are not independent."""
@@ -64,3 +70,17 @@ class Failure(Record):
     id: Id | None
     error: str
     version: Literal[1] = 1
+
+    @classmethod
+    def of(cls, question: Question, error: Exception) -> Self:
+        origin = f"{question.origin}: " if question.origin else ""
+        return cls(id=question.id, error=f"{origin}{error}")
+
+
+def attempt(step: Callable[[Question], T], row: Question | Failure) -> T | Failure:
+    if isinstance(row, Failure):
+        return row
+    try:
+        return step(row)
+    except RowError as error:
+        return Failure.of(row, error)

@@ -1,0 +1,5 @@
+import sys
+
+from neithernor.cli import main
+
+sys.exit(main())

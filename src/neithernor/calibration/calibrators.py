@@ -1,0 +1,102 @@
+"""The fitted maps from an item's raw scores to its atoms' probabilities, as plain data."""
+
+from collections.abc import Sequence
+from itertools import pairwise
+from typing import Annotated, Literal, Self
+
+import numpy as np
+from numpy.typing import NDArray
+from pydantic import BaseModel, ConfigDict, Field, model_validator
+
+from neithernor.errors import RunError
+from neithernor.records.question import Probability
+
+Vector = NDArray[np.float64]
+States = Sequence[NDArray[np.float32]]
+# Scores beyond this are all "certain". Unbounded, one of them could flatten a whole fit.
+_LOGIT_LIMIT = 14.0
+
+
+def logit(scores: Vector) -> Vector:
+    with np.errstate(divide="ignore"):
+        return np.clip(np.log(scores) - np.log1p(-scores), -_LOGIT_LIMIT, _LOGIT_LIMIT)
+
+
+def sigmoid(logits: Vector) -> Vector:
+    return 1 / (1 + np.exp(-np.clip(logits, -_LOGIT_LIMIT, _LOGIT_LIMIT)))
+
+
+def relative_features(scores: Vector) -> Vector:
+    """Each score's logit, z-score, rank (0 the highest, 1 the lowest) and gap to the top."""
+    spread = scores.std()
+    z = (scores - scores.mean()) / spread if spread > 1e-9 else np.zeros_like(scores)
+    ordered = np.sort(-scores)
+    tied = ordered.searchsorted(-scores, "left"), ordered.searchsorted(-scores, "right") - 1
+    rank = (tied[0] + tied[1]) / 2 / max(len(scores) - 1, 1)
+    return np.column_stack([logit(scores), z, rank, scores.max() - scores])
+
+
+class Stored(BaseModel):
+    model_config = ConfigDict(frozen=True, extra="forbid", allow_inf_nan=False)
+
+
+class Platt(Stored):
+    kind: Literal["platt"] = "platt"
+    slope: float
+    intercept: float
+
+    def __call__(self, scores: Vector, _hidden: States = ()) -> Vector:
+        return sigmoid(self.slope * logit(scores) + self.intercept)
+
+
+class Isotonic(Stored):
+    kind: Literal["isotonic"] = "isotonic"
+    points: tuple[tuple[Probability, Probability], ...] = Field(min_length=1)
+    """Score and probability. The map is linear between points and level beyond them."""
+
+    @model_validator(mode="after")
+    def _rises(self) -> Self:
+        if any(left > right for left, right in pairwise(self.points)):
+            raise ValueError("the points must be in rising order")
+        return self
+
+    def __call__(self, scores: Vector, _hidden: States = ()) -> Vector:
+        return sigmoid(logit(np.interp(scores, *np.transpose(self.points))))
+
+
+class Relative(Stored):
+    kind: Literal["relative"] = "relative"
+    logit: float
+    z_score: float
+    rank: float
+    gap_to_top: float
+    intercept: float
+
+    def __call__(self, scores: Vector, _hidden: States = ()) -> Vector:
+        weights = self.logit, self.z_score, self.rank, self.gap_to_top
+        return sigmoid(relative_features(scores) @ weights + self.intercept)
+
+
+class Probe(Stored):
+    kind: Literal["probe"] = "probe"
+    relative: Relative
+    logit: float
+    intercept: float
+    weights: tuple[float, ...]
+    """One for each dimension of the hidden state."""
+
+    def __call__(self, scores: Vector, hidden: States = ()) -> Vector:
+        return self.relative(self.probed(scores, hidden))
+
+    def probed(self, scores: Vector, hidden: States) -> Vector:
+        """The probe's own scores. An atom with an empty state keeps the score it has."""
+        weights, probed = np.array(self.weights), scores.copy()
+        for index, (raw, state) in enumerate(zip(logit(scores), hidden, strict=True)):
+            if len(state) not in (0, len(weights)):
+                raise RunError("the profile's probe is for another model. Fit the profile again")
+            if len(state):
+                probed[index] = sigmoid(state @ weights + self.logit * raw + self.intercept)
+        return probed
+
+
+Calibrator = Annotated[Platt | Isotonic | Relative | Probe, Field(discriminator="kind")]

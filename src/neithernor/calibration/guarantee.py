@@ -1,0 +1,99 @@
+"""Thresholds with finite-sample guarantees, by learn-then-test on held-out labels."""
+
+import math
+from dataclasses import dataclass
+
+import numpy as np
+from numpy.typing import NDArray
+from scipy.stats import binom
+
+from neithernor.calibration.targets import Vector
+from neithernor.errors import RunError
+
+RISK = 0.1
+"""The chance, over the draw of the labelled sample, that a guarantee does not hold."""
+_STEPS = 100
+_BOLDEST_BET = 0.9
+
+
+@dataclass(frozen=True)
+class Answers:
+    confidences: Vector
+    wrong: NDArray[np.bool_]
+    groups: NDArray[np.intp]
+    """Numbered from 0 in a random order. Groups are taken to be independent of each other, and
+    the answers within one may depend in any way."""
+
+
+def error_threshold(plan: Answers, held: Answers, max_error: float) -> float | None:
+    """The lowest confidence from which at most `max_error` of answers are wrong, if there is one.
+
+    Thresholds are tested on `held` from high to low until one fails, which needs no correction for
+    their number. The thresholds, the first to test and the bets come from `plan` alone.
+    """
+    largest = int(max(np.bincount(plan.groups).max(), np.bincount(held.groups).max()))
+    scale = len(np.unique(held.groups)) / len(np.unique(plan.groups))
+    levels = np.quantile(plan.confidences, np.linspace(0, 1, _STEPS), method="lower")
+    thresholds = np.unique(np.append(levels, 0))[::-1]
+    bets, promises = [], []
+    for threshold in thresholds:
+        answered = plan.confidences >= threshold
+        excess = np.bincount(plan.groups, (plan.wrong - max_error) * answered)
+        # The bet that is best where the test is close, short of one that a bad group would ruin.
+        bet = math.sqrt(-2 * math.log(RISK) / (scale * excess @ excess))
+        bets.append(min(bet, _BOLDEST_BET / largest / (1 - max_error)))
+        promises.append(np.log1p(-bets[-1] * excess).sum())
+
+    certified = None
+    start = int(np.argmax(promises))
+    for threshold, bet in zip(thresholds[start:], bets[start:], strict=True):
+        if _p_value(held, threshold, max_error, bet if largest > 1 else None) > RISK:
+            break
+        certified = float(threshold)
+    return certified
+
+
+def groups_needed(max_error: float, largest_group: int = 1) -> int:
+    """The fewest held-out groups that could certify `max_error`: all answered, and all right."""
+    if largest_group == 1:
+        return math.ceil(math.log(RISK) / math.log1p(-max_error))
+    return math.ceil(-math.log(RISK) / math.log1p(_BOLDEST_BET * max_error / (1 - max_error)))
+
+
+def why_uncertified(held: Answers, max_error: float, units: str) -> str:
+    """The message for when no threshold passes, with an estimate of the labels that it takes."""
+    order = np.argsort(-held.confidences, kind="stable")
+    answered = np.arange(1, len(order) + 1)
+    rates = (held.wrong[order].cumsum() + 1) / (answered + 2)
+    margins = (max_error - rates) * np.sqrt(answered / (max_error * (1 - max_error)))
+    failure = f"no threshold keeps errors within {max_error:g} at {1 - RISK:.0%} confidence"
+    if margins.max() <= 0:
+        return (
+            f"{failure}: even the surest answers are wrong about {rates.min():.0%} of the time. "
+            f"Raise --max-error, use a stronger --model, or label more {units} for a better fit"
+        )
+    times = max(2, math.ceil(-2 * math.log(RISK) / margins.max() ** 2))
+    return f"{failure}. It needs about {times} times as many labelled {units}, or a higher limit"
+
+
+def recall_threshold(positives: Vector, min_recall: float) -> float | None:
+    """The highest probability below which at most 1 - `min_recall` of all positives lie."""
+    missed = np.arange(len(positives))
+    allowed = missed[binom.cdf(missed, len(positives), 1 - min_recall) <= RISK]
+    return float(np.sort(positives)[allowed[-1]]) if len(allowed) else None
+
+
+def check_share(flag: str, value: float | None) -> None:
+    if value is not None and not 0 < value < 1:
+        raise RunError(f"{flag} is a share between 0 and 1, not {value:g}")
+
+
+def _p_value(held: Answers, threshold: float, limit: float, bet: float | None) -> float:
+    """Against "more than `limit` of such answers are wrong". With no bet, they are independent."""
+    answered = held.confidences >= threshold
+    if bet is None:
+        return float(binom.cdf(held.wrong[answered].sum(), answered.sum(), limit))
+    # Bet against the hypothesis, one group at a time. While it is true the stake is not expected
+    # to grow, so by Ville's inequality it reaches 1/p with a chance of p at most.
+    excess = np.bincount(held.groups, (held.wrong - limit) * answered)
+    return float(np.exp(-np.log1p(-bet * excess).cumsum().max()))

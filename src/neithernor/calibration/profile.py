@@ -1,0 +1,93 @@
+"""What `fit` and `fit-rule` learn, as a readable, versioned JSON file."""
+
+import json
+from importlib.resources import files
+from pathlib import Path
+from typing import Literal, Self
+
+from pydantic import Field, ValidationError
+
+from neithernor.calibration.calibrators import Calibrator, Platt, Stored
+from neithernor.errors import RunError
+from neithernor.files.output import open_output
+from neithernor.logic.modes import Expect, Inference
+from neithernor.records.question import Probability
+from neithernor.records.setup import Setup
+
+VERSION = 1
+_SHIPPED = files("neithernor.calibration") / "profiles"
+
+
+class Abstention(Stored):
+    """Its guarantee holds for answers reached in the same way."""
+
+    max_error: Probability
+    min_confidence: Probability
+    inference: Inference
+    expect: Expect
+
+
+class AtomFit(Platt):
+    quantiles: tuple[Probability, ...] = Field(min_length=1)
+    """Of its calibrated probability over the rows seen. Lazy mode plans by them."""
+
+
+class Thresholds(Stored):
+    """Between the two, a rule's decision is `unsure`."""
+
+    no_below: Probability = 0.5
+    yes_from: Probability = 0.5
+    max_error: Probability | None = None
+    min_recall: Probability | None = None
+
+
+class Profile(Stored):
+    version: Literal[1] = 1
+    fitted_on: str
+    setup: Setup | None
+    """None if the fit asked no model, since every score was given."""
+    abstention: Abstention | None = None
+    calibrator: Calibrator | None = None
+    """For questions."""
+    atoms: dict[str, AtomFit] = Field(default_factory=dict)
+    """For rules: a calibrator for each atom, by its wording."""
+    thresholds: dict[str, Thresholds] = Field(default_factory=dict)
+    """For rules: by the formula that they were certified for."""
+
+    @classmethod
+    def find(cls, source: "str | Path | Profile | None") -> "Profile | None":
+        return cls.load(source) if isinstance(source, str | Path) else source
+
+    @classmethod
+    def load(cls, source: str | Path) -> Self:
+        """From a file, or by the name of a shipped profile."""
+        shipped = {entry.name.removesuffix(".json"): entry for entry in _SHIPPED.iterdir()}
+        path = Path(source)
+        try:
+            data = json.loads(
+                (path if path.is_file() else shipped.get(str(source), path)).read_bytes()
+            )
+            if isinstance(data, dict) and data.get("version", VERSION) != VERSION:
+                raise RunError(
+                    f"{source} has format version {data['version']}, and this neithernor reads "
+                    f"version {VERSION}. Upgrade it, or fit the profile again"
+                )
+            return cls.model_validate(data)
+        except OSError as error:
+            raise RunError(
+                f"cannot read the profile {source}: {error.strerror}. Give a file written by "
+                f"`fit`, or a shipped name: {', '.join(sorted(shipped))}"
+            ) from None
+        except ValidationError as error:
+            first = error.errors()[0]
+            cause = f"{'.'.join(map(str, first['loc']))}: {first['msg']}"
+        except (ValueError, RecursionError) as error:
+            cause = str(error)
+        raise RunError(f"{source} is not a profile ({cause}). Write one with `fit` or `fit-rule`")
+
+    def save(self, path: str | Path) -> None:
+        with open_output(Path(path), ()) as output:
+            output.write(self.to_json())
+
+    def to_json(self) -> str:
+        return self.model_dump_json(indent=2) + "\n"

@@ -1,0 +1,51 @@
+"""A calibrator for each atom of some rules: from base rates, atom labels or rule labels."""
+
+from collections.abc import Sequence
+
+import numpy as np
+from scipy import sparse
+from scipy.optimize import brentq
+
+from neithernor.calibration.calibrators import Platt, logit, sigmoid
+from neithernor.calibration.profile import AtomFit
+from neithernor.calibration.regression import fit_weights
+from neithernor.calibration.targets import Target, Vector
+
+# How far labels are expected to move an atom's own slope and intercept, and those of all atoms.
+OWN_SPREADS = (0.3, 1.0)
+SHARED_SPREADS = (0.5, 2.0)
+_QUANTILES = 41
+
+
+def label_free(scores: Vector, base_rate: float | None) -> Platt:
+    """Centred on the base rate or, with none given, on the share of rows that it is sure of.
+
+    Models say yes to much that is only possible, so a hesitant yes counts for little.
+    """
+    logits = logit(scores)
+    rate = float(np.clip((scores**4).mean() if base_rate is None else base_rate, 1e-4, 1 - 1e-4))
+    intercept = brentq(lambda shift: sigmoid(logits + shift).mean() - rate, -40, 40)
+    return Platt(slope=1, intercept=intercept)
+
+
+def from_labels(scores: Vector, start: Sequence[Platt], target: Target) -> list[Platt]:
+    """`target` is over `scores`, a row per text and a column per atom, read row by row."""
+    rows, atoms = scores.shape
+    started = np.column_stack(
+        [logit(fit(column)) for fit, column in zip(start, scores.T, strict=True)]
+    ).ravel()
+    own = sparse.csr_array(sparse.kron(np.ones((rows, 1)), sparse.eye_array(atoms)))
+    terms = np.column_stack([started, np.ones_like(started)])
+    features = sparse.hstack([terms, own * started[:, None], own], format="csr")
+    spreads = np.r_[SHARED_SPREADS, np.repeat(OWN_SPREADS, atoms)]
+    found = fit_weights(features, target, np.eye(len(spreads))[0], spreads)
+    slopes, intercepts = found[:2, None] + found[2:].reshape(2, atoms)
+    return [
+        Platt(slope=slope * fit.slope, intercept=slope * fit.intercept + intercept)
+        for fit, slope, intercept in zip(start, slopes, intercepts, strict=True)
+    ]
+
+
+def with_quantiles(fit: Platt, scores: Vector) -> AtomFit:
+    quantiles = np.quantile(fit(scores), np.linspace(0, 1, _QUANTILES)).round(6)
+    return AtomFit(slope=fit.slope, intercept=fit.intercept, quantiles=tuple(quantiles))

@@ -1,0 +1,65 @@
+"""What a calibrator is fitted to: gold statuses of atoms, or only the right outcome."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import Protocol
+
+import numpy as np
+from numpy.typing import NDArray
+from scipy.special import expit
+
+from neithernor.logic.inference import Problem
+
+Vector = NDArray[np.float64]
+_TINY = 1e-300
+
+
+class Target(Protocol):
+    def loss(self, logits: Vector) -> tuple[float, Vector]:
+        """The negative log-likelihood of the labels given the atoms' logits, and its gradient."""
+
+
+@dataclass(frozen=True)
+class AtomTarget:
+    labels: Vector
+    """1, 0, or NaN where an atom has no label."""
+
+    def loss(self, logits: Vector) -> tuple[float, Vector]:
+        losses = np.logaddexp(0, logits) - self.labels * logits
+        return float(np.nansum(losses)), np.nan_to_num(expit(logits) - self.labels)
+
+
+@dataclass(frozen=True)
+class Outcome:
+    """Rows in which exactly the options `valid` of a problem are true."""
+
+    problem: Problem
+    valid: tuple[int, ...]
+    places: NDArray[np.intp]
+    """For each row, where the problem's atoms stand among all the logits."""
+
+
+@dataclass(frozen=True)
+class OutcomeTarget:
+    outcomes: Sequence[Outcome]
+
+    def loss(self, logits: Vector) -> tuple[float, Vector]:
+        probabilities = expit(logits.clip(-30, 30))
+        total, slopes = 0.0, np.zeros_like(logits)
+        for outcome in self.outcomes:
+            likelihood, gradient = outcome.problem.outcome_probability(
+                probabilities[outcome.places], outcome.valid
+            )
+            likelihood = np.maximum(likelihood, _TINY)
+            total -= np.log(likelihood).sum()
+            slopes[outcome.places] -= gradient / likelihood[:, None]
+        return total, slopes * probabilities * (1 - probabilities)
+
+
+@dataclass(frozen=True)
+class Targets:
+    parts: Sequence[Target]
+
+    def loss(self, logits: Vector) -> tuple[float, Vector]:
+        losses, gradients = zip(*(part.loss(logits) for part in self.parts), strict=True)
+        return sum(losses), np.sum(gradients, axis=0)

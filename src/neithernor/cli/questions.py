@@ -1,0 +1,285 @@
+"""The commands for questions with compound options."""
+
+import json as json_module
+from collections.abc import Iterable
+from contextlib import nullcontext
+from dataclasses import replace
+
+from neithernor.cli import flags
+from neithernor.cli.flags import LAYOUT, LOGIC, MODEL, SOURCE
+from neithernor.cli.run import running, say
+from neithernor.errors import RunError
+from neithernor.files.questions import question_from, read_questions
+from neithernor.parsing.reading import Syntax
+from neithernor.reasoner.settings import LogicSettings
+from neithernor.records.question import Question
+from neithernor.records.result import Failure, attempt
+from neithernor.records.setup import CalibratorName
+
+
+def ask(
+    question: str,
+    /,
+    *options: str,
+    context: str | None = None,
+    constraint: tuple[str, ...] = (),
+    json: flags.Json = False,
+    profile: flags.ProfileFlag = None,
+    dry_run: flags.DryRun = False,
+    model: flags.ModelFlags = MODEL,
+    logic: flags.LogicFlags = LOGIC,
+) -> int:
+    """Answer one question, and show why.
+
+    Parameters
+    ----------
+    question
+        The question.
+    options
+        Its options, such as "NEITHER a NOR b". Put -- before any that start with a hyphen.
+    context
+        A passage that the question is about.
+    constraint
+        A formula that is known to hold, such as "NOT (a AND b)". May be repeated.
+    """
+    from neithernor.cli.display import show_result
+    from neithernor.reasoner.answering import Answerer
+
+    if not options:
+        raise RunError('give the options after the question: neithernor ask "Why?" "a OR b" "c"')
+    fields = {"question": question, "choices": options, "paragraph": context}
+    asked = question_from(fields | {"constraints": constraint}, id=0)
+    with running(dry=dry_run) as run:
+        (result,) = run.watch(Answerer.open(model, logic, profile, run.meter)([asked]))
+        if json and not dry_run:
+            print(result.model_dump_json())
+        elif not isinstance(result, Failure) and not dry_run:
+            show_result(result)
+    return run.status
+
+
+def solve(
+    file: flags.File,
+    /,
+    *,
+    output: flags.Output = None,
+    profile: flags.ProfileFlag = None,
+    dry_run: flags.DryRun = False,
+    model: flags.ModelFlags = MODEL,
+    logic: flags.LogicFlags = LOGIC,
+    layout: flags.LayoutFlags = LAYOUT,
+) -> int:
+    """Answer a file of questions: one JSON line each, in input order."""
+    from neithernor.reasoner.answering import Answerer
+
+    with running(dry=dry_run) as run, run.output(output, file, profile) as stream:
+        answer = Answerer.open(model, logic, profile, run.meter)
+        for result in run.watch(answer(read_questions(file, layout))):
+            stream.write(result.model_dump_json() + "\n")
+    return run.status
+
+
+def parse(
+    file: flags.File,
+    /,
+    *,
+    output: flags.Output = None,
+    syntax: Syntax = "auto",
+    layout: flags.LayoutFlags = LAYOUT,
+) -> int:
+    """Show how each question is read, with no model: one JSON line each.
+
+    Parameters
+    ----------
+    syntax
+        How to read the options.
+    """
+    logic = LogicSettings(syntax=syntax)
+    with running(asks_model=False) as run, run.output(output, file) as stream:
+        rows = (attempt(lambda q: _reading(q, logic), row) for row in read_questions(file, layout))
+        for row in run.watch(rows):
+            stream.write((row.model_dump_json() if isinstance(row, Failure) else row) + "\n")
+    return run.status
+
+
+def _reading(question: Question, logic: LogicSettings) -> str:
+    reading = logic.read(question)
+    fields = {
+        "id": question.id,
+        "form": reading.form,
+        "stem": reading.stem,
+        "atoms": reading.atoms,
+        "options": [str(option) for option in reading.options],
+        "constraints": [str(constraint) for constraint in reading.constraints],
+        "notes": reading.notes,
+    }
+    return json_module.dumps(fields, ensure_ascii=False)
+
+
+def fit(
+    file: flags.File,
+    /,
+    *,
+    output: flags.Output = None,
+    atoms: flags.AtomsFlag = None,
+    calibrator: CalibratorName = "relative",
+    max_error: flags.MaxError = None,
+    dry_run: flags.DryRun = False,
+    model: flags.ModelFlags = MODEL,
+    logic: flags.LogicFlags = LOGIC,
+    layout: flags.LayoutFlags = LAYOUT,
+) -> int:
+    """Fit a profile to questions with atom labels, or with their right answers alone.
+
+    Parameters
+    ----------
+    calibrator
+        By default relative. The probe needs a local model and some hundreds of questions.
+    """
+    from neithernor.reasoner.fitting import Fitter, with_atom_labels
+    from neithernor.reasoner.source import EvidenceSource
+
+    with running(dry=dry_run) as run, run.output(output, file, atoms) as stream:
+        rows = with_atom_labels(read_questions(file, layout), atoms, logic, layout.encoding)
+        fitter = Fitter(EvidenceSource(model, None, run.meter), logic, calibrator, max_error)
+        if dry_run:
+            list(run.watch(fitter.gather(rows)))
+        else:
+            profile = fitter(rows, run.fail)
+            stream.write(profile.to_json())
+            say(f"Fitted {calibrator} on {profile.fitted_on}")
+            if profile.abstention:
+                say(f"It abstains below a confidence of {profile.abstention.min_confidence:.3f}")
+    return run.status
+
+
+def eval(
+    file: flags.File,
+    /,
+    *,
+    atoms: flags.AtomsFlag = None,
+    compare: tuple[str, ...] = (),
+    calibrator: CalibratorName | None = None,
+    train: str | None = None,
+    train_split: str | None = None,
+    train_size: int | None = None,
+    runs: int = 1,
+    json: flags.Json = False,
+    report: flags.Report = None,
+    profile: flags.ProfileFlag = None,
+    dry_run: flags.DryRun = False,
+    model: flags.ModelFlags = MODEL,
+    logic: flags.LogicFlags = LOGIC,
+    layout: flags.LayoutFlags = LAYOUT,
+) -> int:
+    """Measure the method on labelled questions, beside controls and other methods.
+
+    Parameters
+    ----------
+    compare
+        Another method on the same items; may be repeated. One of direct, chain-of-thought and
+        question-hidden, and KEY=VALUE for model, base-url, api, elicit, hypotheses, temperature,
+        precision, inference, profile, calibrator or shots, joined by commas: direct,shots=3.
+    calibrator
+        Fit this on --train in every run, in place of a profile.
+    train
+        Labelled questions to fit on and to draw examples from.
+    train_split
+        The split to train on, of the data set that --train or else FILE names.
+    train_size
+        How many of those questions each run draws to fit on. By default all.
+    runs
+        How many times to run, with one seed after another.
+    """
+    from neithernor.calibration.profile import Profile
+    from neithernor.cli.display import show_evaluation
+    from neithernor.evaluation.methods import Method, vary
+    from neithernor.evaluation.study import Study
+    from neithernor.reasoner.fitting import with_atom_labels
+
+    with (
+        running(dry=dry_run) as run,
+        run.output(report, file, atoms, train, profile) if report else nullcontext() as page,
+    ):
+        base = Method("structured", model, logic, Profile.find(profile), calibrator)
+        methods = [base, *(vary(base, spec) for spec in compare)]
+        rows = with_atom_labels(read_questions(file, layout), atoms, logic, layout.encoding)
+        examples: Iterable[Question | Failure] = ()
+        if train or train_split:
+            subset = layout.subset if train_split else None
+            examples = read_questions(
+                train or file, replace(layout, split=train_split, subset=subset)
+            )
+            examples = with_atom_labels(examples, atoms, logic, layout.encoding, needed=False)
+        study = Study(methods, list(examples), train_size, runs, run.meter, run.fail)
+        evaluation = study(rows)
+        if page:
+            from neithernor.evaluation.report import evaluation_page
+
+            page.write(evaluation_page(evaluation))
+        if json and not dry_run:
+            print(evaluation.model_dump_json(indent=2))
+        elif not dry_run:
+            show_evaluation(evaluation)
+    return run.status
+
+
+def build(
+    table: flags.File,
+    /,
+    *,
+    output: flags.Output = None,
+    text: str | None = None,
+    question: str | None = None,
+    labels: str | None = None,
+    seed: int = 0,
+    depth: int = 1,
+    several: bool = False,
+    splits: str | None = None,
+    part: str | None = None,
+    source: flags.SourceFlags = SOURCE,
+) -> int:
+    """Make compound questions from a multi-label table, or from questions with several answers.
+
+    Parameters
+    ----------
+    text
+        The column of a multi-label table that holds the passage. By default its longest.
+    question
+        What to ask about each passage of a multi-label table.
+    labels
+        Its 0/1 columns, or one column that lists each row's labels, separated by commas.
+        By default, every 0/1 column.
+    seed
+        The same seed gives the same questions.
+    depth
+        How deeply operators nest, from 1 to 5.
+    several
+        Let several options, or none, be valid. Answer these with --expect any.
+    splits
+        Shares of the source rows, such as train=0.5,dev=0.5. Goes with --part.
+    part
+        The split to write.
+    """
+    from neithernor.evaluation.building import Builder, Split
+    from neithernor.evaluation.seeds import read_seeds
+
+    builder, split = Builder(seed, depth, several), Split.parse(splits, part, seed)
+    with running(asks_model=False) as run, run.output(output, table) as stream:
+        seeds = run.watch(read_seeds(table, source, text, question, labels))
+        made = unusable = 0
+        for row in seeds:
+            if isinstance(row, Failure) or not split.holds(row):
+                continue
+            unusable += not row.is_usable
+            for item in builder(row) if row.is_usable else ():
+                stream.write(item.model_dump_json(exclude_defaults=True) + "\n")
+                made += 1
+        left_out = f"{unusable:,} rows lack two true and three false answers"
+        if not made:
+            raise RunError(f"no question could be made: {left_out}")
+        say(f"Made {made:,} questions" + f"; {left_out}" * bool(unusable))
+    return run.status
+
+
+COMMANDS = (ask, solve, parse, fit, eval, build)

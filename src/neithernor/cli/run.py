@@ -1,0 +1,108 @@
+"""What a command tells the user on standard error: progress, failed rows, and the cost."""
+
+import io
+import sys
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager, nullcontext
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import TextIO, TypeVar
+
+from neithernor.evidence.meter import Meter
+from neithernor.files.output import open_output
+from neithernor.records.result import Failure
+
+T = TypeVar("T")
+FAILURES_SHOWN = 20
+
+
+@dataclass
+class Run:
+    meter: Meter = field(default_factory=Meter)
+    rows: int = 0
+    failures: int = 0
+
+    @property
+    def status(self) -> int:
+        return 1 if self.failures else 0
+
+    def fail(self, failure: Failure | str) -> None:
+        error = failure if isinstance(failure, str) else failure.error
+        if self.meter.dry and error.endswith(self.meter.NOT_ASKED):
+            return
+        self.failures += 1
+        if self.failures <= FAILURES_SHOWN:
+            say(error)
+
+    def watch(self, rows: Iterable[T]) -> Iterator[T]:
+        for row in rows:
+            self.rows += 1
+            if isinstance(row, Failure):
+                self.fail(row)
+            yield row
+
+    @contextmanager
+    def output(self, path: Path | None, *inputs: str | Path | None) -> Iterator[TextIO]:
+        """Opened before the work, so that a bad path costs nothing. A dry run writes nothing."""
+        if self.meter.dry:
+            yield io.StringIO()
+            return
+        with open_output(path, [name for name in inputs if name]) as stream:
+            yield stream
+
+    @property
+    def cost(self) -> str:
+        usage = self.meter.usage
+        cost = f"{usage.calls:,} calls, {usage.tokens:,} tokens, {usage.cache_hits:,} cache hits"
+        if self.meter.unreadable:
+            cost += f", {self.meter.unreadable:,} unreadable replies"
+        return cost
+
+
+@contextmanager
+def running(*, dry: bool = False, asks_model: bool = True) -> Iterator[Run]:
+    run = Run(Meter(dry=dry))
+    with _progress(run) if asks_model and sys.stderr.isatty() else nullcontext():
+        yield run
+    if run.failures:
+        shown = f" (the first {FAILURES_SHOWN} are above)" * (run.failures > FAILURES_SHOWN)
+        say(f"{run.failures:,} {'row' if run.failures == 1 else 'rows'} failed{shown}")
+    if dry:
+        print(f"This would take about {run.cost}")
+    elif asks_model:
+        say(run.cost)
+
+
+def say(message: str) -> None:
+    print(message, file=sys.stderr)
+
+
+@contextmanager
+def _progress(run: Run) -> Iterator[None]:
+    """Shown only while a model works, so that it mingles with no download bar and no result."""
+    from rich.console import Console
+    from rich.progress import Progress
+
+    bar = Progress(
+        *Progress.get_default_columns(),
+        "{task.fields[cost]}",
+        console=Console(stderr=True),
+        transient=True,
+        redirect_stdout=False,
+    )
+    task = bar.add_task("", cost="")
+
+    def show(done: int, total: int) -> None:
+        rows = f"{run.rows:,} rows done" if run.rows else "Asking the model"
+        if done == 1:
+            bar.reset(task, total=total, cost=run.cost)
+            bar.start()
+        bar.update(task, completed=done, description=rows, cost=run.cost)
+        if done == total:
+            bar.stop()
+
+    run.meter.on_progress = show
+    try:
+        yield
+    finally:
+        bar.stop()

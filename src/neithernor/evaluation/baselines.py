@@ -1,0 +1,120 @@
+"""The same model, given the compound question whole."""
+
+import math
+import random
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+from neithernor.backends.base import Prompt, Request
+from neithernor.errors import RowError
+from neithernor.evidence.cached_model import CachedModel
+from neithernor.evidence.replies import read_label
+from neithernor.records.question import Question, letter
+
+Reply = tuple[int, ...] | RowError
+LETTER_TOKENS = 16
+REASONING_TOKENS = 256
+
+
+@dataclass(frozen=True)
+class Direct:
+    model: CachedModel
+    examples: Sequence[Question] = ()
+    temperature: float = 0
+    seed: int = 0
+
+    def by_letter(self, questions: Sequence[Question]) -> list[Reply]:
+        """The likeliest letter, or at a temperature one drawn by the letters' probabilities."""
+        prompts = [self.prompt(question) for question in questions]
+        return [
+            judged if isinstance(judged, RowError) else (self._draw(judged.probabilities, prompt),)
+            for prompt, judged in zip(prompts, self.model.score(prompts), strict=True)
+        ]
+
+    def by_option(self, questions: Sequence[Question]) -> list[Reply]:
+        """Each option judged whole, for questions where several or none may be valid."""
+        prompts = [
+            Prompt(
+                _stem(question), f"A: {option}\nIs this answer correct, yes or no?", ("yes", "no")
+            )
+            for question in questions
+            for option in question.choices
+        ]
+        judged = iter(self.model.score(prompts))
+        replies: list[Reply] = []
+        for question in questions:
+            own = [next(judged) for _ in question.choices]
+            faults = [one for one in own if isinstance(one, RowError)]
+            scores = [one.probabilities[0] for one in own if not isinstance(one, RowError)]
+            replies.append(
+                faults[0] if faults else tuple(i for i, s in enumerate(scores) if s >= 0.5)
+            )
+        return replies
+
+    def by_reply(self, questions: Sequence[Question]) -> list[Reply]:
+        """For a server that gives no probabilities."""
+        return self._letters(questions, [self.prompt(question).text for question in questions])
+
+    def by_reasoning(self, questions: Sequence[Question]) -> list[Reply]:
+        """The model reasons first, and then reads its own reasoning to give a letter."""
+        openings = [f"{_listed(question)}Think step by step." for question in questions]
+        thoughts = self.model.generate([self._request(text, REASONING_TOKENS) for text in openings])
+        closings = [
+            f"{_listed(question)}Reasoning: {thought}\n{self._instruction}"
+            for question, thought in zip(questions, thoughts, strict=True)
+        ]
+        return [
+            thought if isinstance(thought, RowError) else reply
+            for thought, reply in zip(thoughts, self._letters(questions, closings), strict=True)
+        ]
+
+    def prompt(self, question: Question) -> Prompt:
+        shown = "".join(
+            f"{_listed(example)}{self._instruction} {_letters(example)[example.key[0]]}\n\n"
+            for example in self.examples
+            if example.key
+        )
+        return Prompt(shown, _listed(question) + self._instruction, _letters(question))
+
+    @property
+    def _instruction(self) -> str:
+        if self.model.backend.chats:
+            return "Reply with the letter of the correct option only. Answer:"
+        return "Answer:"
+
+    def _letters(self, questions: Sequence[Question], texts: Sequence[str]) -> list[Reply]:
+        replies = self.model.generate([self._request(text, LETTER_TOKENS) for text in texts])
+        return [self._read(*pair) for pair in zip(questions, replies, strict=True)]
+
+    def _read(self, question: Question, reply: str | RowError) -> Reply:
+        if isinstance(reply, RowError):
+            return reply
+        if (index := read_label(reply, _letters(question))) is not None:
+            return (index,)
+        self.model.meter.unreadable += 1
+        return RowError(f"the model's reply {reply!r} names no option")
+
+    def _request(self, text: str, max_tokens: int) -> Request:
+        return Request(text, max_tokens, self.temperature, self.seed if self.temperature else 0)
+
+    def _draw(self, probabilities: Sequence[float], prompt: Prompt) -> int:
+        top = max(probabilities)
+        if not self.temperature:
+            return probabilities.index(top)
+        weights = [math.pow(p / top, 1 / self.temperature) for p in probabilities]
+        draw = random.Random(ascii((self.seed, prompt.text)))
+        return draw.choices(range(len(weights)), weights)[0]
+
+
+def _letters(question: Question) -> tuple[str, ...]:
+    return tuple(map(letter, range(len(question.choices))))
+
+
+def _stem(question: Question) -> str:
+    passage = f"{question.paragraph}\n\n" if question.paragraph else ""
+    return f"{passage}Q: {question.question}\n"
+
+
+def _listed(question: Question) -> str:
+    options = zip(_letters(question), question.choices, strict=True)
+    return _stem(question) + "Options:\n" + "".join(f"({a}) {text}\n" for a, text in options)

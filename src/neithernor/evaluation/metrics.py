@@ -1,0 +1,93 @@
+"""Accuracy and Macro-F1 with bootstrap intervals, and the quality of atom probabilities."""
+
+from collections.abc import Callable, Hashable, Iterable, Sequence
+
+import numpy as np
+from numpy.typing import NDArray
+
+from neithernor.evaluation.summary import AtomScores, Estimate, Scores
+from neithernor.records.result import AtomResult
+
+RESAMPLES = 1000
+Floats = NDArray[np.float64]
+Answer = tuple[int, ...] | None
+"""The options held valid, or None for a failure."""
+
+
+def compare(
+    keys: Sequence[tuple[int, ...]],
+    groups: Sequence[Hashable],
+    answers: Sequence[Sequence[Sequence[Answer]]],
+) -> list[Scores]:
+    """Each method's scores, from its answers by run and item, all on the same resamples."""
+    given = [answer for method in answers for run in method for answer in run if answer]
+    width = 1 + max((max(options) for options in (*keys, *given) if options), default=0)
+    numbers = {group: number for number, group in enumerate(dict.fromkeys(groups))}
+    totals = np.zeros((len(numbers), len(answers), len(answers[0]), 2 + 2 * width))
+    rows = [numbers[group] for group in groups]
+    for method, runs in enumerate(answers):
+        for run, predicted in enumerate(runs):
+            np.add.at(totals[:, method, run], rows, _tallies(keys, predicted, width))
+
+    observed, resampled = bootstrap(
+        lambda weights: _accuracy_and_f1(np.tensordot(weights, totals, 1)), len(numbers)
+    )
+
+    def of(metric: int, method: int, *, less_first: bool = False) -> Estimate:
+        share = np.eye(len(answers))[method] - less_first * np.eye(len(answers))[0]
+        return estimate(share @ observed[metric], (share @ resampled[:, metric]).mean(-1))
+
+    return [
+        Scores(
+            items=len(keys),
+            accuracy=of(0, method),
+            macro_f1=of(1, method),
+            accuracy_difference=of(0, method, less_first=True) if method else None,
+            macro_f1_difference=of(1, method, less_first=True) if method else None,
+        )
+        for method in range(len(answers))
+    ]
+
+
+def bootstrap(statistic: Callable[[Floats], Floats], units: int) -> tuple[Floats, Floats]:
+    """A statistic of weights on the units: with each unit once, and on each resample."""
+    random = np.random.default_rng(0)
+    draws = (random.integers(units, size=units) for _ in range(RESAMPLES))
+    weights = (np.bincount(draw, minlength=units).astype(float) for draw in draws)
+    return statistic(np.ones(units)), np.array([statistic(one) for one in weights])
+
+
+def estimate(runs: Floats, resampled: Floats) -> Estimate:
+    low, high = np.nanquantile(resampled, [0.025, 0.975])
+    deviation = runs.std(ddof=1) if runs.size > 1 else None
+    return Estimate(value=runs.mean(), low=low, high=high, deviation=deviation)
+
+
+def atom_scores(atoms: Iterable[AtomResult]) -> AtomScores | None:
+    pairs = [(atom.probability, atom.label) for atom in atoms if atom.label is not None]
+    if not pairs:
+        return None
+    probabilities, labels = np.array(pairs, float).T
+    chances = np.where(labels, probabilities, 1 - probabilities)
+    return AtomScores(
+        atoms=len(pairs),
+        accuracy=((probabilities >= 0.5) == labels).mean(),
+        brier=((1 - chances) ** 2).mean(),
+        log_loss=0.0 - np.log(chances.clip(1e-15)).mean(),
+    )
+
+
+def _tallies(keys: Sequence[tuple[int, ...]], answers: Sequence[Answer], width: int) -> Floats:
+    """Per item: one, whether it is right, and for each position the hits and the mentions."""
+    true, predicted = np.zeros((2, len(keys), width))
+    for row, (key, answer) in enumerate(zip(keys, answers, strict=True)):
+        true[row, list(key)] = predicted[row, list(answer or ())] = 1
+    right = [key == answer for key, answer in zip(keys, answers, strict=True)]
+    return np.column_stack([np.ones(len(keys)), right, true * predicted, true + predicted])
+
+
+def _accuracy_and_f1(totals: Floats) -> Floats:
+    """F1 is averaged over the answer positions that occur in the key or in an answer."""
+    hits, mentions = np.split(totals[..., 2:], 2, axis=-1)
+    f1 = (2 * hits / np.maximum(mentions, 1)).sum(-1) / np.maximum((mentions > 0).sum(-1), 1)
+    return np.array([totals[..., 1] / totals[..., 0], f1])

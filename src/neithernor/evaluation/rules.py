@@ -1,0 +1,172 @@
+"""Rules scored against labels, beside the same model given each rule whole."""
+
+from collections.abc import Callable, Sequence
+from statistics import fmean
+from typing import Literal
+
+import numpy as np
+from numpy.typing import NDArray
+
+from neithernor.errors import RowError, RunError
+from neithernor.evaluation.metrics import Floats, bootstrap, estimate
+from neithernor.evaluation.rule_wordings import WORDINGS
+from neithernor.evaluation.summary import Estimate
+from neithernor.records.result import Record
+from neithernor.screening.deciding import DECISIONS
+from neithernor.screening.rows import TextRow
+from neithernor.screening.screener import Screener
+
+Labels = NDArray[np.bool_]
+
+
+class RuleScores(Record):
+    """A figure is None where the labels or decisions that it needs are lacking."""
+
+    auc: Estimate | None
+    balanced_accuracy: float | None
+    """Like the next three, over the rows decided yes or no."""
+    accuracy: float | None
+    precision: float | None
+    f1: float | None
+    recall: float | None
+    """The share of the rows where the rule holds that were not decided no."""
+    unsure: float
+    wording: str | None = None
+    """For the direct prompt, how it put the rule."""
+
+
+class RuleSummary(Record):
+    name: str
+    formula: str
+    rows: int
+    positives: int
+    structured: RuleScores
+    direct: RuleScores | None = None
+
+
+class RuleEvaluation(Record):
+    version: Literal[1] = 1
+    rules: tuple[RuleSummary, ...]
+    mean_auc: dict[str, float | None]
+    skipped: int
+    """Rows that failed or have no text. They are in no figure."""
+
+
+def evaluate_rules(
+    screener: Screener,
+    rows: Sequence[TextRow],
+    on_failure: Callable[[str], None],
+    *,
+    direct: bool = False,
+    train: Sequence[TextRow] = (),
+) -> RuleEvaluation:
+    for name in screener.rules.formulas:
+        if not any(name in row.rule_labels for row in rows):
+            raise RunError(
+                f"no row has a label for the rule {name}".strip()
+                + ". Name its column with --label, or give a column for each of its atoms"
+            )
+    screened = list(screener(row for row in rows if row.rule_labels or row.error))
+    for one in screened:
+        if one.error:
+            on_failure(one.error)
+    judged = [one for one in screened if screener.score.source.meter.dry or not one.error]
+    summaries = []
+    for place, (name, decider) in enumerate(screener.deciders.items()):
+        own = [one for one in judged if one.row.text and name in one.row.rule_labels]
+        labels = np.array([one.row.rule_labels[name] for one in own], bool)
+        chances = np.array([one.rules[place] for one in own])
+        whole = _Whole(screener, name, on_failure)
+        summaries.append(
+            RuleSummary(
+                name=name,
+                formula=str(screener.rules.formulas[name]),
+                rows=len(own),
+                positives=labels.sum(),
+                structured=rule_scores(chances, decider.decisions(chances), labels),
+                direct=whole.evaluate([one.row for one in own], train) if direct else None,
+            )
+        )
+    mean_auc = {}
+    for method in ("structured", "direct") if direct else ("structured",):
+        aucs = [auc.value for one in summaries if (auc := getattr(one, method).auc)]
+        mean_auc[method] = fmean(aucs) if aucs else None
+    skipped = sum(bool(one.error) or not one.row.text for one in screened)
+    return RuleEvaluation(rules=tuple(summaries), mean_auc=mean_auc, skipped=skipped)
+
+
+def rule_scores(chances: Floats, decisions: NDArray[np.intp], labels: Labels) -> RuleScores:
+    no, unsure, yes = (decisions == place for place in range(len(DECISIONS)))
+    hits, misses = (yes & labels).sum(), (no & labels).sum()
+    alarms, rejections = (yes & ~labels).sum(), (no & ~labels).sum()
+    sides = _share(hits, hits + misses), _share(rejections, rejections + alarms)
+    both = 0 < labels.sum() < len(labels)
+    return RuleScores(
+        auc=estimate(*bootstrap(_auc(chances, labels), len(labels))) if both else None,
+        balanced_accuracy=None
+        if sides[0] is None or sides[1] is None
+        else (sides[0] + sides[1]) / 2,
+        accuracy=_share(hits + rejections, (yes | no).sum()),
+        precision=_share(hits, hits + alarms),
+        f1=_share(2 * hits, 2 * hits + misses + alarms),
+        recall=_share(labels.sum() - misses, labels.sum()),
+        unsure=_share(unsure.sum(), len(labels)) or 0,
+    )
+
+
+class _Whole:
+    """The baseline, which has every advantage that the training labels can give it."""
+
+    def __init__(self, screener: Screener, name: str, on_failure: Callable[[str], None]) -> None:
+        self._score, self._name, self._on_failure = screener.score, name, on_failure
+        formula = screener.rules.worded(name)
+        self._wordings = list(dict.fromkeys(word(formula) for word in WORDINGS))
+
+    def evaluate(self, rows: Sequence[TextRow], train: Sequence[TextRow]) -> RuleScores:
+        wording, threshold = self._wordings[0], 0.5
+        train = [row for row in train if row.text and self._name in row.rule_labels]
+        tried = {one: self._scores(train, one) for one in self._wordings}
+        tried = {one: pair for one, pair in tried.items() if 0 < pair[1].sum() < len(pair[1])}
+        if tried:
+            wording = max(tried, key=lambda one: _auc(*tried[one])(np.ones(len(tried[one][1])))[0])
+            threshold = _best_threshold(*tried[wording])
+        scores, labels = self._scores(rows, wording)
+        decisions = np.where(scores >= threshold, DECISIONS.index("yes"), DECISIONS.index("no"))
+        return rule_scores(scores, decisions, labels).model_copy(update={"wording": wording})
+
+    def _scores(self, rows: Sequence[TextRow], wording: str) -> tuple[Floats, Labels]:
+        scores, labels = [], []
+        for row, score in zip(rows, self._score([(r.text, wording) for r in rows]), strict=True):
+            if isinstance(score, RowError):
+                self._on_failure(f"direct: {row.row.origin}: {score}")
+            else:
+                scores.append(score)
+                labels.append(row.rule_labels[self._name])
+        return np.array(scores), np.array(labels, bool)
+
+
+def _auc(scores: Floats, labels: Labels) -> Callable[[Floats], Floats]:
+    """The area under the ROC curve, as a function of the rows' weights."""
+    ranks = np.unique(scores, return_inverse=True)[1]
+
+    def weighted(weights: Floats) -> Floats:
+        positive, negative = (np.bincount(ranks, weights * side) for side in (labels, ~labels))
+        pairs = positive.sum() * negative.sum()
+        return np.array(
+            [positive @ (negative.cumsum() - negative / 2) / pairs if pairs else np.nan]
+        )
+
+    return weighted
+
+
+def _best_threshold(scores: Floats, labels: Labels) -> float:
+    """For balanced accuracy."""
+    candidates = np.unique(scores)
+    below = [
+        np.sort(scores[side]).searchsorted(candidates) / side.sum() for side in (labels, ~labels)
+    ]
+    return float(candidates[np.argmax(below[1] - below[0])])
+
+
+def _share(part: float, whole: float) -> float | None:
+    return float(part / whole) if whole else None

@@ -1,0 +1,86 @@
+"""Model outputs on disk. Each is committed as it arrives, so a killed run loses none."""
+
+import os
+import sqlite3
+import threading
+from collections.abc import Iterator
+from contextlib import contextmanager
+from functools import cached_property
+from pathlib import Path
+
+from filelock import FileLock
+from platformdirs import user_cache_path
+
+from neithernor.errors import RunError
+
+VERSION = 1
+_BUSY_SECONDS = 60
+
+
+def default_folder() -> Path:
+    return Path(os.environ.get("NEITHERNOR_CACHE") or user_cache_path("neithernor"))
+
+
+class Cache:
+    """With no folder, a private file that lasts as long as this object."""
+
+    def __init__(self, folder: Path | None) -> None:
+        self._path = folder.expanduser() / "scores.sqlite" if folder else None
+        self._lock = threading.Lock()
+
+    def get(self, key: bytes) -> tuple[str, bytes | None] | None:
+        """The output as JSON, and the hidden state if one was kept."""
+        with self._using() as database:
+            query = "SELECT output, hidden FROM outputs WHERE key = ?"
+            row: tuple[str, bytes | None] | None = database.execute(query, (key,)).fetchone()
+        return row
+
+    def put(self, key: bytes, output: str, hidden: bytes | None) -> None:
+        with self._using() as database:
+            database.execute(
+                "INSERT INTO outputs VALUES (?, ?, ?) ON CONFLICT (key) "
+                "DO UPDATE SET hidden = coalesce(hidden, excluded.hidden)",
+                (key, output, hidden),
+            )
+
+    @contextmanager
+    def _using(self) -> Iterator[sqlite3.Connection]:
+        try:
+            with self._lock:
+                yield self._database
+        except (sqlite3.Error, OSError) as error:
+            raise RunError(
+                f"cannot use the score cache {self._path or 'in the temporary folder'}: {error}. "
+                "If the disk is full, free some space and run the same command again: the scores "
+                "so far are kept. Otherwise name another folder with --cache"
+            ) from None
+
+    @cached_property
+    def _database(self) -> sqlite3.Connection:
+        if self._path is None:
+            return _prepared("")
+        self._path.parent.mkdir(parents=True, exist_ok=True)
+        # SQLite does not wait for its turn when two processes both switch a new file to WAL.
+        with FileLock(self._path.with_suffix(".lock"), timeout=_BUSY_SECONDS):
+            return _prepared(self._path)
+
+
+def _prepared(path: Path | str) -> sqlite3.Connection:
+    database = sqlite3.connect(
+        path, timeout=_BUSY_SECONDS, isolation_level=None, check_same_thread=False
+    )
+    (version,) = database.execute("PRAGMA user_version").fetchone()
+    if version > VERSION:
+        raise RunError(
+            f"the score cache {path} is from a newer neithernor. "
+            "Upgrade, or name another folder with --cache"
+        )
+    database.execute("PRAGMA journal_mode = WAL")
+    database.execute("PRAGMA synchronous = NORMAL")
+    if version == 0:
+        database.execute(
+            "CREATE TABLE IF NOT EXISTS outputs "
+            "(key BLOB PRIMARY KEY, output TEXT NOT NULL, hidden BLOB)"
+        )
+        database.execute(f"PRAGMA user_version = {VERSION}")
+    return database

@@ -1,0 +1,25 @@
+"""How evidence is gathered. A profile keeps this, so that it meets the scores it was fitted on."""
+
+from typing import Literal
+
+from pydantic import BaseModel, ConfigDict
+
+Api = Literal["openai", "systemone"]
+Elicit = Literal["paired", "yes-no", "independent", "sampled", "verbalized"]
+Hypotheses = Literal["template", "model", "constraints"]
+CalibratorName = Literal["platt", "isotonic", "relative", "probe"]
+
+
+class Setup(BaseModel):
+    model_config = ConfigDict(frozen=True, extra="forbid")
+
+    model: str
+    revision: str | None = None
+    """The hub commit, for a model from the hub."""
+    api: Api | None = None
+    """None for a local model. A server's address is never stored."""
+    elicit: Elicit
+    hypotheses: Hypotheses
+    temperature: float
+    wording: dict[str, str]
+    """Every prompt template, so that a change of the defaults leaves a profile as it was."""

@@ -1,0 +1,58 @@
+"""From atoms' probabilities on many rows to a rule's probability, decision and reasons."""
+
+from collections.abc import Sequence
+from functools import lru_cache
+from typing import Literal
+
+import numpy as np
+from numpy.typing import NDArray
+
+from neithernor.calibration.profile import Thresholds
+from neithernor.errors import RowError, RunError
+from neithernor.logic.formula import Formula
+from neithernor.logic.inference import Problem
+
+Floats = NDArray[np.float64]
+Decision = Literal["yes", "no", "unsure"]
+DECISIONS: tuple[Decision, ...] = ("no", "unsure", "yes")
+_HOLDS = (0,)
+
+
+class Decider:
+    """Its methods take a matrix with a column for each of `atoms`, of which it uses its own."""
+
+    def __init__(
+        self, formula: Formula, atoms: Sequence[str], thresholds: Thresholds | None = None
+    ) -> None:
+        try:
+            self.problem = Problem((formula,), expect="any")
+            self.problem.check()
+        except RowError as error:
+            raise RunError(f"the rule: {error}") from None
+        self.thresholds = thresholds or Thresholds()
+        self.columns = np.array([atoms.index(atom) for atom in self.problem.atoms])
+        self._reasons = lru_cache(maxsize=4096)(self._explain)
+
+    def probabilities(self, atoms: Floats) -> Floats:
+        return self.problem.outcome_probability(atoms[:, self.columns], _HOLDS)[0]
+
+    def slopes(self, atoms: Floats) -> Floats:
+        slopes = np.zeros_like(atoms)
+        slopes[:, self.columns] = self.problem.outcome_probability(atoms[:, self.columns], _HOLDS)[
+            1
+        ]
+        return slopes
+
+    def decisions(self, probabilities: Floats) -> NDArray[np.intp]:
+        """Indices into DECISIONS."""
+        return np.digitize(probabilities, [self.thresholds.no_below, self.thresholds.yes_from])
+
+    def reasons(self, atoms: Floats, holds: bool) -> str:
+        """The atoms that settle the rule in the likeliest world where it has this value."""
+        # Rounded, a million rows have few distinct cases, and the order of strength survives.
+        return self._reasons(tuple((atoms[self.columns] * 10).astype(int).clip(0, 9)), holds)
+
+    def _explain(self, tenths: tuple[int, ...], holds: bool) -> str:
+        evidence = {a: (n + 0.5) / 10 for a, n in zip(self.problem.atoms, tenths, strict=True)}
+        statuses = self.problem.reasons(evidence, _HOLDS if holds else ())
+        return "; ".join(atom if status else f"NOT {atom}" for atom, status in statuses.items())

@@ -1,0 +1,58 @@
+"""pandas, Polars and Arrow tables in, and the same kind out."""
+
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from typing import Any
+
+import narwhals.stable.v2 as nw
+
+from neithernor.errors import RunError
+from neithernor.files.cells import fold_name, listing
+from neithernor.files.rows import Row, Table
+
+_NAME = "the data frame"
+
+
+def as_table(frame: Any, wanted: Sequence[str] | None = None) -> Table:
+    """With `wanted`, rows hold only those columns, so that no other cell is ever converted."""
+    wrapped = _wrapped(frame)
+    folded = None if wanted is None else set(map(fold_name, wanted))
+    used = [name for name in wrapped.columns if folded is None or fold_name(str(name)) in folded]
+
+    def rows() -> Iterator[Row]:
+        for number, cells in enumerate(wrapped[:, used].iter_rows()):
+            yield Row(f"row {number}", dict(zip(map(str, used), cells, strict=True)))
+
+    return Table(_NAME, "parquet", rows, tuple(map(str, wrapped.columns)))
+
+
+def extended(frame: Any, added: Mapping[str, type], rows: Iterable[Mapping[str, object]]) -> Any:
+    wrapped = _wrapped(frame)
+    if clashes := [name for name in added if name in wrapped.columns]:
+        raise RunError(f"{_NAME} already has {listing(clashes)}. Set ours apart with prefix=")
+    values: dict[str, list[object]] = {name: [] for name in added}
+    for row in rows:
+        for name, column in values.items():
+            column.append(row[name])
+    backend = nw.get_native_namespace(wrapped)
+    series = [
+        nw.new_series(
+            name, values[name], nw.Float64 if kind is float else nw.String, backend=backend
+        )
+        for name, kind in added.items()
+    ]
+    return wrapped.with_columns(series).to_native()
+
+
+def _wrapped(frame: Any) -> Any:
+    try:
+        return nw.from_native(frame, eager_only=True)
+    except (TypeError, nw.exceptions.DuplicateError) as error:
+        raise RunError(
+            f"give a pandas, Polars or Arrow table in memory, with distinct column names: {error}"
+        ) from None
+
+
+def records(rows: Any) -> Iterable[Any]:
+    """A table's rows as mappings. Anything else is taken to be rows already."""
+    wrapped = nw.from_native(rows, eager_only=True, pass_through=True)
+    return wrapped.iter_rows(named=True) if isinstance(wrapped, nw.DataFrame) else rows
