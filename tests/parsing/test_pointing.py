@@ -141,6 +141,7 @@ def test_short_compounds_are_split_though_no_other_option_repeats_their_parts():
         ["K", "D", "B12", "A and C"],
         ["Both wages and prices rise.", "Both wages and prices fall.", "Nothing changes."],
         ["both foxes and wolves are dogs", "cats purr"],
+        ["a gift but not a loan under the old rules", "neither a debt nor a fee"],
         ["0", "[]", "An error", "None"],
         ["cat", "dog", "eel", "Both C and D"],
         ["All of the cats", "None of the dogs", "Both eels"],

@@ -199,8 +199,9 @@ def _compounds(
                 break
     # An option left whole beside its split siblings would compete with them on other terms.
     whole = [way for n, found in ways.items() if n not in compounds for way in found]
-    is_partial = _marked_parts(whole) & _marked_parts(compounds.values())
-    return compounds if _marked_parts(compounds.values()) and not is_partial else {}
+    split = _marked_parts(compounds.values())
+    is_partial = split & _marked_parts(whole) or any(w.is_marked and w.joins_phrases for w in whole)
+    return compounds if split and not is_partial else {}
 
 
 def _marked_parts(compounds: Iterable[Compound]) -> set[Words]:
