@@ -40,7 +40,7 @@ class Call:
 
     @property
     def is_trial(self):
-        return not self.body or TRIAL.text in self.text[-len(TRIAL.text) :]
+        return not self.body or self.text in (TRIAL.text, TRIAL.text * 2)
 
 
 @dataclass

@@ -7,7 +7,6 @@ from collections.abc import Callable, Sequence
 from threading import Event
 
 from neithernor.backends.base import Judgement, Outcomes, Prompt, Request, Usage
-from neithernor.backends.dispatch import dispatch
 from neithernor.backends.endpoint import Json, Refusal
 from neithernor.backends.labels import label_of, normalise
 from neithernor.backends.server import TRIAL, Server, by_context, likely_tokens, refuse_hidden
@@ -25,8 +24,8 @@ _OPTIONAL = ("chat_template_kwargs", "reasoning_effort", "max_completion_tokens"
 _TOP_COUNTS = (20, 10, 5, 2)
 
 _CONTROL_TOKEN = re.compile(
-    r"""<(?= [^\s<>]{0,40} [|｜_:] [^\s<>]{0,40} > | /?(?:s|[bes]o[sp]|pad|unk|think) > | <SYS>>)
-      | <(?= </SYS>>)
+    r"""<(?= [^\s<>]{0,40} [|｜] [^\s<>]{0,40} > | /?\w{0,40} [_:] \w{0,40} >)
+      | <(?= /?(?:s|[bes]o[sp]|pad|unk|think) > | </?SYS>>)
       | \[(?= /?(?:INST|THINK|IMG|[gs]?MASK|[A-Z]{1,20}_[A-Z_]{1,20}) \])""",
     re.VERBOSE,
 )
@@ -57,7 +56,7 @@ class ChatServer(Server):
 
         groups = by_context(prompts)
         unshared = [[index] for index in groups.pop("", [])]
-        return dispatch([*groups.values(), *unshared], judge, self._concurrency)
+        return self._run([*groups.values(), *unshared], judge)
 
     def generate(self, requests: Sequence[Request]) -> Outcomes[str]:
         if requests and not self._generates:
@@ -70,7 +69,7 @@ class ChatServer(Server):
             return _text(self._ask(self._generating_body(request), request.text, stop))
 
         order = sorted(range(len(requests)), key=lambda index: requests[index].text)
-        return dispatch(([index] for index in order), write, self._concurrency)
+        return self._run(([index] for index in order), write)
 
     def estimate(self, prompts: Sequence[Prompt]) -> Usage:
         tokens = sum(likely_tokens(prompt.text) + _TEMPLATE_TOKENS for prompt in prompts)

@@ -2,7 +2,7 @@
 
 import threading
 from collections import deque
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Generator, Iterable
 from queue import SimpleQueue
 from typing import TypeVar
 
@@ -14,7 +14,7 @@ T = TypeVar("T")
 
 def dispatch(
     groups: Iterable[Iterable[Job]], work: Callable[[Job, threading.Event], T], concurrency: int
-) -> Iterator[tuple[Job, T | RowError]]:
+) -> Generator[tuple[Job, T | RowError], None, None]:
     """Each job with its outcome, as it finishes. A group holds jobs that share a prefix.
 
     A group's jobs follow one another, so that each finds the prefix in the cache. They run side

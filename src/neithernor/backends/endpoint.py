@@ -8,6 +8,7 @@ import os
 import re
 import time
 from base64 import b64encode
+from contextlib import suppress
 from functools import cached_property
 from typing import TYPE_CHECKING, Any
 from urllib.parse import parse_qsl, unquote, urlsplit
@@ -192,11 +193,9 @@ def _asked_wait(headers: Mapping[str, str]) -> float | None:
 
     for name, unit in (("retry-after-ms", 0.001), ("retry-after", 1.0)):
         value = headers.get(name, "")
-        try:
-            seconds = float(value) * unit
-        except ValueError:
+        with suppress(ValueError, OverflowError):
             date = parsedate_tz(value)
-            seconds = mktime_tz(date) - time.time() if date else math.nan
-        if math.isfinite(seconds):
-            return max(seconds, 0)
+            seconds = mktime_tz(date) - time.time() if date else float(value) * unit
+            if math.isfinite(seconds):
+                return max(seconds, 0)
     return None

@@ -59,35 +59,37 @@ class Breaker:
         self._next_check = -math.inf
         self._last_reply = -math.inf
 
-    def call(self, send: Send) -> Json:
-        if self._outage and time.monotonic() >= self._next_check:
-            self._examine()
+    def call(self, send: Send, stop: threading.Event) -> Json:
+        began = time.monotonic()
+        if self._outage and began >= self._next_check:
+            self._examine(self._check, began)
         if outage := self._outage:
             raise Fault(
-                f"not sent, as the server has stopped working: {outage}. "
-                "Run the same command again when it is back",
+                "not sent, as the server has stopped working. Run the same command again "
+                f"when it is back. Its last fault: {outage}",
                 outage.status,
             )
-        began = time.monotonic()
         try:
             reply = send()
         except Refusal:
             raise
         except Fault:
-            if self._last_reply < began:
-                self._examine()
+            if not stop.is_set():
+                self._examine(lambda: persist(self._check, stop), began)
             raise
         self._last_reply = time.monotonic()
         return reply
 
-    def _examine(self) -> None:
+    def _examine(self, check: Send, since: float) -> None:
         with self._checking:
-            if time.monotonic() < self._next_check:
+            replied = self._last_reply > since and not self._outage
+            if replied or time.monotonic() < self._next_check:
                 return
             try:
-                self._check()
+                check()
             except Fault as fault:
-                self._next_check = time.monotonic() + max(self._rest, fault.wait or 0)
+                self._next_check = time.monotonic() + self._rest
                 self._outage, self._rest = fault, self._rest * 2
             else:
                 self._outage, self._rest = None, FIRST_REST
+                self._last_reply = time.monotonic()

@@ -2,15 +2,17 @@
 
 import logging
 import math
-import re
 import secrets
 import threading
 from abc import ABC, abstractmethod
-from collections.abc import Sequence
+from collections import deque
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from contextlib import closing
 from functools import cached_property, partial
 from typing import ClassVar
 
 from neithernor.backends.base import Prompt, Usage
+from neithernor.backends.dispatch import Job, T, dispatch
 from neithernor.backends.endpoint import Absence, Denial, Endpoint, Fault, Json, Refusal
 from neithernor.backends.retries import Breaker, persist
 from neithernor.errors import RowError, RunError
@@ -19,9 +21,10 @@ DEFAULT_TIMEOUT = 300.0
 MAX_CONCURRENCY = 1_024
 TRIAL = Prompt("", "Which is a colour?\nA. red\nB. seven\nReply with A or B only.", ("A", "B"))
 
-# No model's window is so small that a prompt of fewer tokens is cut.
-_SMALLEST_WINDOW = 256
-_UNSPACED_SCRIPT = re.compile("[\u3040-\u30ff\u3400-\u9fff]")
+# A prompt is checked for truncation if the server counts fewer tokens than this rate gives.
+# English has 4 to 5 bytes to a token. No model's window is too small for a shorter prompt.
+_SUSPECT_BYTES_PER_TOKEN = 5.5
+_SHORTEST_SUSPECT = 1_500
 
 
 class Server(ABC):
@@ -45,8 +48,8 @@ class Server(ABC):
         self._named_model = model
         self._concurrency = concurrency
         self._breaker = Breaker(lambda: self._post(self._smallest_body(TRIAL.text)))
-        self._counting = threading.Lock()
-        self._longest_recounted = 0
+        self._unbooked: deque[int] = deque()
+        self._longest_cleared = _SHORTEST_SUSPECT
 
     @property
     def identity(self) -> tuple[str, ...]:
@@ -101,28 +104,39 @@ class Server(ABC):
                 message += f". {self._url_remedy()}, --api and --model"
         return RunError(message)
 
+    def _run(
+        self, groups: Iterable[Iterable[Job]], work: Callable[[Job, threading.Event], T]
+    ) -> Iterator[tuple[Job, T | RowError]]:
+        with closing(dispatch(groups, work, self._concurrency)) as outcomes:
+            for outcome in outcomes:
+                # Only the caller's thread touches `usage`, so the caller needs no lock.
+                while self._unbooked:
+                    self.usage.calls += 1
+                    self.usage.tokens += self._unbooked.popleft()
+                yield outcome
+
     def _ask(self, body: Json, text: str, stop: threading.Event, *, retry: bool = True) -> Json:
         """The reply to a request that holds `text`, all of which the model has read."""
         reply, read = self._counted(body, stop, retry)
-        if _falls_short(read, text) and len(text) > self._longest_recounted:
-            # Some servers leave cached tokens out of the count. A new start cannot be cached.
-            _, read = self._counted(self._smallest_body(f"{secrets.token_hex(4)} {text}"), stop)
-            if _falls_short(read, text):
+        size = len(text.encode(errors="replace"))
+        if size > self._longest_cleared and 0 < read < size / _SUSPECT_BYTES_PER_TOKEN:
+            # The text may be cheap in tokens, or the count may leave out what was cached. In both
+            # cases a new first word changes the count. If the prompt is cut, the count stays.
+            _, again = self._counted(self._smallest_body(f"{secrets.token_hex(4)} {text}"), stop)
+            if again == read or 0 < again < _fewest_tokens(text):
                 raise RowError(
-                    f"the server truncated the prompt: it read {read:,} tokens of at least "
-                    f"{_fewest_tokens(text):,}. Give it a larger context window (for Ollama, "
+                    f"the server truncated the prompt: it read {again:,} tokens of about "
+                    f"{likely_tokens(text):,}. Give it a larger context window (for Ollama, "
                     "OLLAMA_CONTEXT_LENGTH) or shorten the text"
                 )
-            self._longest_recounted = max(self._longest_recounted, len(text))
+            self._longest_cleared = max(self._longest_cleared, size)
         return reply
 
     def _counted(self, body: Json, stop: threading.Event, retry: bool = True) -> tuple[Json, int]:
         send = partial(self._post, body)
-        reply = self._breaker.call(partial(persist, send, stop) if retry else send)
+        reply = self._breaker.call(partial(persist, send, stop) if retry else send, stop)
         read = _tokens(reply, "prompt_tokens", "input_tokens")
-        with self._counting:
-            self.usage.calls += 1
-            self.usage.tokens += read + _tokens(reply, "completion_tokens", "output_tokens")
+        self._unbooked.append(read + _tokens(reply, "completion_tokens", "output_tokens"))
         return reply, read
 
     def _listed(self) -> list[str]:
@@ -161,15 +175,8 @@ def likely_tokens(text: str) -> int:
 
 
 def _fewest_tokens(text: str) -> int:
-    """Fewer than tokenizers make of `text`: they do not join words, nor very many letters."""
-    words = len(text.split()) + len(_UNSPACED_SCRIPT.findall(text)) // 3
-    return max(words * 9 // 10, sum(map(str.isalnum, text)) // 10)
-
-
-def _falls_short(read: int, text: str) -> bool:
-    if not 0 < read < len(text) // 2 or len(text) < 2 * _SMALLEST_WINDOW:
-        return False
-    return _fewest_tokens(text) > max(read, _SMALLEST_WINDOW)
+    """Safely fewer than a tokenizer makes of `text`, as tokens seldom span words."""
+    return len(text.split()) * 3 // 4
 
 
 def _tokens(reply: Json, *names: str) -> int:

@@ -5,7 +5,6 @@ from collections.abc import Sequence
 from threading import Event
 
 from neithernor.backends.base import Judgement, Outcomes, Prompt, Request, Usage
-from neithernor.backends.dispatch import dispatch
 from neithernor.backends.endpoint import Json
 from neithernor.backends.labels import label_of
 from neithernor.backends.server import (
@@ -67,24 +66,39 @@ class SystemOne(Server):
 
     def _score(self, prompts: Sequence[Prompt]) -> Outcomes[Judgement]:
         def judge(batch: list[int], stop: Event) -> list[Judgement | RowError]:
-            return self._judge([prompts[index] for index in batch], stop, retry=True)
+            return self._judge([prompts[index] for index in batch], stop)
 
-        for batch, outcomes in dispatch(([b] for b in _batches(prompts)), judge, self._concurrency):
-            assert not isinstance(outcomes, RowError)
+        for batch, outcome in self._run(([batch] for batch in _batches(prompts)), judge):
+            outcomes = [outcome] * len(batch) if isinstance(outcome, RowError) else outcome
             yield from zip(batch, outcomes, strict=True)
 
-    def _judge(
+    def _judge(self, prompts: Sequence[Prompt], stop: Event) -> list[Judgement | RowError]:
+        try:
+            return self._answers(prompts, stop, retry=True)
+        except RowError:
+            if len(prompts) == 1 or stop.is_set():
+                raise
+        # The questions may come from several rows. Unless the context or the server is at fault,
+        # which a harmless question shows, only those that cause the fault should fail.
+        self._answers([Prompt(prompts[0].context, TRIAL.query, TRIAL.labels)], stop, retry=False)
+        return self._in_halves(prompts, stop)
+
+    def _in_halves(self, prompts: Sequence[Prompt], stop: Event) -> list[Judgement | RowError]:
+        outcomes: list[Judgement | RowError] = []
+        for half in (prompts[: len(prompts) // 2], prompts[len(prompts) // 2 :]):
+            if stop.is_set():
+                break
+            try:
+                outcomes += self._answers(half, stop, retry=len(half) == 1)
+            except RowError as error:
+                outcomes += [error] if len(half) == 1 else self._in_halves(half, stop)
+        return outcomes
+
+    def _answers(
         self, prompts: Sequence[Prompt], stop: Event, *, retry: bool
     ) -> list[Judgement | RowError]:
         longest = max(prompts, key=lambda prompt: len(prompt.query))
-        try:
-            reply = self._ask(self._body(prompts), longest.text, stop, retry=retry)
-        except RowError as error:
-            if len(prompts) == 1 or stop.is_set():
-                return [error] * len(prompts)
-            # The questions may come from several rows, so find those that cause the fault.
-            halves = prompts[: len(prompts) // 2], prompts[len(prompts) // 2 :]
-            return [outcome for half in halves for outcome in self._judge(half, stop, retry=False)]
+        reply = self._ask(self._body(prompts), longest.text, stop, retry=retry)
         return [_judgement(reply, number, prompt.labels) for number, prompt in enumerate(prompts)]
 
     def _body(self, prompts: Sequence[Prompt]) -> Json:
