@@ -4,10 +4,14 @@ import json as json_module
 from collections.abc import Iterable
 from contextlib import nullcontext
 from dataclasses import replace
+from typing import Annotated
+
+from cyclopts import Parameter
 
 from neithernor.cli import flags
 from neithernor.cli.flags import LAYOUT, LOGIC, MODEL, SOURCE
 from neithernor.cli.run import running, say
+from neithernor.cluster.settings import EngineSettings
 from neithernor.errors import RunError
 from neithernor.files.questions import question_from, read_questions
 from neithernor.parsing.reading import Syntax
@@ -15,6 +19,9 @@ from neithernor.reasoner.settings import LogicSettings
 from neithernor.records.question import Question
 from neithernor.records.result import Failure, attempt
 from neithernor.records.setup import CalibratorName
+
+EngineFlags = Annotated[EngineSettings, Parameter(name="*", group="Cluster")]
+_ENGINE = EngineSettings()
 
 
 def ask(
@@ -68,12 +75,13 @@ def solve(
     model: flags.ModelFlags = MODEL,
     logic: flags.LogicFlags = LOGIC,
     layout: flags.LayoutFlags = LAYOUT,
+    cluster: EngineFlags = _ENGINE,
 ) -> int:
     """Answer a file of questions: one JSON line each, in input order."""
-    from neithernor.reasoner.answering import Answerer
+    from neithernor.cluster.jobs import answering
 
     with running(dry=dry_run) as run, run.output(output, file, profile) as stream:
-        answer = Answerer.open(model, logic, profile, run.meter)
+        answer = answering(cluster, model, logic, profile, run.meter)
         for result in run.watch(answer(read_questions(file, layout))):
             stream.write(result.model_dump_json() + "\n")
     return run.status

@@ -9,6 +9,7 @@ from cyclopts import Parameter
 from neithernor.cli import flags
 from neithernor.cli.flags import MODEL, SOURCE
 from neithernor.cli.run import Run, running, say
+from neithernor.cluster.settings import EngineSettings
 from neithernor.errors import RunError
 from neithernor.files.cells import quote
 from neithernor.files.layout import Source
@@ -32,7 +33,8 @@ Labels = Annotated[
 ]
 ScreenFlags = Annotated[ScreenSettings, Parameter(name="*")]
 ChunkSize = Annotated[int | None, Parameter(help="As for screen.")]
-_SCREEN = ScreenSettings()
+EngineFlags = Annotated[EngineSettings, Parameter(name="*", group="Cluster")]
+_SCREEN, _ENGINE = ScreenSettings(), EngineSettings()
 
 
 def screen(
@@ -48,6 +50,7 @@ def screen(
     dry_run: flags.DryRun = False,
     model: flags.ModelFlags = MODEL,
     source: flags.SourceFlags = SOURCE,
+    cluster: EngineFlags = _ENGINE,
 ) -> int:
     """Apply a rule to every row of a table, and add the decision and its reasons as columns.
 
@@ -56,6 +59,7 @@ def screen(
     no_escape
         In CSV, leave cells that a spreadsheet would run as formulas as they are.
     """
+    from neithernor.cluster.jobs import screening
     from neithernor.screening.rows import text_rows
     from neithernor.screening.tally import Tally
 
@@ -63,7 +67,7 @@ def screen(
         screener = _screener(rule, model, profile, settings, run)
         rows = open_table(table, source, text)
         tally = Tally(screener)
-        screened = run.watch(tally.watch(screener(text_rows(rows, text))))
+        screened = run.watch(tally.watch(screening(cluster, screener)(text_rows(rows, text))))
 
         def cells() -> Iterator[dict[str, object]]:
             for one in screened:

@@ -22,7 +22,7 @@ class CachedModel:
         self.meter = meter
         backend.usage = meter.usage
         self._cache = cache
-        self._counted: set[bytes] = set()
+        self._counted = Cache(None)  # what a dry run has met; on disk, so that memory stays flat
 
     def score(
         self, prompts: Sequence[Prompt], *, hidden: bool = False
@@ -61,8 +61,10 @@ class CachedModel:
         self.meter.usage.cache_hits += len(found)
         new = [ask for ask in keys if ask not in found]
         if self.meter.dry:
-            self._count_only([ask for ask in new if keys[ask] not in self._counted])
-            self._counted.update(keys[ask] for ask in new)
+            unmet = [ask for ask in new if not self._counted.get(keys[ask])]
+            self._count_only(unmet)
+            for ask in unmet:
+                self._counted.put(keys[ask], "", None)
             found |= dict.fromkeys(new, RowError(Meter.NOT_ASKED))
         elif new:
             for done, (at, outcome) in enumerate(compute(new), 1):

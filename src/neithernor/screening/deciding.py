@@ -1,5 +1,6 @@
 """From atoms' probabilities on many rows to a rule's probability, decision and reasons."""
 
+import math
 from collections.abc import Sequence
 from functools import lru_cache
 from typing import Literal
@@ -47,10 +48,18 @@ class Decider:
         """Indices into DECISIONS."""
         return np.digitize(probabilities, [self.thresholds.no_below, self.thresholds.yes_from])
 
+    def decision(self, probability: float) -> Decision:
+        """As `decisions`, for one row, at a fraction of NumPy's cost. NaN is `unsure`."""
+        if math.isnan(probability):
+            return "unsure"
+        bounds = self.thresholds
+        return DECISIONS[(probability >= bounds.no_below) + (probability >= bounds.yes_from)]
+
     def reasons(self, atoms: Floats, holds: bool) -> str:
         """The atoms that settle the rule in the likeliest world where it has this value."""
         # Rounded, a million rows have few distinct cases, and the order of strength survives.
-        return self._reasons(tuple((atoms[self.columns] * 10).astype(int).clip(0, 9)), holds)
+        tenths = [min(int(chance * 10), 9) for chance in atoms[self.columns].tolist()]
+        return self._reasons(tuple(tenths), holds)
 
     def _explain(self, tenths: tuple[int, ...], holds: bool) -> str:
         evidence = {a: (n + 0.5) / 10 for a, n in zip(self.problem.atoms, tenths, strict=True)}

@@ -1,5 +1,6 @@
 """Screening rows by rules."""
 
+import math
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
 
@@ -10,7 +11,7 @@ from neithernor.errors import RowError, RunError
 from neithernor.parsing.rules import Rules
 from neithernor.reasoner.items import chunks
 from neithernor.reasoner.source import EvidenceSource
-from neithernor.screening.deciding import DECISIONS, Decider, Floats
+from neithernor.screening.deciding import Decider, Floats
 from neithernor.screening.lazy import UNKNOWN_QUANTILES, Planner
 from neithernor.screening.rows import TextRow
 from neithernor.screening.scoring import TextScorer
@@ -52,8 +53,7 @@ class Screener:
         self.columns = self._columns()
 
     def __call__(self, rows: Iterable[TextRow]) -> Iterator[Screened]:
-        atoms = len(self.rules.atoms)
-        for chunk in chunks(rows, lambda row: len(row.text) * atoms + len(str(row.row.cells))):
+        for chunk in self.chunks(rows):
             known, errors = self._judge(chunk)
             filled = self._planner.filled(known)
             rules = np.column_stack([one.probabilities(filled) for one in self.deciders.values()])
@@ -62,17 +62,20 @@ class Screener:
                     own[:], chances[:] = np.nan, np.nan
                 yield Screened(row, error and f"{row.row.origin}: {error}", own, chances)
 
+    def chunks(self, rows: Iterable[TextRow]) -> Iterator[list[TextRow]]:
+        atoms = len(self.rules.atoms)
+        return chunks(rows, lambda row: len(row.text) * atoms + len(str(row.row.cells)))
+
     def cells(self, screened: Screened) -> Cells:
         """The values of `columns` for a row. A failure has no decision at all."""
         values: list[object] = []
-        filled = self._planner.filled(screened.atoms)
-        for decider, chance in zip(self.deciders.values(), screened.rules, strict=True):
-            if np.isnan(chance):
+        filled = self._planner.filled(screened.atoms) if self.settings.lazy else screened.atoms
+        for decider, chance in zip(self.deciders.values(), screened.rules.tolist(), strict=True):
+            if math.isnan(chance):
                 values += [None if screened.error else "unsure", None, None]
             else:
-                decision = DECISIONS[decider.decisions(chance)]
-                values += [decision, float(chance), decider.reasons(filled, chance >= 0.5)]
-        values += [None if np.isnan(chance) else chance for chance in screened.atoms.tolist()]
+                values += [decider.decision(chance), chance, decider.reasons(filled, chance >= 0.5)]
+        values += [None if math.isnan(chance) else chance for chance in screened.atoms.tolist()]
         return dict(zip(self.columns, [*values, screened.error], strict=True))
 
     @property

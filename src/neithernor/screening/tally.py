@@ -26,9 +26,8 @@ class Tally:
         self._asked += ~np.isnan(row.atoms)
         self._yes += row.atoms >= 0.5
         deciders = self._screener.deciders.items() if not row.error else ()
-        for (name, decider), chance in zip(deciders, row.rules, strict=False):
-            decision = "unsure" if np.isnan(chance) else DECISIONS[decider.decisions(chance)]
-            self._decisions[name][decision] += 1
+        for (name, decider), chance in zip(deciders, row.rules.tolist(), strict=False):
+            self._decisions[name][decider.decision(chance)] += 1
 
     @property
     def summary(self) -> list[str]:

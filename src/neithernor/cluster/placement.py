@@ -1,0 +1,61 @@
+"""How many workers a cluster gets, and what each of them holds."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, replace
+from pathlib import Path
+
+from neithernor.errors import RunError
+from neithernor.reasoner.settings import ModelSettings
+
+
+@dataclass(frozen=True)
+class Placement:
+    workers: int
+    cpus: int
+    gpus: int
+    device: str
+
+
+def place(
+    nodes: Sequence[Mapping[str, float]], workers: int | None, model: ModelSettings
+) -> Placement:
+    """`nodes` gives each node's resources, by Ray's names for them."""
+    cpus = [int(node.get("CPU", 0)) for node in nodes]
+    gpus = sum(int(node.get("GPU", 0)) for node in nodes)
+    device = model.device if model.device != "auto" else "cuda" if gpus else "cpu"
+    if device == "cuda" and not model.base_url:
+        _check_room(workers or gpus or 1, gpus, "GPU")
+        return Placement(workers or gpus, 0, 1, device)
+    workers = workers or sum(map(bool, cpus)) or 1
+    _check_room(workers, sum(cpus), "CPU")
+    # A local model has a thread for each CPU of its worker, so the workers share them all out.
+    shares = [1] if model.base_url else range(1, max(cpus) + 1)
+    share = max(share for share in shares if sum(count // share for count in cpus) >= workers)
+    return Placement(workers, share, 0, device)
+
+
+def for_workers(model: ModelSettings) -> ModelSettings:
+    """The settings as they may travel to processes that run in another folder."""
+    if model.base_url and _may_hold_key(model.base_url):
+        raise RunError(
+            "Ray records the command line, so with --engine ray, --base-url cannot hold a login "
+            "or a query. Set OPENAI_API_KEY or TYPESAFE_API_KEY on each node"
+        )
+    if model.device.startswith("cuda:"):
+        raise RunError("Ray gives each worker a GPU of its own. Use --device cuda")
+    if model.model and not model.base_url and Path(model.model).is_dir():
+        model = replace(model, model=str(Path(model.model).resolve()))
+    return replace(model, cache=model.cache and model.cache.expanduser().absolute())
+
+
+def _may_hold_key(url: str) -> bool:
+    return "@" in url or "?" in url
+
+
+def _check_room(workers: int, available: int, kind: str) -> None:
+    if workers > available:
+        remedy = "Lower --workers" if available else "Add a node that has one, or change --device"
+        raise RunError(
+            f"each of {workers} workers needs a {kind}, and the Ray cluster has {available}. "
+            + remedy
+        )

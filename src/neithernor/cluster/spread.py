@@ -1,0 +1,85 @@
+"""A step over rows, run by a cluster's workers, with its cost and errors as if it ran here."""
+
+from collections.abc import Callable, Iterable, Iterator
+from dataclasses import dataclass, replace
+from functools import partial
+from itertools import chain
+from typing import Any, Generic, TypeVar
+
+from neithernor.backends.base import Usage
+from neithernor.cluster.placement import for_workers, place
+from neithernor.cluster.session import check_installed, connected
+from neithernor.cluster.settings import EngineSettings
+from neithernor.errors import RunError
+from neithernor.evidence.meter import Meter
+from neithernor.reasoner.settings import ModelSettings
+
+Row = TypeVar("Row")
+Output = TypeVar("Output")
+OpenStep = Callable[[ModelSettings, Meter], Callable[[list[Row]], Iterable[Output]]]
+
+
+@dataclass(frozen=True)
+class _Reply(Generic[Output]):
+    outputs: list[Output]
+    usage: Usage
+    unreadable: int
+
+
+class Spread:
+    """Whatever can be refused without a cluster is refused as this is made."""
+
+    def __init__(self, engine: EngineSettings, model: ModelSettings, meter: Meter) -> None:
+        check_installed()
+        self._engine, self._model, self._meter = engine, for_workers(model), meter
+
+    def __call__(
+        self,
+        open_step: OpenStep[Row, Output],
+        chunks: Iterator[list[Row]],
+        slim: Callable[[Row], Row] = lambda row: row,
+    ) -> Iterator[tuple[Row, Output]]:
+        """Each row with its output. Workers get only what `slim` leaves of a row."""
+        if not (first := next(chunks, None)):
+            return
+        with connected(self._engine):
+            import ray
+
+            from neithernor.cluster.pipeline import map_chunks
+
+            nodes = [node["Resources"] for node in ray.nodes() if node["Alive"]]
+            placement = place(nodes, self._engine.workers, self._model)
+            model = replace(self._model, device=placement.device)
+            for chunk, reply in map_chunks(
+                chain([first], chunks),
+                lambda chunk: list(map(slim, chunk)),
+                partial(_Metered, open_step, model),
+                placement,
+            ):
+                if isinstance(reply, RunError):
+                    raise reply
+                self._book(reply)
+                yield from zip(chunk, reply.outputs, strict=True)
+
+    def _book(self, reply: _Reply[Any]) -> None:
+        usage = self._meter.usage
+        usage.calls += reply.usage.calls
+        usage.tokens += reply.usage.tokens
+        usage.cache_hits += reply.usage.cache_hits
+        self._meter.unreadable += reply.unreadable
+
+
+class _Metered(Generic[Row, Output]):
+    """In a worker. A RunError goes back as a reply, since Ray would wrap it in a traceback."""
+
+    def __init__(self, open_step: OpenStep[Row, Output], model: ModelSettings) -> None:
+        self._meter = Meter()
+        self._step = open_step(model, self._meter)
+
+    def __call__(self, rows: list[Row]) -> _Reply[Output] | RunError:
+        meter, usage = self._meter, self._meter.usage
+        usage.calls = usage.tokens = usage.cache_hits = meter.unreadable = 0
+        try:
+            return _Reply(list(self._step(rows)), replace(usage), meter.unreadable)
+        except RunError as error:
+            return RunError(str(error))
