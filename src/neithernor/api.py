@@ -5,7 +5,7 @@ from __future__ import annotations
 import warnings
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from pathlib import Path
-from typing import Any, TypeVar
+from typing import Any, Literal, TypeVar
 
 from neithernor.backends.base import Backend, Usage
 from neithernor.backends.local import Precision
@@ -190,10 +190,15 @@ class Reasoner:
         *,
         text: str | Sequence[str],
         label: str | Sequence[str] = (),
+        compare: Literal["direct"] | None = None,
+        train: Any = None,
+        lazy: bool = False,
         chunk_size: int | None = None,
     ) -> RuleEvaluation:
-        screener = self._screener(rule, ScreenSettings(chunk_size=chunk_size))
-        return evaluate_rules(screener, _labelled(frame, text, screener, label), _warn)
+        screener = self._screener(rule, ScreenSettings(lazy=lazy, chunk_size=chunk_size))
+        rows = _labelled(frame, text, screener, label)
+        examples = [] if train is None else _labelled(train, text, screener, label)
+        return evaluate_rules(screener, rows, _warn, direct=bool(compare), train=examples)
 
     def _screener(self, rule: RuleSource, settings: ScreenSettings) -> Screener:
         screener = Screener(read_rules(rule), self._source, self._profile, settings)

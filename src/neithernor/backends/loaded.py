@@ -69,7 +69,8 @@ class LoadedModel:
 
     def replies(self, requests: Sequence[tuple[Ids, Request]]) -> Iterator[tuple[int, list[int]]]:
         with _memory_guard():
-            yield from sample_replies(self._model, requests, 8 * self._token_budget)
+            encode = self._pass.encode if isinstance(self._pass, T5Pass) else None
+            yield from sample_replies(self._model, requests, 4 * self._token_budget, encode)
 
 
 def load_tokens(checkpoint: Checkpoint) -> Tokens:

@@ -6,7 +6,7 @@ from typing import Any, NamedTuple, Protocol
 import torch
 from torch.nn.utils.rnn import pad_sequence
 
-Ids = Sequence[int]
+Ids = list[int]
 
 
 class Step(NamedTuple):

@@ -1,18 +1,23 @@
 """Replies from a local model, in batches, each drawn with its own seed."""
 
 import zlib
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from typing import Any
 
 import torch
+from torch.nn.utils.rnn import pad_sequence
 from transformers import GenerationConfig, LogitsProcessorList
+from transformers.modeling_outputs import BaseModelOutput
 
 from neithernor.backends.base import Request
 from neithernor.backends.passes import Ids, by_length, padded
 
 
 def sample_replies(
-    model: Any, requests: Sequence[tuple[Ids, Request]], token_budget: int
+    model: Any,
+    requests: Sequence[tuple[Ids, Request]],
+    token_budget: int,
+    encode: Callable[[Sequence[Ids]], list[torch.Tensor]] | None = None,
 ) -> Iterator[tuple[int, list[int]]]:
     stops = model.generation_config.eos_token_id
     stops = set(stops) if isinstance(stops, list) else {stops}
@@ -22,8 +27,12 @@ def sample_replies(
         ids, mask = padded([ids[::-1] if causal else ids for ids in prompts], model.device)
         if causal:  # padded on the left, so that every reply starts in the same column
             ids, mask = ids.flip(1), mask.flip(1)
+        inputs: dict[str, Any] = {"input_ids": ids}
+        if encode:
+            states: Any = pad_sequence(encode(prompts), batch_first=True)
+            inputs = {"encoder_outputs": BaseModelOutput(last_hidden_state=states)}
         output = model.generate(
-            input_ids=ids,
+            **inputs,
             attention_mask=mask,
             generation_config=GenerationConfig(  # type: ignore[no-untyped-call]
                 max_new_tokens=max(request.max_tokens for request in wanted),

@@ -1,7 +1,7 @@
 """T5 with no padding in the encoder and no decoder work beyond the one step."""
 
 from collections.abc import Callable, Iterator, Sequence
-from itertools import groupby
+from itertools import groupby, islice
 from typing import Any
 
 import torch
@@ -22,24 +22,27 @@ class T5Pass:
 
     def __call__(self, prompts: Sequence[Ids]) -> Iterator[Step]:
         for batch in by_length(prompts, DECODER_BATCHES * self._token_budget):
-            states = list(self._encoded([prompts[index] for index in batch]))
+            states = self.encode([prompts[index] for index in batch])
             hidden = self._first_step(states)
             means = torch.stack([row.mean(0) for row in states])
             yield Step(batch, torch.cat([hidden, means], 1), self._model.lm_head(hidden))
 
-    def _encoded(self, sorted_prompts: list[Ids]) -> Iterator[torch.Tensor]:
-        for length, same in groupby(sorted_prompts, len):
-            ids = torch.tensor(list(same), device=self._model.device)
-            for part in ids.split(max(1, self._token_budget // length)):
-                yield from self._encode(part)
+    def encode(self, prompts: Sequence[Ids]) -> list[torch.Tensor]:
+        """The encoder's states. Prompts of one length go together, and a repeated one goes once."""
+        states: dict[tuple[int, ...], torch.Tensor] = {}
+        for length, same in groupby(sorted(dict.fromkeys(map(tuple, prompts)), key=len), len):
+            while part := list(islice(same, max(1, self._token_budget // length))):
+                ids = torch.tensor(part, device=self._model.device)
+                states.update(zip(part, self._encode(ids), strict=True))
+        return [states[tuple(ids)] for ids in prompts]
 
-    def _first_step(self, encoded: list[torch.Tensor]) -> torch.Tensor:
+    def _first_step(self, encoded: list[torch.Tensor]) -> Any:
         model, config = self._model, self._model.config
         states = pad_sequence(encoded, batch_first=True)
         lengths = torch.tensor([len(row) for row in encoded], device=states.device)
         padding = torch.arange(states.shape[1], device=states.device) >= lengths[:, None, None]
         start = torch.full_like(lengths, model.generation_config.decoder_start_token_id)
-        hidden: torch.Tensor = model.decoder.embed_tokens(start)
+        hidden = model.decoder.embed_tokens(start)
         for block in model.decoder.block:
             own, cross, feed = block.layer
             # A lone token attends only to itself.

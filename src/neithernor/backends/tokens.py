@@ -1,6 +1,5 @@
 """Text as a local model's tokens."""
 
-from collections.abc import Sequence
 from datetime import date
 from functools import cached_property
 from typing import Any
@@ -13,6 +12,8 @@ from neithernor.errors import RowError, TooLongError
 T5_WINDOW = 1024
 # Some chat templates print today's date, which would change every score at midnight.
 TEMPLATE_DATE = date(2025, 1, 1)
+# Spares tokenizing a huge text once for each atom, only to refuse it.
+_MOST_CHARACTERS_PER_TOKEN = 20
 
 
 class Tokens:
@@ -21,11 +22,14 @@ class Tokens:
         self._chats = bool(tokenizer.chat_template) and not config.is_encoder_decoder
         self._continues = not self._chats and not config.is_encoder_decoder
         stated = getattr(config.get_text_config(), "max_position_embeddings", None)
+        self._label_ids: dict[tuple[str, ...], list[list[int]]] = {}
         self.window: int = T5_WINDOW if config.model_type == "t5" else stated or 32_768
 
     def encode(self, text: str, *, reply: int = 0) -> list[int]:
         """The prompt's tokens, in which text that quotes a control token stays text."""
         ids: list[int]
+        if len(text) > self.window * _MOST_CHARACTERS_PER_TOKEN:
+            raise self._too_long(f"{len(text):,} characters")
         if self._chats:
             ids = self.tokenizer.apply_chat_template(
                 [{"role": "user", "content": text}],
@@ -38,11 +42,14 @@ class Tokens:
         else:
             ids = self._without_controls(f"{text}\nAnswer:" if self._continues else text)
         if len(ids) + reply > self.window:
-            raise TooLongError(
-                f"the text makes a prompt of {len(ids) + reply:,} tokens, longer than the model's "
-                f"window of {self.window:,}. Shorten it, or use a --model with a longer window"
-            )
+            raise self._too_long(f"{len(ids) + reply:,} tokens")
         return ids
+
+    def _too_long(self, size: str) -> TooLongError:
+        return TooLongError(
+            f"the text makes a prompt of {size}, longer than the model's window of "
+            f"{self.window:,} tokens. Shorten it, or use a --model with a longer window"
+        )
 
     def _without_controls(self, text: str) -> list[int]:
         # `split_special_tokens` is not enough: T5's vocabulary has these as ordinary pieces too.
@@ -54,15 +61,24 @@ class Tokens:
     def _controls(self) -> list[str]:
         return [token for token in self.tokenizer.all_special_tokens if len(token) > 1]
 
-    def label_ids(self, labels: Sequence[str]) -> list[list[int]]:
-        """For each label, every token that spells it."""
-        found = [self._spellings.get(label_of(label)) for label in labels]
-        if None in found:
+    def label_ids(self, labels: tuple[str, ...]) -> list[list[int]]:
+        """For each label, every first token that means it and no other."""
+        if labels not in self._label_ids:
+            self._label_ids[labels] = [self._first_tokens(label, labels) for label in labels]
+        return self._label_ids[labels]
+
+    def _first_tokens(self, label: str, labels: tuple[str, ...]) -> list[int]:
+        found = set(self._spellings.get(label_of(label), ()))
+        # A label may take several tokens, as "False" does in T5's vocabulary.
+        first = self.tokenizer.tokenize(label)[0]
+        if [one for one in labels if label_of(one).startswith(label_of(first))] == [label]:
+            found.add(self.tokenizer.convert_tokens_to_ids(first))
+        if not found:
             raise RowError(
-                f"the model has no single token for {labels[found.index(None)]!r}. "
+                f"the model has no first token that tells {label!r} from the other labels. "
                 "Try another --elicit"
             )
-        return [ids for ids in found if ids]
+        return sorted(found)
 
     @cached_property
     def _spellings(self) -> dict[str, list[int]]:

@@ -69,7 +69,7 @@ class TriePass:
 def packs(prompts: Sequence[Ids], token_budget: int) -> Iterator[Pack]:
     """Sorted prompts are the trie's leaves in order: each adds what its neighbour lacked."""
     pack = Pack(carried=0)
-    previous: Ids = ()
+    previous: Ids = []
     for index in sorted(range(len(prompts)), key=lambda index: prompts[index]):
         ids = prompts[index]
         shared = _shared_length(previous, ids)

@@ -19,11 +19,15 @@ _LOGIT_LIMIT = 14.0
 
 def logit(scores: Vector) -> Vector:
     with np.errstate(divide="ignore"):
-        return np.clip(np.log(scores) - np.log1p(-scores), -_LOGIT_LIMIT, _LOGIT_LIMIT)
+        return _bounded(np.log(scores) - np.log1p(-scores))
 
 
 def sigmoid(logits: Vector) -> Vector:
-    return 1 / (1 + np.exp(-np.clip(logits, -_LOGIT_LIMIT, _LOGIT_LIMIT)))
+    return 1 / (1 + np.exp(-_bounded(logits)))
+
+
+def _bounded(logits: Vector) -> Vector:
+    return np.asarray(logits).clip(-_LOGIT_LIMIT, _LOGIT_LIMIT)
 
 
 def relative_features(scores: Vector) -> Vector:

@@ -3,6 +3,7 @@
 from collections.abc import Hashable, Iterator, Sequence
 from dataclasses import dataclass
 from functools import cached_property
+from itertools import compress
 
 import numpy as np
 from numpy.typing import NDArray
@@ -77,7 +78,7 @@ class Examples:
         return np.array([numbers[item.group] for item in self.items])
 
     def where(self, chosen: NDArray[np.bool_]) -> "Examples":
-        return Examples([self.items[index] for index in np.flatnonzero(chosen)])
+        return Examples(list(compress(self.items, chosen)))
 
     def folds(self, count: int) -> Iterator[tuple["Examples", "Examples", NDArray[np.bool_]]]:
         """Examples to fit on, examples held out, and which items those are. Groups stay whole."""

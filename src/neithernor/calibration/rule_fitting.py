@@ -36,7 +36,8 @@ def from_labels(scores: Vector, start: Sequence[Platt], target: Target) -> list[
     ).ravel()
     own = sparse.csr_array(sparse.kron(np.ones((rows, 1)), sparse.eye_array(atoms)))
     terms = np.column_stack([started, np.ones_like(started)])
-    features = sparse.hstack([terms, own * started[:, None], own], format="csr")
+    blocks = [sparse.csr_array(block) for block in (terms, own * started[:, None], own)]
+    features = sparse.hstack(blocks, format="csr")
     spreads = np.r_[SHARED_SPREADS, np.repeat(OWN_SPREADS, atoms)]
     found = fit_weights(features, target, np.eye(len(spreads))[0], spreads)
     slopes, intercepts = found[:2, None] + found[2:].reshape(2, atoms)

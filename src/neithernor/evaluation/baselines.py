@@ -117,4 +117,4 @@ def _stem(question: Question) -> str:
 
 def _listed(question: Question) -> str:
     options = zip(_letters(question), question.choices, strict=True)
-    return _stem(question) + "Options:\n" + "".join(f"({a}) {text}\n" for a, text in options)
+    return _stem(question) + "Options:\n" + "".join(f"{a}. {text}\n" for a, text in options)

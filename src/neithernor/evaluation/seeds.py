@@ -2,7 +2,7 @@
 
 import re
 from collections import Counter
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from dataclasses import asdict
 from itertools import islice
 
@@ -54,7 +54,7 @@ def _from_table(
             if row.error or is_empty(row.cells.get(passage)):
                 raise RowError(row.error or "the passage is empty. Fill it, or remove the row")
             own = _listed(row, listing)
-            statuses = {label: label in own for label in known} or {
+            statuses: Mapping[str, bool | None] = {label: label in own for label in known} or {
                 tidy(column): truth(row.cells.get(column)) for column in columns
             }
             answers = {label: holds for label, holds in statuses.items() if holds is not None}

@@ -128,6 +128,6 @@ def _normalised(judgements: list[Judgement]) -> float:
 
 
 def _evidence(score: float, outputs: list[Any], hidden: bool) -> Evidence:
-    states = [output.hidden for output in outputs] if hidden else [None]
+    states: list[Any] = [output.hidden for output in outputs] if hidden else [None]
     state = states[0] if len(states) == 1 else np.concatenate(states)
     return Evidence(min(max(score, MARGIN), 1 - MARGIN), state)

@@ -3,7 +3,7 @@
 import re
 from collections.abc import Sequence
 
-_THOUGHT = re.compile(r"\A.*</think>", re.DOTALL)
+_THOUGHT = re.compile(r"\A(?:.*</think>|\s*<think>.*)", re.DOTALL)
 _SCALE = re.compile(r"\b0 ?(?:to|-|–) ?10\b|(?:/|out of) ?10\b")
 _NUMBER = re.compile(r"(?<![\w.-])\d{1,2}(?:\.\d{1,9})?(?![\w%]|\.\d)")
 

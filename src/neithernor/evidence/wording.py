@@ -24,21 +24,22 @@ class Claim:
 
 
 _INSTRUCTION_TUNED = {
-    "passage": "$passage\n\n",
+    "answer.passage": "$passage\n\n",
     "answer.question": "Q: $question\n",
     "answer.yes-no": "A: $atom\nIs this answer correct?",
     "answer.positive": '"$atom" is a correct answer.',
     "answer.negative": '"$atom" is not a correct answer.',
+    "statement.passage": "$passage\n\n",
     "statement.question": "$question\n",
     "statement.yes-no": "$atom\nIs this statement true, yes or no?",
     "statement.positive": 'The statement "$atom" is true.',
     "statement.negative": 'The statement "$atom" is false.',
-    "text.question": "$question\n",
-    "text.yes-no": "Based on the text above, can we conclude that $atom? Yes or no?",
+    "text.passage": 'Text: "$passage"\n',
+    "text.yes-no": "Does this text clearly show that $atom?",
     "text.positive": "It is true that $atom.",
     "text.negative": "It is not true that $atom.",
-    "paired": "Which is true?\n(A) $positive\n(B) $negative",
-    "independent": "True or False? $hypothesis",
+    "paired": "Which is true?\nA. $positive\nB. $negative\nAnswer:",
+    "independent": "$hypothesis\nTrue or False?",
     "verbalized": "On a scale of 0 to 10, how confident are you of this? $hypothesis",
     "write.constraints": "List briefly the conditions that a right answer must meet.",
     "write.given": "A right answer must meet these conditions: $constraints\n",
@@ -49,7 +50,7 @@ _CHAT = _INSTRUCTION_TUNED | {
     "answer.question": "Question: $question\n",
     "answer.yes-no": 'Answer yes or no. Is this a correct answer to the question: "$atom"?',
     "statement.yes-no": 'Answer yes or no. Is this statement true: "$atom"?',
-    "text.yes-no": "Answer yes or no. Going by the text above, is it true that $atom?",
+    "text.yes-no": "Answer yes or no. Does this text clearly show that $atom?",
     "paired": "Which is true?\nA. $positive\nB. $negative\nReply with the letter A or B only.",
     "independent": "Reply with True or False only. Is this true or false: $hypothesis",
     "verbalized": (
@@ -76,7 +77,7 @@ class Wording:
             ) from None
 
     def context(self, claim: Claim) -> str:
-        passage = claim.passage and self.fill("passage", passage=claim.passage)
+        passage = claim.passage and self.fill(f"{claim.kind}.passage", passage=claim.passage)
         question = claim.question and self.fill(f"{claim.kind}.question", question=claim.question)
         return passage + question
 

@@ -22,7 +22,7 @@ _USUAL = {
         *("answer", "answerkey", "correctanswer", "correctoption", "correctchoice"),
         *("answerindex", "answeridx", "correct", "gold", "target"),
     ),
-    "qa_type": ("qatype",),
+    "qa_type": ("qatype", "questiontype", "family"),
     "group": ("group",),
     "formulas": ("formulas",),
     "constraints": ("constraints",),

@@ -1,0 +1,140 @@
+"""Every fast pass against each prompt run alone, on tiny random models."""
+
+import random
+
+import pytest
+import torch
+from hypothesis import given
+from hypothesis import strategies as st
+from transformers import AutoConfig, AutoModelForCausalLM, AutoModelForSeq2SeqLM
+
+from neithernor.backends import trie_pass
+from neithernor.backends.passes import PlainPass, by_length
+from neithernor.backends.t5_int8 import Int8Encoder
+from neithernor.backends.t5_pass import T5Pass
+from neithernor.backends.trie_pass import TriePass, packs
+
+SIZES = {
+    "vocab_size": 60,
+    "hidden_size": 32,
+    "num_hidden_layers": 2,
+    "num_attention_heads": 4,
+    "pad_token_id": 0,
+    "bos_token_id": 1,
+    "eos_token_id": 2,
+    "initializer_range": 0.2,
+}
+USUAL = {"intermediate_size": 48, "num_key_value_heads": 2, "head_dim": 8}
+UNSOUND = [
+    ("mistral", {"sliding_window": 4}),
+    ("gemma2", {"sliding_window": 4}),
+    ("mamba", {"state_size": 4}),
+    ("bloom", {}),
+]
+
+
+def tiny(family, loader=AutoModelForCausalLM, **settings):
+    torch.manual_seed(0)
+    config = AutoConfig.for_model(family, **settings)
+    return loader.from_config(config).eval().requires_grad_(False)
+
+
+def causal(family, **settings):
+    usual = {} if family in ("gpt2", "bloom", "mamba") else USUAL
+    return tiny(family, **SIZES | usual | {"sliding_window": None} | settings)
+
+
+def t5(**settings):
+    sizes = {
+        "vocab_size": 60,
+        "d_model": 64,
+        "d_kv": 8,
+        "d_ff": 96,
+        "num_layers": 2,
+        "num_heads": 4,
+    }
+    return tiny("t5", AutoModelForSeq2SeqLM, decoder_start_token_id=0, **sizes, **settings)
+
+
+def prompts():
+    """Shared prefixes at several depths, a repeat, a prefix of another, and 3 tokens beside 300."""
+    draw = random.Random(0)
+
+    def tokens(count):
+        return [draw.randrange(3, 60) for _ in range(count)]
+
+    opening = tokens(4)
+    passages = [opening + tokens(length) for length in (2, 17, 290)]
+    asked = [passage + tokens(draw.randint(1, 6)) for passage in passages for _ in range(3)]
+    return [*asked, asked[1], passages[1], tokens(3)]
+
+
+def through(forward, asked):
+    found = {}
+    for step in forward(asked):
+        found.update(zip(step.prompts, zip(step.hidden, step.logits, strict=True), strict=True))
+    assert sorted(found) == list(range(len(asked)))
+    return [torch.stack([found[index][part] for index in sorted(found)]) for part in (0, 1)]
+
+
+def alone(model, asked):
+    start = {"decoder_input_ids": torch.tensor([[0]])} if model.config.is_encoder_decoder else {}
+    return torch.stack([model(torch.tensor([ids]), **start).logits[0, -1] for ids in asked])
+
+
+def assert_close(left, right, tolerance=1e-4):
+    torch.testing.assert_close(left, right, atol=tolerance, rtol=0)
+
+
+@pytest.mark.parametrize("family", sorted(trie_pass.FAMILIES))
+@pytest.mark.parametrize("budget", [8, 2000])
+def test_the_trie_equals_the_plain_pass(family, budget):
+    model, asked = causal(family), prompts()
+    assert trie_pass.suits(model.config)
+    hidden, logits = through(TriePass(model, budget), asked)
+    assert_close(logits, alone(model, asked))
+    assert_close(hidden, through(PlainPass(model, 1000), asked)[0])
+
+
+@pytest.mark.parametrize(("family", "settings"), UNSOUND)
+def test_families_that_the_trie_would_get_wrong_are_right_on_the_plain_pass(family, settings):
+    model, asked = causal(family, **settings), prompts()
+    assert not trie_pass.suits(model.config)
+    assert_close(through(PlainPass(model, 5000), asked)[1], alone(model, asked))
+
+
+@given(
+    st.lists(st.lists(st.integers(0, 2), min_size=1, max_size=12), min_size=1), st.integers(1, 9)
+)
+def test_packs_read_each_shared_token_once_and_stay_bounded(asked, budget):
+    made = list(packs(asked, budget))
+    nodes = {tuple(ids[: end + 1]) for ids in asked for end in range(len(ids))}
+    assert sum(len(pack.tokens) for pack in made) == len(nodes)
+    assert max(len(pack.tokens) for pack in made) <= 2 * budget
+
+
+@given(st.lists(st.integers(1, 30)), st.integers(1, 50))
+def test_batches_keep_to_the_budget_and_lose_nothing(lengths, budget):
+    batches = list(by_length([[1] * length for length in lengths], budget))
+    assert sorted(index for batch in batches for index in batch) == list(range(len(lengths)))
+    assert all(len(b) == 1 or len(b) * max(lengths[i] for i in b) <= budget for b in batches)
+
+
+@pytest.mark.parametrize(
+    "settings", [{"feed_forward_proj": "gated-gelu", "tie_word_embeddings": False}, {}]
+)
+def test_the_t5_pass_equals_the_plain_pass(settings):
+    model, asked = t5(**settings), prompts()
+    hidden, logits = through(T5Pass(model, 1000), asked)
+    plain_hidden, plain_logits = through(PlainPass(model, 5000), asked)
+    assert_close(logits, alone(model, asked))
+    assert_close(logits, plain_logits)
+    assert_close(hidden, plain_hidden)
+
+
+def test_the_int8_encoder_is_close_to_float_and_ignores_its_neighbours():
+    encoder = t5(feed_forward_proj="gated-gelu").encoder
+    ids = torch.randint(3, 60, (5, 20))
+    int8, exact = Int8Encoder(encoder), encoder(input_ids=ids).last_hidden_state
+    assert (int8(ids) - exact).norm() < 0.03 * exact.norm()
+    assert_close(int8(ids)[2], int8(ids[2:3])[0], 1e-5)

@@ -1,0 +1,4 @@
+"""The small real models that tests download."""
+
+T5 = "google/flan-t5-small"
+CHAT = "HuggingFaceTB/SmolLM2-135M-Instruct"
