@@ -6,7 +6,7 @@ from collections.abc import Sequence
 
 from cyclopts import App, CycloptsError, Parameter
 
-from neithernor.cli import questions, tables
+from neithernor.cli import questions, report, tables
 from neithernor.errors import NeitherNorError
 
 INTERRUPTED = 130
@@ -18,8 +18,8 @@ app = App(
     default_parameter=Parameter(negative=(), show_default=False),
     result_action="return_value",
 )
-for order, command in enumerate((*questions.COMMANDS, *tables.COMMANDS)):
-    app.command(command, sort_key=order)
+for order, command in enumerate((*questions.COMMANDS, *tables.COMMANDS, report.report)):
+    app.command(sort_key=order)(command)
 
 
 def main(arguments: Sequence[str] | None = None) -> int:

@@ -1,0 +1,69 @@
+"""What a page shows, alike for questions and for screened rows."""
+
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import dataclass
+from typing import Any, Literal, NamedTuple
+
+from neithernor.evaluation.summary import MethodSummary
+from neithernor.logic.formula import Formula, Operator
+
+Item = dict[str, Any]
+"""One entry of the list, as page.js reads it."""
+Tree = int | tuple[str, bool | None, list["Tree"]]
+"""An atom's place in its item, or an operator with its value and its operands."""
+
+
+class Forecast(NamedTuple):
+    probability: float
+    came_true: bool
+
+
+class AtomView(NamedTuple):
+    text: str
+    probability: float | None
+    holds: bool | None
+    label: bool | None = None
+    score: float | None = None
+    decisive: bool = False
+    overruled: bool = False
+
+
+class OptionView(NamedTuple):
+    letter: str
+    text: str
+    probability: float | None
+    chosen: bool
+    right: bool
+    tree: Tree
+
+
+@dataclass(frozen=True)
+class Content:
+    kind: Literal["questions", "screening"]
+    total: int
+    items: Iterable[Item]
+    """Made as they are taken, since a page lists only so many."""
+    counts: Mapping[str, int]
+    confidences: Sequence[float]
+    answers: Sequence[Forecast]
+    """The confidence of each answer that can be marked, and whether it is right."""
+    atoms: Sequence[Forecast]
+    methods: Sequence[MethodSummary]
+    runs: int = 1
+
+
+def tree(formula: Formula, places: Mapping[str, int], holds: Mapping[str, bool]) -> Tree:
+    if not isinstance(formula, Operator):
+        return places[formula.atoms[0]]
+    known = all(atom in holds for atom in formula.atoms)
+    operands = [tree(part, places, holds) for part in formula.operands]
+    return formula.heading, formula.evaluate(holds) if known else None, operands
+
+
+def flip(answer: str, changes: Mapping[str, float], places: Mapping[str, int]) -> Item:
+    return {"answer": answer, "changes": [(places[a], short(p)) for a, p in changes.items()]}
+
+
+def short(probability: float) -> float:
+    """More digits would only make the page heavier."""
+    return round(probability, 4)

@@ -1,0 +1,52 @@
+"""Filling the template."""
+
+from importlib.resources import files
+from itertools import islice
+
+from jinja2 import Environment, StrictUndefined
+from markupsafe import Markup
+
+from neithernor.evaluation.report import charts, curves
+from neithernor.evaluation.report.content import Content
+from neithernor.evaluation.summary import Scores
+
+MAX_LISTED = 50_000
+"""Beyond this a browser is slow to open the page. The figures still cover every item."""
+MAX_PANELS = 20
+
+
+def render(content: Content) -> str:
+    environment = Environment(
+        autoescape=True, undefined=StrictUndefined, trim_blocks=True, lstrip_blocks=True
+    )
+    environment.policies["json.dumps_kwargs"] = {"separators": (",", ":"), "ensure_ascii": False}
+    environment.filters |= {"grouped": "{:,}".format, "percent": lambda share: f"{100 * share:.1f}"}
+    panels = _panels(content)
+    forecasts = {"answers": content.answers, "atoms": content.atoms}
+    return environment.from_string(_asset("page.html")).render(
+        content=content,
+        items=list(islice(content.items, MAX_LISTED)),
+        panels=panels,
+        accuracies=[[(name, one.accuracy) for name, one in scores] for _, scores in panels],
+        max_panels=MAX_PANELS,
+        bins={name: curves.reliability(own) for name, own in forecasts.items() if own},
+        steps=curves.error_by_share(content.answers) if content.answers else [],
+        misses=[(one.name, one.attribution) for one in content.methods if one.attribution],
+        charts=charts,
+        style=Markup(_asset("page.css")),
+        script=Markup(_asset("page.js")),
+    )
+
+
+def _panels(content: Content) -> list[tuple[str, list[tuple[str, Scores]]]]:
+    if not (methods := content.methods):
+        return []
+    operators = methods[0].by_operator if len(methods[0].by_operator) > 1 else {}
+    return [
+        ("All", [(one.name, one.overall) for one in methods]),
+        *((name, [(one.name, one.by_operator[name]) for one in methods]) for name in operators),
+    ]
+
+
+def _asset(name: str) -> str:
+    return files(__package__).joinpath(name).read_text("utf-8")

@@ -1,0 +1,269 @@
+"""The page of a screened table. Each row is an item once for each rule."""
+
+from collections import Counter, defaultdict
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, replace
+from itertools import islice
+
+import numpy as np
+
+from neithernor.errors import RowError, RunError
+from neithernor.evaluation.metrics import compare
+from neithernor.evaluation.report.content import (
+    AtomView,
+    Content,
+    Forecast,
+    Item,
+    OptionView,
+    flip,
+    short,
+    tree,
+)
+from neithernor.evaluation.report.page import render
+from neithernor.evaluation.summary import Attribution, MethodSummary, Scores
+from neithernor.files.cells import is_empty, listing, quote, text_of
+from neithernor.files.results import ScreenColumns, unscreened_columns
+from neithernor.files.rows import Table
+from neithernor.logic.formula import Atom
+from neithernor.logic.inference import Problem
+from neithernor.parsing.rules import Rules
+from neithernor.screening.deciding import DECISIONS
+from neithernor.screening.rows import TextRow, labelled_rows
+
+ROUNDING = 0.05
+"""How far a saved probability may be from the rule's, since spreadsheets round."""
+_UNKNOWN_RULE = Atom("")
+_ROWS_SAMPLED = 1000
+
+
+@dataclass(frozen=True)
+class _Verdict:
+    number: int
+    row: TextRow
+    rule: str = ""
+    decision: str = "failed"
+    probability: float | None = None
+    reasons: str = ""
+    atoms: dict[str, float | None] | None = None
+
+    @property
+    def label(self) -> bool | None:
+        return None if self.probability is None else self.row.rule_labels.get(self.rule)
+
+    @property
+    def leans_yes(self) -> bool:
+        return self.decision == "yes" or (self.decision != "no" and (self.probability or 0) >= 0.5)
+
+    @property
+    def confidence(self) -> float:
+        return (self.probability or 0) if self.leans_yes else 1 - (self.probability or 0)
+
+
+def screening_page(
+    table: Table,
+    columns: ScreenColumns,
+    rules: Rules | None,
+    text: Sequence[str],
+    labels: Sequence[str],
+    on_failure: Callable[[str], None],
+) -> str:
+    # An atom's column of probabilities must never be taken for its column of labels.
+    given = replace(table, names=unscreened_columns(table))
+    unknown = Rules(dict.fromkeys(columns.rules, _UNKNOWN_RULE), {a: a for a in columns.atoms})
+    problems = _problems(rules, columns) if rules else {}
+    rules = rules or unknown
+    rows = labelled_rows(given, text or [_longest(given)], rules, labels)
+    by_row = [_verdicts(n, row, columns, on_failure) for n, row in enumerate(rows, 1)]
+    verdicts = [verdict for own in by_row for verdict in own]
+    if not verdicts:
+        raise RunError(f"{table.name} has no rows")
+    for name, problem in problems.items():
+        _check(problem, [one for one in verdicts if one.rule == name])
+    decisions = Counter(one.decision for one in verdicts)
+    marked = [one for one in verdicts if one.label is not None]
+    content = Content(
+        kind="screening",
+        total=len(verdicts),
+        items=(_item(one, rules, problems.get(one.rule)) for one in verdicts),
+        counts={word: decisions[word] for word in ("yes", "no", "unsure", "failed")},
+        confidences=[one.probability for one in verdicts if one.probability is not None],
+        answers=[Forecast(one.confidence, one.leans_yes == one.label) for one in marked],
+        atoms=[
+            Forecast(chance, first.row.atom_labels[atom])
+            for first, *_ in by_row
+            for atom, chance in (first.atoms or {}).items()
+            if chance is not None and atom in first.row.atom_labels
+        ],
+        methods=_methods(marked, rules) if marked else (),
+    )
+    return render(content)
+
+
+def _longest(table: Table) -> str:
+    if not table.columns:
+        raise RunError(f"{table.name} has no column of text beside those that `screen` added")
+    sample = list(islice(table, _ROWS_SAMPLED))
+    return max(table.columns, key=lambda c: sum(len(text_of(row.cells.get(c))) for row in sample))
+
+
+def _problems(rules: Rules, columns: ScreenColumns) -> dict[str, Problem]:
+    if set(rules.formulas) != set(columns.rules) or set(rules.atoms) != set(columns.atoms):
+        saved = listing([name for name in (*columns.rules, *columns.atoms) if name])
+        raise RunError(f"the table was screened with another --rule, which named {saved}")
+    return {name: Problem((formula,), expect="any") for name, formula in rules.formulas.items()}
+
+
+def _check(problem: Problem, verdicts: Sequence[_Verdict]) -> None:
+    whole = [(one, known) for one in verdicts if (known := _evidence(one, problem))]
+    evidence = np.array([list(known.values()) for _, known in whole]).reshape(
+        -1, len(problem.atoms)
+    )
+    chances = problem.outcome_probability(evidence, (0,))[0] if whole else ()
+    for (one, _), chance in zip(whole, chances, strict=True):
+        if abs(chance - (one.probability or 0)) > ROUNDING:
+            raise RunError(
+                f"{one.row.row.origin}: the saved probability is {one.probability:.2f}, and this "
+                f"--rule gives {chance:.2f}. Give the rule that the table was screened with"
+            )
+
+
+def _evidence(verdict: _Verdict, problem: Problem) -> dict[str, float] | None:
+    """None unless each of the rule's atoms was asked."""
+    saved = verdict.atoms or {}
+    known = {atom: chance for atom in problem.atoms if (chance := saved.get(atom)) is not None}
+    return known if len(known) == len(problem.atoms) and verdict.probability is not None else None
+
+
+def _verdicts(
+    number: int, row: TextRow, columns: ScreenColumns, on_failure: Callable[[str], None]
+) -> list[_Verdict]:
+    cells = row.row.cells
+    if not is_empty(saved := cells.get(columns.error)):
+        return [_Verdict(number, row, reasons=text_of(saved))]
+    try:
+        if row.error:
+            raise RowError(row.error)
+        atoms = {atom: _probability(cells.get(column)) for atom, column in columns.atoms.items()}
+        verdicts = []
+        for rule, own in columns.rules.items():
+            decision, chance, reasons = map(cells.get, own)
+            if (word := text_of(decision).strip().lower()) not in DECISIONS:
+                raise RowError(f"{own[0]} is {quote(decision)}; write yes, no or unsure")
+            verdicts.append(
+                _Verdict(number, row, rule, word, _probability(chance), text_of(reasons), atoms)
+            )
+    except RowError as error:
+        on_failure(message := f"{row.row.origin}: {error}")
+        return [_Verdict(number, row, reasons=message)]
+    return verdicts
+
+
+def _probability(cell: object) -> float | None:
+    if is_empty(cell):
+        return None
+    try:
+        chance = cell if isinstance(cell, float) else float(text_of(cell).replace(",", "."))
+    except ValueError:
+        chance = np.nan
+    if not 0 <= chance <= 1:
+        raise RowError(f"{quote(cell)} is no probability; write a number from 0 to 1")
+    return float(chance)
+
+
+def _methods(marked: Sequence[_Verdict], rules: Rules) -> list[MethodSummary]:
+    by_rule = defaultdict(list)
+    for one in marked:
+        by_rule[one.rule].append(one)
+    commoner = {r: 2 * sum(bool(v.label) for v in own) > len(own) for r, own in by_rule.items()}
+
+    def scores(verdicts: Sequence[_Verdict]) -> list[Scores]:
+        answers = [
+            [[(int(one.leans_yes),) for one in verdicts]],
+            [[(int(commoner[one.rule]),) for one in verdicts]],
+        ]
+        keys = [(int(bool(one.label)),) for one in verdicts]
+        return compare(keys, [one.number for one in verdicts], answers)
+
+    overall, each = scores(marked), {rule: scores(own) for rule, own in by_rule.items() if rule}
+    return [
+        MethodSummary(
+            name=name,
+            model=None,
+            overall=overall[place],
+            by_operator={rule: found[place] for rule, found in each.items()},
+            failed=0,
+            unreadable=0,
+            attribution=None if place else _attribution(marked, rules),
+        )
+        for place, name in enumerate(("structured", "commoner label"))
+    ]
+
+
+def _attribution(marked: Sequence[_Verdict], rules: Rules) -> Attribution | None:
+    if not any(one.row.atom_labels for one in marked) or _UNKNOWN_RULE in rules.formulas.values():
+        return None
+    causes: Counter[str] = Counter()
+    for one in marked:
+        if one.leans_yes != one.label:
+            labels, saved = one.row.atom_labels, one.atoms or {}
+            asked = {a: p for a in rules.formulas[one.rule].atoms if (p := saved[a]) is not None}
+            if any(a in labels and labels[a] != (p >= 0.5) for a, p in asked.items()):
+                causes["evidence"] += 1
+            elif asked.keys() <= labels.keys():
+                causes["composition"] += 1
+    evidence, composition = causes["evidence"], causes["composition"]
+    gap = composition / causes.total() if causes else None
+    return Attribution(evidence=evidence, composition=composition, gap=gap, misses=())
+
+
+def _item(verdict: _Verdict, rules: Rules, problem: Problem | None) -> Item:
+    item: Item = {"id": str(verdict.number), "text": verdict.row.text, "group": verdict.rule}
+    if verdict.atoms is None:
+        return item | {"flags": ["failed"], "notes": [verdict.reasons]}
+    label, chance = verdict.label, verdict.probability
+    item |= {
+        "answer": verdict.decision,
+        "key": None if label is None else _word(label),
+        "probability": None if chance is None else short(chance),
+        "flags": [verdict.decision] + ["wrong"] * (label not in (None, verdict.leans_yes)),
+        "notes": [f"Decided by: {verdict.reasons}"] if verdict.reasons else [],
+    }
+    if chance is None:
+        return item | {"notes": ["The row has no text to judge."]}
+    saved = {atom: verdict.atoms[atom] for atom in (problem.atoms if problem else verdict.atoms)}
+    places = {atom: place for place, atom in enumerate(saved)}
+    holds = {atom: p >= 0.5 for atom, p in saved.items() if p is not None}
+    decisive = overruled = frozenset[str]()
+    if not problem:
+        item["notes"].append("Give --rule to see the rule's tree and what would change it.")
+    elif evidence := _evidence(verdict, problem):
+        solution = problem.solve(evidence, "marginal")
+        why = problem.explain(evidence, solution, "marginal")
+        holds, decisive, overruled = solution.holds, why.decisive, why.overruled
+        item["flags"] += ["overruled"] * bool(overruled)
+        item["flip"] = why.flip and flip(
+            f"more likely {_word(bool(why.flip.valid))}", why.flip.probabilities, places
+        )
+    else:
+        item["notes"].append("Some atoms were not asked, so no smallest change is known.")
+    if problem:
+        drawn = tree(problem.options[0], places, holds)
+        item["options"] = [
+            OptionView("", verdict.rule or "Rule", short(chance), False, False, drawn)
+        ]
+    item["atoms"] = [
+        AtomView(
+            atom if rules.atoms[atom] == atom else f"{atom}: {rules.atoms[atom]}",
+            None if p is None else short(p),
+            holds.get(atom),
+            verdict.row.atom_labels.get(atom),
+            decisive=atom in decisive,
+            overruled=atom in overruled,
+        )
+        for atom, p in saved.items()
+    ]
+    return item
+
+
+def _word(holds: bool) -> str:
+    return "yes" if holds else "no"

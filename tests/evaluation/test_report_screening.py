@@ -1,0 +1,123 @@
+import csv
+
+import pytest
+from mock_server import MockServer, failure
+from saved import items_of, section_of
+
+from neithernor.cli import main
+
+RULE = "sunny AND NOT windy"
+# The text, what the model says to each atom, then the labels of each atom and of the rule.
+ROWS = [
+    ("first day out", 0.9, 0.1, 1, 0, 1),
+    ("second day out", 0.9, 0.8, 1, 1, 0),
+    ("third day out", 0.2, 0.1, 1, 0, 1),
+    ("fourth day out", 0.6, 0.4, 1, 0, 1),
+]
+LABELS = ("--label", "good", "--label", "sunny=sun", "--label", "windy=wind")
+
+
+def score(prompt):
+    return next((row[1 + ("windy" in prompt)] for row in ROWS if row[0] in prompt), 0.5)
+
+
+@pytest.fixture
+def screen(tmp_path):
+    table = tmp_path / "days.csv"
+    with table.open("w", newline="") as file:
+        rows = [(row[0], *row[3:]) for row in ROWS] + [("", 0, 0, 0), ("refused", 0, 0, 0)]
+        csv.writer(file).writerows([("note", "sun", "wind", "good"), *rows])
+
+    def run(name="out.csv", *flags, rule=RULE, table=table):
+        with MockServer(score=score) as server:
+            server.fault = lambda call: failure(400) if "refused" in call.text else None
+            model = ["--base-url", server.url, "--model", "mock", "--elicit", "yes-no"]
+            call = ["screen", str(table), "--text", "note", "--rule", rule, *model, *flags]
+            assert main([*call, "-o", str(tmp_path / name)]) == 1
+        return tmp_path / name
+
+    return run
+
+
+@pytest.fixture
+def report(tmp_path):
+    def run(path, *flags, status=0):
+        output = tmp_path / "page.html"
+        assert main(["report", str(path), "-o", str(output), *flags]) == status
+        return output.read_text("utf-8") if output.exists() else None
+
+    return run
+
+
+@pytest.mark.parametrize("suffix", ["csv", "tsv", "jsonl", "json", "parquet", "xlsx"])
+def test_every_format_gives_the_decisions_with_no_flags(screen, report, suffix):
+    html = report(screen(f"out.{suffix}"))
+    items = items_of(html)
+    assert [one["flags"] for one in items] == [["yes"], *[["no"]] * 3, ["unsure"], ["failed"]]
+    assert items[0]["text"] == "first day out"
+    assert [atom[:2] for atom in items[0]["atoms"]] == [["sunny", 0.9], ["windy", 0.1]]
+    assert "<svg" in section_of(html, "spread")
+    assert "--label" in section_of(html, "accuracy")
+
+
+def test_the_rule_gives_the_tree_and_the_smallest_change(screen, report):
+    first = items_of(report(screen(), "--rule", RULE))[0]
+    assert first["options"][0][-1] == ["AND", True, [0, ["NOT", True, [1]]]]
+    ((atom, after),) = first["flip"]["changes"]
+    assert (after if atom == 0 else 1 - after) * 0.9 == pytest.approx(0.5, abs=1e-3)
+
+
+def test_labels_give_the_accuracy_and_the_causes_of_misses(screen, report):
+    html = report(screen(), "--rule", RULE, *LABELS)
+    assert [one["id"] for one in items_of(html) if "wrong" in one["flags"]] == ["3", "4"]
+    assert "<dd>50.0%</dd>" in html
+    assert "1 evidence" in section_of(html, "misses")
+    assert "1 composition" in section_of(html, "misses")
+
+
+def test_labels_need_no_rule(screen, report):
+    html = report(screen(), "--label", "good")
+    assert "<dd>50.0%</dd>" in html
+    assert "--rule" in section_of(html, "misses")
+
+
+@pytest.mark.parametrize("rule", ["sunny OR windy", "sunny AND NOT rainy"])
+def test_another_rule_is_refused(screen, report, capsys, rule):
+    assert report(screen(), "--rule", rule, status=2) is None
+    assert "was screened with" in capsys.readouterr().err
+
+
+def test_named_rules_under_a_prefix_are_told_apart(tmp_path, screen, report):
+    rules = tmp_path / "rules.yaml"
+    rules.write_text(f"rules:\n  picnic: {RULE}\n  kite: windy\n")
+    path = screen("out.csv", "--prefix", "v2.", rule=str(rules))
+    html = report(path, "--rule", str(rules), *LABELS[2:])
+    second = [(one["group"], one["answer"], one["key"]) for one in items_of(html)[2:4]]
+    assert second == [("picnic", "no", "no"), ("kite", "yes", "yes")]
+    assert "<h3>kite</h3>" in section_of(html, "accuracy")
+
+
+def test_a_table_screened_twice_needs_a_prefix(screen, report, capsys):
+    twice = screen("twice.csv", "--prefix", "b_", rule="windy", table=screen())
+    assert report(twice, status=2) is None
+    assert "--prefix" in capsys.readouterr().err
+    for prefix, answer in (("b_", "no"), ("", "yes")):
+        assert items_of(report(twice, f"--prefix={prefix}"))[0]["answer"] == answer
+
+
+def test_atoms_that_were_not_asked_get_no_probability(screen, report):
+    third = items_of(report(screen("out.csv", "--lazy"), "--rule", RULE))[2]
+    assert [atom[1] for atom in third["atoms"]] == [0.2, None]
+    assert "flip" not in third
+
+
+def test_columns_added_afterwards_may_hold_labels_and_a_spoilt_cell_fails_alone(tmp_path, report):
+    path = tmp_path / "out.csv"
+    path.write_text(
+        "note;decision;probability;decided_by;an error;error;label;my error\n"
+        "a long note;Yes;0,9;an error;0,9;;1;\n"
+        "another note;yes;high;an error;0,9;;1;\n"
+    )
+    good, bad = items_of(report(path, status=1))
+    assert (good["probability"], good["key"], good["atoms"][0][0]) == (0.9, "yes", "an error")
+    assert "'high' is no probability" in bad["notes"][0]
