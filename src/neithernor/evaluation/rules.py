@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Sequence
 from statistics import fmean
-from typing import Literal
+from typing import Any, Literal
 
 import numpy as np
 from numpy.typing import NDArray
@@ -10,7 +10,8 @@ from numpy.typing import NDArray
 from neithernor.errors import RowError, RunError
 from neithernor.evaluation.metrics import Floats, bootstrap, estimate
 from neithernor.evaluation.rule_wordings import WORDINGS
-from neithernor.evaluation.summary import Estimate
+from neithernor.evaluation.summary import Estimate, flattened, interval
+from neithernor.records.display import FrameBackend, frame, html_table
 from neithernor.records.result import Record
 from neithernor.screening.deciding import DECISIONS
 from neithernor.screening.rows import TextRow
@@ -50,6 +51,37 @@ class RuleEvaluation(Record):
     mean_auc: dict[str, float | None]
     skipped: int
     """Rows that failed or have no text. They are in no figure."""
+
+    def to_frame(self, backend: FrameBackend = "pandas") -> Any:
+        """One row for each rule and method."""
+        rows = [
+            {"rule": rule.name or rule.formula, "method": method}
+            | {"rows": rule.rows, "positives": rule.positives}
+            | flattened("auc", scores.auc)
+            | scores.model_dump(exclude={"auc", "wording"})
+            for rule, method, scores in self._scores()
+        ]
+        return frame(list(rows[0]) if rows else [], rows, backend)
+
+    def __repr__(self) -> str:
+        means = (f"{name} {auc:.3f}" for name, auc in self.mean_auc.items() if auc is not None)
+        return f"<RuleEvaluation: mean AUC of {', '.join(means) or 'no method'}>"
+
+    def _repr_html_(self) -> str:
+        headers = ("rule", "method", "AUC", "precision", "recall", "unsure")
+        rows = [
+            (rule.name or rule.formula, method, interval(s.auc), s.precision, s.recall, s.unsure)
+            for rule, method, s in self._scores()
+        ]
+        return html_table(headers, rows, len(rows))
+
+    def _scores(self) -> list[tuple[RuleSummary, str, RuleScores]]:
+        return [
+            (rule, method, scores)
+            for rule in self.rules
+            for method, scores in (("structured", rule.structured), ("direct", rule.direct))
+            if scores
+        ]
 
 
 def evaluate_rules(

@@ -1,9 +1,11 @@
 """What `eval` finds, as plain data. All shares are from 0 to 1."""
 
-from typing import Literal
+from pathlib import Path
+from typing import Any, Literal
 
 from pydantic import Field
 
+from neithernor.records.display import FrameBackend, frame, html_line, html_table
 from neithernor.records.question import Id
 from neithernor.records.result import Failure, Record, Result
 
@@ -78,3 +80,45 @@ class Evaluation(Record):
     methods: tuple[MethodSummary, ...]
     results: tuple[Result | Failure, ...] = Field(default=(), exclude=True, repr=False)
     """The first method's, from the first run."""
+
+    def to_frame(self, backend: FrameBackend = "pandas") -> Any:
+        """One row for each method and operator. The operator of a method's total is missing."""
+        rows = [
+            {"method": method.name, "operator": operator, "items": scores.items}
+            | flattened("accuracy", scores.accuracy)
+            | flattened("macro_f1", scores.macro_f1)
+            for method in self.methods
+            for operator, scores in ((None, method.overall), *method.by_operator.items())
+        ]
+        return frame(list(rows[0]) if rows else [], rows, backend)
+
+    def report(self, path: str | Path) -> None:
+        """Writes the page that `eval --report` writes."""
+        from neithernor.evaluation.report import evaluation_page
+        from neithernor.files.output import open_output
+
+        with open_output(Path(path), ()) as page:
+            page.write(evaluation_page(self))
+
+    def __repr__(self) -> str:
+        found = (f"{method.name} {method.overall.accuracy.value:.1%}" for method in self.methods)
+        return f"<Evaluation: accuracy of {', '.join(found) or 'no method'}>"
+
+    def _repr_html_(self) -> str:
+        operators = list(self.methods[0].by_operator) if self.methods else []
+        rows = [("All", *(interval(one.overall.accuracy) for one in self.methods))]
+        rows += [
+            (name, *(interval(one.by_operator[name].accuracy) for one in self.methods))
+            for name in (operators if len(operators) > 1 else ())
+        ]
+        headers = ("operator", *(method.name for method in self.methods))
+        return html_line("Accuracy, with 95% intervals") + html_table(headers, rows, len(rows))
+
+
+def flattened(name: str, estimate: Estimate | None) -> dict[str, object]:
+    values = (estimate.value, estimate.low, estimate.high) if estimate else (None, None, None)
+    return dict(zip((name, f"{name}_low", f"{name}_high"), values, strict=True))
+
+
+def interval(estimate: Estimate | None) -> str:
+    return f"{estimate.value:.3f} [{estimate.low:.3f}, {estimate.high:.3f}]" if estimate else ""

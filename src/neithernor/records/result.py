@@ -6,7 +6,8 @@ from typing import Literal, Self, TypeVar
 from pydantic import BaseModel, ConfigDict
 
 from neithernor.errors import RowError
-from neithernor.records.question import Id, Question
+from neithernor.records.display import html_line, html_table, letters, shortened
+from neithernor.records.question import Id, Question, letter
 
 T = TypeVar("T")
 
@@ -64,6 +65,29 @@ class Result(Record):
     key: tuple[int, ...] | None = None
     """The right options, where the question gave them."""
     version: Literal[1] = 1
+
+    def __repr__(self) -> str:
+        return f"<Result for {shortened(self.question)!r}: {self._verdict()}>"
+
+    def _repr_html_(self) -> str:
+        options = (
+            (f"{letter(at)}. {one.text}", one.probability, "✓" * (at in self.valid))
+            for at, one in enumerate(self.options)
+        )
+        atoms = (
+            (a.text, a.probability, a.holds, "overruled" if a.overruled else "decides" * a.decisive)
+            for a in self.atoms
+        )
+        return (
+            html_line(self.question)
+            + html_line(f"Answer: {self._verdict()}")
+            + html_table(("option", "probability", ""), options, len(self.options))
+            + html_table(("atom", "probability", "holds", ""), atoms, len(self.atoms))
+        )
+
+    def _verdict(self) -> str:
+        answer = f"{letters(self.valid)} (probability {self.confidence:.2f})"
+        return f"abstained from {answer}" if self.abstained else answer
 
 
 class Failure(Record):
