@@ -218,7 +218,9 @@ def _read(questions: Questions) -> Iterator[Question | Failure]:
                 raise RowError("it is no mapping. Give its `question` and `choices` by name")
             yield question_from(_as_text(fields), id=number, origin=origin)
         except RowError as error:
-            yield Failure(id=number, error=f"{origin}: {error}")
+            given = fields.get("id") if isinstance(fields, Mapping) else None
+            named = given if isinstance(given, int | str) else number
+            yield Failure(id=named, error=f"{origin}: {error}")
 
 
 def _as_text(fields: Mapping[str, Any]) -> dict[str, Any]:

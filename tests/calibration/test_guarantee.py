@@ -22,7 +22,7 @@ def answers(random, groups, size):
 def test_the_error_limit_holds_nine_times_in_ten_however_alike_a_group_is(size):
     random = np.random.default_rng(0)
     found = [
-        error_threshold(answers(random, 200, size), answers(random, 500, size), 0.1)
+        error_threshold(answers(random, 750, size), answers(random, 1500, size), 0.1)
         for _ in range(TRIALS // 3)
     ]
     # Above a threshold t the true error is (1 - t) / 2, which passes 0.1 below 0.8.

@@ -35,12 +35,14 @@ def error_threshold(plan: Answers, held: Answers, max_error: float) -> float | N
     scale = len(np.unique(held.groups)) / len(np.unique(plan.groups))
     levels = np.quantile(plan.confidences, np.linspace(0, 1, _STEPS), method="lower")
     thresholds = np.unique(np.append(levels, 0))[::-1]
+    # Seen errors are noisy and stated ones may be too few, so the plan goes by both.
+    errors = (plan.wrong + 1 - plan.confidences) / 2
     bets, promises = [], []
     for threshold in thresholds:
         answered = plan.confidences >= threshold
-        excess = np.bincount(plan.groups, (plan.wrong - max_error) * answered)
+        excess = np.bincount(plan.groups, (errors - max_error) * answered)
         # The bet that is best where the test is close, short of one that a bad group would ruin.
-        bet = math.sqrt(-2 * math.log(RISK) / (scale * excess @ excess))
+        bet = math.sqrt(-2 * math.log(RISK) / (scale * excess @ excess + 1e-12))
         bets.append(min(bet, _BOLDEST_BET / largest / (1 - max_error)))
         promises.append(np.log1p(-bets[-1] * excess).sum())
 

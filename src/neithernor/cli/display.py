@@ -9,6 +9,7 @@ from rich.text import Text
 
 from neithernor.evaluation.rules import RuleEvaluation
 from neithernor.evaluation.summary import Estimate, Evaluation, MethodSummary, Scores
+from neithernor.records.display import letters
 from neithernor.records.question import letter
 from neithernor.records.result import Result
 
@@ -30,7 +31,7 @@ def show_result(result: Result) -> None:
         cells = _bar(atom.probability, blocks), "yes" if atom.holds else "no", _text(atom.text)
         atoms.add_row(" ", *cells, Text(", ".join(marks), "yellow" if atom.overruled else "dim"))
 
-    answer = f"{_letters(result.valid)} (probability {result.confidence:.2f})"
+    answer = f"{letters(result.valid)} (probability {result.confidence:.2f})"
     console.print(
         f"Abstained. The best guess is {answer}" if result.abstained else f"Answer: {answer}"
     )
@@ -41,7 +42,7 @@ def show_result(result: Result) -> None:
             f'"{atom}" went from {before[atom]:.2f} to {after:.2f}'
             for atom, after in result.flip.probabilities.items()
         )
-        console.print(_text(f"It would be {_letters(result.flip.valid)} if {changes}."))
+        console.print(_text(f"It would be {letters(result.flip.valid)} if {changes}."))
     for note in result.notes:
         console.print(_text(f"Note: {note}"))
 
@@ -140,10 +141,6 @@ def _text(text: str) -> Text:
 def _bar(probability: float, blocks: str) -> str:
     full = round(probability * BAR_CELLS)
     return f"{blocks[0] * full}{blocks[1] * (BAR_CELLS - full)} {probability:.2f}"
-
-
-def _letters(valid: tuple[int, ...]) -> str:
-    return ", ".join(map(letter, valid)) or "none"
 
 
 def _percent(estimate: Estimate | None) -> str:
