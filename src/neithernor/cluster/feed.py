@@ -1,6 +1,12 @@
 """The chunks that are under way, numbered, for whichever worker asks."""
 
 import asyncio
+from collections import Counter
+
+from neithernor.errors import RunError
+
+# Ray would hand out a chunk for ever, even one that kills every worker that it meets.
+ATTEMPTS = 4
 
 
 class Feed:
@@ -9,6 +15,7 @@ class Feed:
 
     def __init__(self) -> None:
         self._chunks: dict[int, bytes] = {}
+        self._attempts: Counter[int] = Counter()
         self._count = 0
         self._closed = False
         self._changed = asyncio.Condition()
@@ -29,8 +36,14 @@ class Feed:
             await self._changed.wait_for(lambda: number < self._count or self._closed)
             return number < self._count
 
-    async def get(self, number: int) -> bytes:
+    async def get(self, number: int) -> bytes | RunError:
+        self._attempts[number] += 1
+        if self._attempts[number] > ATTEMPTS:
+            return RunError(
+                f"{ATTEMPTS} Ray workers died on the same rows, most likely for lack of memory. "
+                "Lower --workers or use a smaller --model: the scores so far are kept"
+            )
         return self._chunks[number]
 
     async def drop(self, number: int) -> None:
-        del self._chunks[number]
+        del self._chunks[number], self._attempts[number]

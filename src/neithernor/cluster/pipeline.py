@@ -17,12 +17,11 @@ from ray.data.block import BlockMetadata
 
 from neithernor.cluster.feed import Feed
 from neithernor.cluster.placement import Placement
+from neithernor.errors import RunError
 
 Chunk = TypeVar("Chunk")
 Reply = TypeVar("Reply")
 CHUNKS_PER_WORKER = 3
-# A chunk that kills every worker that it meets must end the run.
-RETRIES = 3
 
 
 def map_chunks(
@@ -55,14 +54,14 @@ def map_chunks(
         compute=ray.data.ActorPoolStrategy(size=placement.workers, max_tasks_in_flight_per_actor=1),
         num_cpus=placement.cpus,
         num_gpus=placement.gpus,
-        max_restarts=RETRIES,
-        max_task_retries=RETRIES,
     )
     batches = dataset.iter_batches(batch_size=None, batch_format="pyarrow", prefetch_batches=0)
     for done in chain.from_iterable(batch.to_pylist() for batch in batches):
+        if isinstance(reply := pickle.loads(done["reply"]), RunError):
+            raise reply
         feed.drop.remote(done["number"])
         next(adding, None)
-        yield under_way.popleft(), pickle.loads(done["reply"])
+        yield under_way.popleft(), reply
 
 
 def _configure() -> None:
@@ -97,6 +96,13 @@ class _Worker:
         self._feed, self._work = feed, open_worker()
 
     def __call__(self, batch: pa.Table) -> pa.Table:
-        chunks = ray.get([self._feed.get.remote(number) for number in batch["number"].to_pylist()])
-        replies = [pickle.dumps(self._work(pickle.loads(chunk))) for chunk in chunks]
+        replies = [pickle.dumps(self._reply(number)) for number in batch["number"].to_pylist()]
         return batch.append_column("reply", pa.array(replies, pa.large_binary()))
+
+    def _reply(self, number: int) -> object:
+        """A RunError goes back as a reply, since Ray would wrap it in a traceback."""
+        chunk = ray.get(self._feed.get.remote(number))
+        try:
+            return chunk if isinstance(chunk, RunError) else self._work(pickle.loads(chunk))
+        except RunError as error:
+            return RunError(str(error))

@@ -7,6 +7,7 @@ import socket
 from collections.abc import Iterator
 from contextlib import contextmanager
 from importlib.util import find_spec
+from pathlib import Path
 from unittest.mock import patch
 from urllib.parse import urlsplit
 
@@ -35,18 +36,24 @@ def check_installed() -> None:
 def connected(settings: EngineSettings) -> Iterator[None]:
     address = settings.ray_address or os.environ.get("RAY_ADDRESS") or "local"
     os.environ.update(QUIET)
+    # At any other level, Ray's core prints a false alarm about Ray Data's workers on every run.
+    os.environ.setdefault("RAY_BACKEND_LOG_LEVEL", "fatal")
     if address == "local":
         # Without a token, the machine's other users could run code in the cluster.
         os.environ.update(LOOPBACK_ONLY, RAY_AUTH_MODE="token", RAY_AUTH_TOKEN=secrets.token_hex())
     elif address != "auto":
         _check_reachable(address)
-    import ray
-    import ray.data
+    with _muted():
+        import ray
+        import ray.data
 
     logging.getLogger("ray.data").handlers[:] = [logging.NullHandler()]
+    # Ray reports a lost worker on standard output, among the results, whatever its settings.
+    ray._private.worker._worker_logs_enabled = False
     try:
         try:
-            _start(settings.workers or 1) if address == "local" else _init(address)
+            with _muted():
+                _start(settings.workers or 1) if address == "local" else _init(address)
         except Exception as error:  # Ray raises built-in kinds, plain Exception among them
             raise RunError(f"cannot use the Ray cluster ({address}): {_last_line(error)}") from None
         yield
@@ -85,6 +92,17 @@ def _init(address: str, **options: object) -> None:
     import ray
 
     ray.init(address, log_to_driver=False, logging_level=logging.ERROR, **options)
+
+
+@contextmanager
+def _muted() -> Iterator[None]:
+    """Ray's core announces its log level straight to the descriptor of standard error."""
+    with os.fdopen(os.dup(2), "w") as saved, Path(os.devnull).open("w") as nowhere:
+        os.dup2(nowhere.fileno(), 2)
+        try:
+            yield
+        finally:
+            os.dup2(saved.fileno(), 2)
 
 
 def _check_reachable(address: str) -> None:

@@ -10,8 +10,8 @@ from neithernor.backends.base import Usage
 from neithernor.cluster.placement import for_workers, place
 from neithernor.cluster.session import check_installed, connected
 from neithernor.cluster.settings import EngineSettings
-from neithernor.errors import RunError
 from neithernor.evidence.meter import Meter
+from neithernor.reasoner.items import CHUNK_ROWS
 from neithernor.reasoner.settings import ModelSettings
 
 Row = TypeVar("Row")
@@ -50,16 +50,18 @@ class Spread:
             nodes = [node["Resources"] for node in ray.nodes() if node["Alive"]]
             placement = place(nodes, self._engine.workers, self._model)
             model = replace(self._model, device=placement.device)
+            self._meter.on_progress(1, CHUNK_ROWS)  # all that is known of a chunk under way
             for chunk, reply in map_chunks(
                 chain([first], chunks),
                 lambda chunk: list(map(slim, chunk)),
                 partial(_Metered, open_step, model),
                 placement,
             ):
-                if isinstance(reply, RunError):
-                    raise reply
                 self._book(reply)
+                self._meter.on_progress(CHUNK_ROWS, CHUNK_ROWS)
                 yield from zip(chunk, reply.outputs, strict=True)
+                self._meter.on_progress(1, CHUNK_ROWS)
+            self._meter.on_progress(CHUNK_ROWS, CHUNK_ROWS)
 
     def _book(self, reply: _Reply[Any]) -> None:
         usage = self._meter.usage
@@ -70,16 +72,13 @@ class Spread:
 
 
 class _Metered(Generic[Row, Output]):
-    """In a worker. A RunError goes back as a reply, since Ray would wrap it in a traceback."""
+    """The step in a worker, with the cost of each chunk."""
 
     def __init__(self, open_step: OpenStep[Row, Output], model: ModelSettings) -> None:
         self._meter = Meter()
         self._step = open_step(model, self._meter)
 
-    def __call__(self, rows: list[Row]) -> _Reply[Output] | RunError:
+    def __call__(self, rows: list[Row]) -> _Reply[Output]:
         meter, usage = self._meter, self._meter.usage
         usage.calls = usage.tokens = usage.cache_hits = meter.unreadable = 0
-        try:
-            return _Reply(list(self._step(rows)), replace(usage), meter.unreadable)
-        except RunError as error:
-            return RunError(str(error))
+        return _Reply(list(self._step(rows)), replace(usage), meter.unreadable)
