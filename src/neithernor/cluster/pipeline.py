@@ -74,7 +74,7 @@ def _configure() -> None:
 
 class _Numbers(ray.data.Datasource):
     def __init__(self, feed: Any) -> None:
-        super().__init__()
+        super().__init__()  # type: ignore[no-untyped-call]
         self._feed = feed
 
     def estimate_inmemory_data_size(self) -> None:

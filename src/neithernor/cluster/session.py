@@ -4,10 +4,12 @@ import logging
 import os
 import secrets
 import socket
+import warnings
 from collections.abc import Iterator
 from contextlib import contextmanager
 from importlib.util import find_spec
 from pathlib import Path
+from typing import Any
 from unittest.mock import patch
 from urllib.parse import urlsplit
 
@@ -48,6 +50,7 @@ def connected(settings: EngineSettings) -> Iterator[None]:
         import ray.data
 
     logging.getLogger("ray.data").handlers[:] = [logging.NullHandler()]
+    warnings.filterwarnings("ignore", module=r"ray\.")
     # Ray reports a lost worker on standard output, among the results, whatever its settings.
     ray._private.worker._worker_logs_enabled = False
     try:
@@ -88,7 +91,7 @@ def _start(workers: int) -> None:
         )
 
 
-def _init(address: str, **options: object) -> None:
+def _init(address: str, **options: Any) -> None:
     import ray
 
     ray.init(address, log_to_driver=False, logging_level=logging.ERROR, **options)

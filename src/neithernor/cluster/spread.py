@@ -47,7 +47,8 @@ class Spread:
 
             from neithernor.cluster.pipeline import map_chunks
 
-            nodes = [node["Resources"] for node in ray.nodes() if node["Alive"]]
+            known = ray.nodes()  # type: ignore[no-untyped-call]
+            nodes = [node["Resources"] for node in known if node["Alive"]]
             placement = place(nodes, self._engine.workers, self._model)
             model = replace(self._model, device=placement.device)
             self._meter.on_progress(1, CHUNK_ROWS)  # all that is known of a chunk under way
