@@ -13,8 +13,8 @@ from neithernor.cluster.spread import Spread
 from neithernor.evidence.meter import Meter
 from neithernor.files.rows import Row
 from neithernor.reasoner.answering import Answerer
-from neithernor.reasoner.items import _size as question_size
 from neithernor.reasoner.items import chunks
+from neithernor.reasoner.items import prompt_size as question_size
 from neithernor.reasoner.settings import LogicSettings, ModelSettings
 from neithernor.reasoner.source import EvidenceSource
 from neithernor.records.question import Question

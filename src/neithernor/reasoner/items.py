@@ -64,7 +64,7 @@ def gather(
     blind: bool = False,
 ) -> Iterator[Item | Failure]:
     """Each question with its evidence, in order. If `blind`, the model sees the atoms alone."""
-    for chunk in chunks(questions, _size):
+    for chunk in chunks(questions, prompt_size):
         if blind:  # given scores were made with the question in view
             chunk = [row.model_copy(update={"scores": {}}) for row in chunk]
         items = [attempt(lambda row: parse(row, logic), row) for row in chunk]
@@ -91,7 +91,7 @@ def chunks(rows: Iterable[T], size: Callable[[T], int]) -> Iterator[list[T]]:
         yield chunk
 
 
-def _size(row: Question | Failure) -> int:
+def prompt_size(row: Question | Failure) -> int:
     if isinstance(row, Failure):
         return 0
     return (len(row.question) + len(row.paragraph or "")) * len(row.choices)
