@@ -114,7 +114,7 @@ def main() -> None:
     parser.add_argument("--causal", default="HuggingFaceTB/SmolLM2-360M-Instruct")
     parser.add_argument("--only", choices=["accuracy", "time"])
     given = parser.parse_args()
-    seeds = read_seeds(str(given.data / "hallmarks" / "sample-100.csv"), Source(), None, None, None)
+    seeds = read_seeds(str(given.data / "hallmarks" / "sample-100.csv"), Source(), None, None, ())
     built = (item for seed in seeds if isinstance(seed, Seed) for item in Builder()(seed))
     items = [item.model_dump(exclude_defaults=True) for item in built]
     ways: dict[str, Way] = {

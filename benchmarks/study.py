@@ -1,6 +1,6 @@
 """The paper's table on Logical-CommonsenseQA, and the compositionality gap by formula depth.
 
-    python benchmarks/study.py DATA [--model NAME] [--sizes 600 100 100]
+    python benchmarks/study.py DATA [--model NAME] [--sizes 600 100 40]
 
 Each table is one `evaluate` call. The sizes are the numbers of dev items for the quick, the slower
 and the slowest methods.
@@ -71,9 +71,9 @@ def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("data", type=Path)
     parser.add_argument("--model")
-    parser.add_argument("--sizes", type=int, nargs=3, default=[600, 100, 100])
-    parser.add_argument("--train-size", type=int, default=400)
-    parser.add_argument("--depth-size", type=int, default=200)
+    parser.add_argument("--sizes", type=int, nargs=3, default=[600, 100, 40])
+    parser.add_argument("--train-size", type=int, default=200)
+    parser.add_argument("--depth-size", type=int, default=160)
     given = parser.parse_args()
     warnings.simplefilter("ignore", UserWarning)  # failures are counted in the tables
     folder = given.data / "logical-csqa"
@@ -82,7 +82,9 @@ def main() -> None:
     reasoner = Reasoner(given.model)
     slowest = SLOWEST + FOR_CHAT_MODELS * bool(given.model)
     for size, compare, runs in zip(given.sizes, (QUICK, SLOWER, slowest), (5, 1, 1), strict=True):
-        settings: dict[str, Any] = {"train": train, "train_size": len(train) // 2, "runs": runs}
+        settings: dict[str, Any] = {"runs": runs}
+        if compare is not slowest:
+            settings |= {"train": train, "train_size": len(train) // 2}
         show(reasoner.evaluate(first_items(dev, size), atoms=atoms, compare=compare, **settings))
     if given.depth_size:
         gap_by_depth(reasoner, atoms, first_items(dev, given.depth_size))

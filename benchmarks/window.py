@@ -17,8 +17,8 @@ from neithernor.evidence.wording import Claim
 from neithernor.reasoner.settings import ModelSettings
 from neithernor.reasoner.source import EvidenceSource
 
-CITIES = ["Oslo", "Lima", "Cairo", "Tokyo", "Dublin", "Nairobi", "Toronto", "Madrid"]
-WORDS = (230, 500, 1000)
+CITIES = ["Oslo", "Lima", "Cairo", "Tokyo", "Dublin", "Madrid"]
+WORDS = (230, 480, 900)
 
 
 def main(data: Path) -> None:

@@ -9,8 +9,8 @@ from typing import Any, Literal, TypeVar
 
 from neithernor.backends.base import Backend, Usage
 from neithernor.backends.local import Precision
-from neithernor.calibration.profile import Profile
-from neithernor.errors import RowError
+from neithernor.calibration.profile import Profile, find_profile
+from neithernor.errors import RowError, RunError
 from neithernor.evaluation.methods import Method, vary
 from neithernor.evaluation.rules import RuleEvaluation, evaluate_rules
 from neithernor.evaluation.study import Study
@@ -38,6 +38,8 @@ from neithernor.screening.settings import ScreenSettings
 from neithernor.screening.tally import Tally
 
 Frame = TypeVar("Frame")
+Labels = str | Mapping[str, str] | None
+"""The column of a lone rule's labels, or columns by the names of rules and atoms."""
 Questions = str | Path | Iterable[Mapping[str, Any]]
 """A file, or mappings with the fields that a file has."""
 
@@ -80,11 +82,11 @@ class Reasoner:
             precision=precision,
             concurrency=concurrency,
             timeout=timeout,
-            cache=None if isinstance(cache, bool) else Path(cache),
-            no_cache=cache is False,
+            cache=None if isinstance(cache, bool | None) else Path(cache),
+            no_cache=not cache,
         )
         self._logic = LogicSettings(inference=inference, expect=expect, syntax=syntax)
-        self._profile = Profile.find(profile)
+        self._profile = find_profile(profile)
         self._backends: dict[object, Backend] = {}
         self._source = EvidenceSource(settings, self._profile, Meter(), self._backends)
 
@@ -160,6 +162,8 @@ class Reasoner:
         tally = Tally(screener)
         rows = tally.watch(screener(text_rows(frames.as_table(frame, _many(text)), _many(text))))
         screened: Frame = frames.extended(frame, screener.columns, map(screener.cells, rows))
+        if tally.failed:
+            _warn(f"{tally.failed:,} rows failed. The column `{prefix}error` says why")
         for warning in tally.warnings:
             _warn(warning)
         return screened
@@ -170,7 +174,7 @@ class Reasoner:
         rule: RuleSource,
         *,
         text: str | Sequence[str],
-        label: str | Sequence[str] = (),
+        label: Labels = None,
         base_rate: Mapping[str, float] | None = None,
         max_error: float | None = None,
         min_recall: float | None = None,
@@ -189,13 +193,15 @@ class Reasoner:
         rule: RuleSource,
         *,
         text: str | Sequence[str],
-        label: str | Sequence[str] = (),
+        label: Labels = None,
         compare: Literal["direct"] | None = None,
         train: Any = None,
         lazy: bool = False,
         chunk_size: int | None = None,
     ) -> RuleEvaluation:
         screener = self._screener(rule, ScreenSettings(lazy=lazy, chunk_size=chunk_size))
+        if compare not in (None, "direct"):
+            raise RunError(f"a rule can be compared with 'direct' only, not {compare!r}")
         rows = _labelled(frame, text, screener, label)
         examples = [] if train is None else _labelled(train, text, screener, label)
         return evaluate_rules(screener, rows, _warn, direct=bool(compare), train=examples)
@@ -232,9 +238,14 @@ def _as_text(fields: Mapping[str, Any]) -> dict[str, Any]:
 
 
 def _labelled(
-    frame: Any, text: str | Sequence[str], screener: Screener, label: str | Sequence[str]
+    frame: Any, text: str | Sequence[str], screener: Screener, label: Labels
 ) -> list[TextRow]:
-    return labelled_rows(frames.as_table(frame), _many(text), screener.rules, _many(label))
+    named = (
+        [f"{name}={column}" for name, column in label.items()]
+        if isinstance(label, Mapping)
+        else _many(label or ())
+    )
+    return labelled_rows(frames.as_table(frame), _many(text), screener.rules, named)
 
 
 def _many(names: str | Sequence[str]) -> Sequence[str]:

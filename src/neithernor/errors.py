@@ -15,3 +15,7 @@ class RunError(NeitherNorError):
 
 class TooLongError(RowError):
     """The text does not fit the model's window."""
+
+
+def first_line(error: Exception) -> str:
+    return str(error).strip().partition("\n")[0] or type(error).__name__

@@ -101,8 +101,27 @@ def test_too_long_a_text_fails_alone(model, words):
 
 
 def test_labels_that_the_model_does_not_use_are_an_error_not_a_ratio(t5):
-    (outcome,) = outcomes(t5.score([Prompt("", "Translate to German: Thank you.", ("Z", "Q"))]))
+    (outcome,) = outcomes(
+        t5.score([Prompt("", "Translate to German: Thank you.", ("tiger", "piano"))])
+    )
     assert "almost no probability" in str(outcome)
+
+
+def test_characters_that_the_model_cannot_read_are_not_lost_in_silence(caplog):
+    tokens = load_tokens(Checkpoint(T5))
+    tokens.encode("Is it true that x ≤ 3 for every x in the list?")
+    assert "(≤)" in caplog.text
+    with pytest.raises(RowError, match="no tokens for much"):
+        tokens.encode("Q: 北京在哪里? Is this answer correct?")
+
+
+def test_an_interrupted_download_is_completed(tmp_path, monkeypatch):
+    monkeypatch.setattr("huggingface_hub.constants.HF_HUB_CACHE", str(tmp_path))
+    tokenizer = Checkpoint(T5).fetch(weights=False) / "tokenizer.json"
+    assert tokenizer.is_relative_to(tmp_path)
+    tokenizer.unlink()
+    Checkpoint(T5).fetch(weights=False)
+    assert tokenizer.exists()
 
 
 def test_nan_is_an_error():
@@ -137,10 +156,15 @@ def test_a_folder_whose_weights_change_is_another_model(tmp_path, t5):
     folder = shutil.copytree(t5.checkpoint.fetch(weights=True), tmp_path / "model")
     before = LocalModel(str(folder), device="cpu", precision="float32")
     assert scores(before, "Good.") == pytest.approx(scores(t5, "Good."))
+    identity, pin = before.identity, before.checkpoint.pin
+    moved = shutil.copytree(folder, tmp_path / "moved")
+    assert Checkpoint(str(moved), pin).pin == pin
     (folder / "new").write_bytes(b"not weights")
     (folder / "new").replace(folder / "model.safetensors")
     after = LocalModel(str(folder), device="cpu", precision="float32")
-    assert after.identity != before.identity
+    assert after.identity != identity
+    with pytest.raises(RunError, match="does not hold the weights"):
+        Checkpoint(str(folder), pin)
     with pytest.raises(RunError, match="cannot load"):
         scores(after, "Good.")
 

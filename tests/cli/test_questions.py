@@ -8,6 +8,8 @@ import pytest
 from mock_server import failure
 from models import CHAT, T5
 
+from neithernor.files.tables import open_table
+
 QUESTION = {"question": "Which are fruit?", "choices": ["pear AND fig", "Neither pear Nor brick"]}
 
 
@@ -30,7 +32,7 @@ def test_ask_shows_the_reasons_and_leaves_markup_as_text(run, server):
     lines = run("ask", "Fruit?", *options, "--base-url", server.url).out.splitlines()
     assert lines[0] == "Answer: A (probability 0.84)"
     assert "A. pear AND [red]fig[/red]" in lines[1]
-    assert " ".join(lines[5].split()[1:]) == "0.45 yes [red]fig[/red] decides, overruled"
+    assert " ".join(lines[5].split()[1:]) == "0.45 yes [red]fig[/red] overruled"
     assert lines[-1].startswith("It would be B if")
 
 
@@ -106,6 +108,28 @@ def test_a_failed_download_gets_a_plain_message(server, tmp_path):
     assert done.stderr.startswith("error: could not download the model google/flan-t5-large")
 
 
+@pytest.mark.parametrize("name", ["a.csv", "a.xlsx", "a.parquet"])
+def test_answers_come_as_a_table_where_the_name_asks_for_one(run, server, jsonl, tmp_path, name):
+    server.score = fruit
+    file = jsonl([QUESTION | {"label": 1}, {"question": "?"}])
+    assert run("solve", file, "--base-url", server.url, "-o", tmp_path / name).status == 1
+    answered, failed = (row.cells for row in open_table(tmp_path / name))
+    assert [answered[column] for column in ("answer", "answer_text", "key")] == [
+        "A",
+        "pear AND fig",
+        "B",
+    ]
+    assert "line 2" in failed["error"]
+
+
+def test_output_is_utf_8_whatever_the_pipes_encoding(server):
+    command = [sys.executable, "-m", "neithernor", "ask", "?", "x ≥ 3", "--base-url", server.url]
+    done = subprocess.run(
+        command, env=os.environ | {"PYTHONIOENCODING": "cp1252"}, capture_output=True
+    )
+    assert "x ≥ 3" in done.stdout.decode()
+
+
 def test_a_dry_run_counts_what_the_run_then_does(run, server, jsonl, tmp_path):
     file, output = jsonl(invented.questions(3, scores=False)), tmp_path / "out.jsonl"
     command = ("solve", file, "-o", output, "--base-url", server.url, "--model", "mock")
@@ -178,7 +202,14 @@ def test_max_error_abstains_or_says_how_many_labels_it_needs(run, server, jsonl,
     few = run("fit", jsonl(invented.questions(10)), "--max-error", 0.1)
     assert (few.status, "at least 38 independent" in few.err) == (2, True)
     profile = tmp_path / "p.json"
-    run("fit", jsonl(invented.questions(500, noise=2.5)), "--max-error", 0.1, "-o", profile)
+    run("fit", jsonl(invented.questions(300, noise=2.5)), "--max-error", 0.1, "-o", profile)
+    new = jsonl(invented.questions(100, seed=1, noise=2.5))
+    method = json.loads(run("eval", new, "--profile", profile, "--json").out)["methods"][0]
+    assert (
+        method["selective"]["error_when_answered"]
+        <= 0.1
+        < 1 - method["overall"]["accuracy"]["value"]
+    )
     assert 0.5 < json.loads(profile.read_text())["abstention"]["min_confidence"] < 1
     close = QUESTION | {"scores": {"pear": 0.5, "fig": 0.5, "brick": 0.4}}
     clear = QUESTION | {"scores": {"pear": 1, "fig": 1, "brick": 0}}

@@ -50,7 +50,7 @@ def test_a_wrong_call_is_refused(screen, capsys, flags, message):
 def test_without_ray_the_message_names_the_extra(screen, capsys, monkeypatch):
     monkeypatch.setattr(session, "find_spec", lambda name: None)
     assert screen(*RAY) == 2
-    assert "neithernor[ray]" in capsys.readouterr().err
+    assert ".[ray]" in capsys.readouterr().err
 
 
 def test_an_address_with_no_cluster_is_refused_and_nothing_is_written(screen, capsys, tmp_path):

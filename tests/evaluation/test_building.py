@@ -52,7 +52,7 @@ def test_the_seed_settles_everything_and_splits_share_no_row(run, table):
     train, dev = (
         {
             row["paragraph"]
-            for row in run("build", table, "--splits", "a=1,b=1", "--part", part).rows
+            for row in run("build", table, "--shares", "a=1,b=1", "--split", part).rows
         }
         for part in "ab"
     )
@@ -66,7 +66,7 @@ def test_questions_with_several_answers_and_lists_of_labels_are_sources_too(run,
     )
     for rows, true in (
         (run("build", asked).rows, {"rain", "snow"}),
-        (run("build", listed, "--text", "text", "--labels", "tags").rows, {"rain", "sun"}),
+        (run("build", listed, "--text", "text", "--label", "tags").rows, {"rain", "sun"}),
     ):
         assert len(rows) == 4
         assert {a for row in rows for a, holds in row["atom_labels"].items() if holds} == true

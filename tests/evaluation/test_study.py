@@ -74,7 +74,7 @@ def test_a_calibrator_is_fitted_in_each_run_on_its_own_sample(server):
 
 def test_chain_of_thought_reads_its_reasoning_and_counts_unreadable_replies(server, run, jsonl):
     def write(call):
-        if "step by step" in call.text:
+        if call.is_trial or "step by step" in call.text:
             return "Because."
         assert "Reasoning: Because." in call.text
         return "No idea" if "NEITHER" in call.text else "The answer is (B)."
@@ -111,6 +111,23 @@ def test_a_wrong_comparison_is_refused_before_any_call(server, spec):
     with pytest.raises(RunError):
         Reasoner(base_url=server.url).evaluate(invented.questions(1, scores=False), compare=spec)
     assert not server.calls
+
+
+def test_training_questions_must_be_used_and_usable(server):
+    rows, reasoner = invented.questions(1), Reasoner(base_url=server.url)
+    with pytest.raises(RunError, match="no method here learns"):
+        reasoner.evaluate(rows, train=invented.questions(1, seed=1))
+    with pytest.raises(RunError, match="learns from labelled"):
+        reasoner.evaluate(
+            rows, compare="direct,shots=1", train=[{"question": "?", "choices": ["a"]}]
+        )
+
+
+def test_a_local_model_beside_a_servers(server):
+    row = {"question": "Fruit?", "choices": ["pear", "brick"], "label": 0}
+    compare = f"base-url=none,model={T5}"
+    local = Reasoner(base_url=server.url).evaluate([row], compare=compare).methods[1]
+    assert (local.model, local.failed, len(server.calls)) == (T5, 0, 2)
 
 
 def test_two_real_models_and_their_baselines_in_one_call():

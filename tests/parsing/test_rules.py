@@ -74,6 +74,13 @@ def test_a_slip_in_a_file_is_named(tmp_path, text, message):
         read_rules(tmp_path / "r.yaml")
 
 
-def test_a_missing_file_is_not_taken_for_an_atom():
-    with pytest.raises(RunError, match="cannot read"):
-        read_rules("absent.yaml")
+@pytest.mark.parametrize("name", ["absent.yaml", "my rules.toml", "rules.txt", "conf/rules"])
+def test_a_missing_file_is_not_taken_for_an_atom(name):
+    with pytest.raises(RunError, match=r"cannot read|name ends with"):
+        read_rules(name)
+
+
+@pytest.mark.parametrize("nothing", ["", "~", "null", "[]"])
+def test_an_empty_list_is_no_atom(tmp_path, nothing):
+    (tmp_path / "r.yaml").write_text(f"include: it is red\nexclude: {nothing}")
+    assert list(read_rules(tmp_path / "r.yaml").atoms) == ["it is red"]

@@ -3,10 +3,12 @@ import math
 import random
 import re
 
+import numpy as np
 import pandas as pd
 import pytest
 
 from neithernor import Reasoner, RunError
+from neithernor.screening.guarantees import Guarantees, Judged
 
 RULE = {"atoms": {"red": "it is red", "big": "it is big"}, "rule": "red AND NOT big"}
 
@@ -92,6 +94,16 @@ class TestWithProfile:
             fitted.screen(table[["text"]][:3], "it is red OR it is old", text="text")
         assert "no calibration for 'it is old'" in str(said[0].message)
         assert "guarantee is not for" in str(said[1].message)
+
+
+def test_rows_tied_at_the_certified_confidence_are_decided():
+    judged = Judged(np.repeat([0.1, 0.95], [190, 10]), np.repeat([False, True, False], [190, 5, 5]))
+    assert Guarantees(max_error=0.1).certify(judged, judged).no_below > 0.1
+
+
+def test_a_screened_tables_probabilities_are_not_taken_for_labels(reasoner):
+    screened = reasoner().screen(things(20)[["text", "label"]], RULE, text="text")
+    assert "20 of them" in reasoner().fit_rule(screened, RULE, text="text").fitted_on
 
 
 def test_too_few_labels_are_refused_before_any_call(reasoner, server):

@@ -102,6 +102,25 @@ def test_lazy_mode_asks_less_and_decides_the_same(screen, server):
     ]
 
 
+def test_lazy_mode_finds_a_rare_yes_and_names_only_what_it_asked(screen):
+    words = ["red", "big", "old", "wet", "hot"]
+    table = f"text\n{' '.join(words)}\ncat\n"
+    rule = " AND ".join(f"it is {word}" for word in words)
+    rare, plain = screen(table, "--lazy", rule=rule)[1]
+    assert (rare["decision"], plain["decision"]) == ("yes", "no")
+    assert float(plain[plain["decided_by"].removeprefix("NOT ")]) == pytest.approx(0.2)
+
+
+def test_logic_in_lower_case_is_pointed_out(screen):
+    assert "is one atom" in screen("text\nred\n", rule="it is red and not big")[0].err
+
+
+def test_columns_named_by_numbers_are_found_by_name(server):
+    server.score = colours
+    frame = pd.DataFrame({1: ["red"], 0: ["cat"]})
+    assert Reasoner(base_url=server.url).screen(frame, "it is red", text="1").decision[0] == "yes"
+
+
 def test_chunks_cover_the_whole_text(screen, server):
     words = [f"w{n}" for n in range(300)]
     _, (row,) = screen(f"text\n{' '.join(words)} red\n", "--chunk-size", 200)
@@ -114,7 +133,8 @@ def test_chunks_cover_the_whole_text(screen, server):
 def test_a_real_model_refuses_too_long_a_text_or_judges_it_in_chunks():
     frame = pd.DataFrame({"text": ["I love it. " * 400, "I love it.", "I hate it."]})
     reasoner = Reasoner(T5)
-    whole = reasoner.screen(frame, "the writer likes it", text="text")
+    with pytest.warns(UserWarning, match="1 rows failed"):
+        whole = reasoner.screen(frame, "the writer likes it", text="text")
     assert "--chunk-size" in whole.error[0]
     assert whole.probability[1] > whole.probability[2]
     assert (

@@ -1,5 +1,6 @@
 """Finding a model's files, and downloading them on first use."""
 
+import fnmatch
 import hashlib
 import json
 from dataclasses import dataclass
@@ -7,8 +8,10 @@ from functools import cached_property
 from pathlib import Path
 from typing import Any
 
-from neithernor.errors import RunError
+from neithernor.errors import RunError, first_line
 
+FOLDER_PIN = "weights-"
+_SAMPLES = 1024
 _FILES = ("*.json", "*.jinja", "*.model", "*.txt", "model*.safetensors")
 
 
@@ -17,7 +20,15 @@ class Checkpoint:
     name: str
     """A hub name or a folder."""
     pinned: str | None = None
-    """The hub commit to use, in place of the one on disk or the newest."""
+    """The `pin` that the model must have."""
+
+    def __post_init__(self) -> None:
+        pinned = self.pinned or ""
+        if pinned.startswith(FOLDER_PIN) and (self.on_hub or self.pin != pinned):
+            raise RunError(
+                f"{self.name} does not hold the weights that the profile was fitted with. "
+                "Give --model the folder that does, or fit the profile again"
+            )
 
     @property
     def on_hub(self) -> bool:
@@ -54,12 +65,36 @@ class Checkpoint:
                 "a folder saved by transformers"
             ) from None
 
+    @cached_property
+    def pin(self) -> str:
+        """What a profile keeps: the hub commit, or a sample of the weights that survives a copy."""
+        if self.on_hub:
+            return self.revision
+        digest = hashlib.sha256()
+        for path in sorted(self.folder.glob(_FILES[-1])):
+            size = path.stat().st_size
+            with path.open("rb") as file:
+                for offset in range(0, size, size // _SAMPLES + 1):
+                    file.seek(offset)
+                    digest.update(file.read(256))
+        return FOLDER_PIN + digest.hexdigest()[:40]
+
     def fetch(self, *, weights: bool) -> Path:
         """The folder, with whatever an earlier download left out."""
-        needed = ["tokenizer*.json", *(["model.safetensors"] if weights else [])]
-        if self.on_hub and not all(any(self.folder.glob(pattern)) for pattern in needed):
-            self._download(_FILES if weights else _FILES[:-1], self.revision)
+        files = _FILES if weights else _FILES[:-1]
+        if self.on_hub and not self._has(files):
+            self._download(files, self.revision)
         return self.folder
+
+    def _has(self, files: tuple[str, ...]) -> bool:
+        from huggingface_hub import errors, get_cached_repo_tree
+
+        try:
+            listed = [file.path for file in get_cached_repo_tree(self.name, revision=self.revision)]
+        except errors.CachedRepoTreeNotFoundError:
+            return False
+        wanted = (name for pattern in files for name in fnmatch.filter(listed, pattern))
+        return all("/" in name or (self.folder / name).exists() for name in wanted)
 
     def _download(self, files: tuple[str, ...], revision: str | None = None) -> Path:
         from huggingface_hub import errors, snapshot_download
@@ -81,7 +116,7 @@ class Checkpoint:
             raise self._unknown() from None
         except Exception as error:  # the hub client lets several libraries' errors through
             raise RunError(
-                f"could not download the model {self.name}: {str(error).strip().splitlines()[0]}\n"
+                f"could not download the model {self.name}: {first_line(error)}\n"
                 "Check its name, the network and the free disk space, or give --model a folder"
             ) from None
 

@@ -16,7 +16,7 @@ from neithernor.backends.passes import Ids, Pass, PlainPass
 from neithernor.backends.sampling import sample_replies
 from neithernor.backends.t5_pass import T5Pass
 from neithernor.backends.tokens import Tokens
-from neithernor.errors import RunError
+from neithernor.errors import RunError, first_line
 
 CPU_TOKEN_BUDGET = 512
 GPU_TOKEN_BUDGET = 4096
@@ -106,7 +106,7 @@ def _loading(checkpoint: Checkpoint) -> Iterator[None]:
         yield
     except Exception as error:  # each architecture and file format raises its own kinds
         raise RunError(
-            f"cannot load {checkpoint.name}: {str(error).strip().splitlines()[0]}\n"
+            f"cannot load {checkpoint.name}: {first_line(error)}\n"
             "--model takes a causal or encoder-decoder language model with safetensors weights"
         ) from None
     finally:

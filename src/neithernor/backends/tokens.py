@@ -1,7 +1,9 @@
 """Text as a local model's tokens."""
 
+import logging
+import re
 from datetime import date
-from functools import cached_property
+from functools import cache, cached_property
 from typing import Any
 
 from neithernor.backends.labels import label_of
@@ -12,6 +14,7 @@ from neithernor.errors import RowError, TooLongError
 T5_WINDOW = 1024
 # Some chat templates print today's date, which would change every score at midnight.
 TEMPLATE_DATE = date(2025, 1, 1)
+MOST_UNREADABLE = 0.1
 # Spares tokenizing a huge text once for each atom, only to refuse it.
 _MOST_CHARACTERS_PER_TOKEN = 20
 
@@ -22,6 +25,8 @@ class Tokens:
         self._chats = bool(tokenizer.chat_template) and not config.is_encoder_decoder
         self._continues = not self._chats and not config.is_encoder_decoder
         stated = getattr(config.get_text_config(), "max_position_embeddings", None)
+        self._warned = False
+        self._ids_of_character = cache(lambda character: tokenizer(character).input_ids)
         self._label_ids: dict[tuple[str, ...], list[list[int]]] = {}
         self.window: int = T5_WINDOW if config.model_type == "t5" else stated or 32_768
 
@@ -37,13 +42,39 @@ class Tokens:
                 sanitize_control_tokens=True,
                 return_dict=False,
                 enable_thinking=False,
-                strftime_now=TEMPLATE_DATE.strftime,
+                chat_template=self._undated_template,
             )
         else:
             ids = self._without_controls(f"{text}\nAnswer:" if self._continues else text)
         if len(ids) + reply > self.window:
             raise self._too_long(f"{len(ids) + reply:,} tokens")
+        if self.tokenizer.unk_token_id in ids and not self._chats:
+            self._check_unreadable(text)
         return ids
+
+    @cached_property
+    def _undated_template(self) -> str:
+        today = r"""strftime_now\(\s*(["'])(.*?)\1\s*\)"""
+        template = self.tokenizer.get_chat_template()
+        return re.sub(today, lambda call: repr(TEMPLATE_DATE.strftime(call[2])), template)
+
+    def _check_unreadable(self, text: str) -> None:
+        """FLAN-T5 has no tokens for most scripts, nor for signs such as < and ^."""
+        unknown = self.tokenizer.unk_token_id
+        lost = {c for c in set(text) if unknown in self._ids_of_character(c)}
+        listed = " ".join(sorted(lost)[:10])
+        if sum(character in lost for character in text) > MOST_UNREADABLE * len(text):
+            raise RowError(
+                f"the model has no tokens for much of the text ({listed}). "
+                "Use a --model that knows this script"
+            )
+        if lost and not self._warned:
+            self._warned = True
+            logging.getLogger(__name__).warning(
+                "warning: the model has no tokens for some characters (%s), and reads each as "
+                "unknown. Where they matter, write them as words or use another --model",
+                listed,
+            )
 
     def _too_long(self, size: str) -> TooLongError:
         return TooLongError(

@@ -9,28 +9,28 @@ from numpy.typing import NDArray
 from pydantic import BaseModel, ConfigDict, Field, model_validator
 
 from neithernor.errors import RunError
+from neithernor.logic.engine import Floats
 from neithernor.records.question import Probability
 
-Vector = NDArray[np.float64]
 States = Sequence[NDArray[np.float32]]
 # Scores beyond this are all "certain". Unbounded, one of them could flatten a whole fit.
 _LOGIT_LIMIT = 14.0
 
 
-def logit(scores: Vector) -> Vector:
+def logit(scores: Floats) -> Floats:
     with np.errstate(divide="ignore"):
         return _bounded(np.log(scores) - np.log1p(-scores))
 
 
-def sigmoid(logits: Vector) -> Vector:
+def sigmoid(logits: Floats) -> Floats:
     return 1 / (1 + np.exp(-_bounded(logits)))
 
 
-def _bounded(logits: Vector) -> Vector:
+def _bounded(logits: Floats) -> Floats:
     return np.asarray(logits).clip(-_LOGIT_LIMIT, _LOGIT_LIMIT)
 
 
-def relative_features(scores: Vector) -> Vector:
+def relative_features(scores: Floats) -> Floats:
     """Each score's logit, z-score, rank (0 the highest, 1 the lowest) and gap to the top."""
     spread = scores.std()
     z = (scores - scores.mean()) / spread if spread > 1e-9 else np.zeros_like(scores)
@@ -49,7 +49,7 @@ class Platt(Stored):
     slope: float
     intercept: float
 
-    def __call__(self, scores: Vector, _hidden: States = ()) -> Vector:
+    def __call__(self, scores: Floats, _hidden: States = ()) -> Floats:
         return sigmoid(self.slope * logit(scores) + self.intercept)
 
 
@@ -64,7 +64,7 @@ class Isotonic(Stored):
             raise ValueError("the points must be in rising order")
         return self
 
-    def __call__(self, scores: Vector, _hidden: States = ()) -> Vector:
+    def __call__(self, scores: Floats, _hidden: States = ()) -> Floats:
         return sigmoid(logit(np.interp(scores, *np.transpose(self.points))))
 
 
@@ -76,7 +76,7 @@ class Relative(Stored):
     gap_to_top: float
     intercept: float
 
-    def __call__(self, scores: Vector, _hidden: States = ()) -> Vector:
+    def __call__(self, scores: Floats, _hidden: States = ()) -> Floats:
         weights = self.logit, self.z_score, self.rank, self.gap_to_top
         return sigmoid(relative_features(scores) @ weights + self.intercept)
 
@@ -89,10 +89,10 @@ class Probe(Stored):
     weights: tuple[float, ...]
     """One for each dimension of the hidden state."""
 
-    def __call__(self, scores: Vector, hidden: States = ()) -> Vector:
+    def __call__(self, scores: Floats, hidden: States = ()) -> Floats:
         return self.relative(self.probed(scores, hidden))
 
-    def probed(self, scores: Vector, hidden: States) -> Vector:
+    def probed(self, scores: Floats, hidden: States) -> Floats:
         """The probe's own scores. An atom with an empty state keeps the score it has."""
         weights, probed = np.array(self.weights), scores.copy()
         for index, (raw, state) in enumerate(zip(logit(scores), hidden, strict=True)):

@@ -1,36 +1,32 @@
 """Labelled items, laid end to end for fitting."""
 
-from collections.abc import Hashable, Iterator, Sequence
-from dataclasses import dataclass
+from collections.abc import Hashable, Iterator, Mapping, Sequence
+from dataclasses import dataclass, field
 from functools import cached_property
 from itertools import compress
 
 import numpy as np
 from numpy.typing import NDArray
 
-from neithernor.calibration.targets import (
-    AtomTarget,
-    Outcome,
-    OutcomeTarget,
-    Target,
-    Targets,
-    Vector,
-)
+from neithernor.calibration.targets import AtomTarget, Outcome, OutcomeTarget, Target, Targets
+from neithernor.logic.engine import Floats
 from neithernor.logic.inference import Problem
 
 
 @dataclass(frozen=True)
 class Example:
-    scores: Vector
+    scores: Floats
     hidden: Sequence[NDArray[np.float32]]
     """One state per atom, or none at all."""
-    labels: Vector
+    labels: Floats
     """NaN where an atom has no label."""
     problem: Problem
     outcomes: Problem
     """The same with any number of valid options."""
     key: tuple[int, ...] | None
     group: Hashable
+    given: Mapping[str, float] = field(default_factory=dict)
+    """Scores that the question gave, which an answer uses without calibration."""
 
 
 @dataclass(frozen=True)
@@ -44,11 +40,11 @@ class Examples:
         return np.split(np.arange(ends[-1]), ends[:-1])
 
     @cached_property
-    def scores(self) -> Vector:
+    def scores(self) -> Floats:
         return np.concatenate([item.scores for item in self.items])
 
     @cached_property
-    def labels(self) -> Vector:
+    def labels(self) -> Floats:
         return np.concatenate([item.labels for item in self.items])
 
     @cached_property

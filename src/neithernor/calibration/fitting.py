@@ -16,8 +16,9 @@ from neithernor.calibration.calibrators import (
 )
 from neithernor.calibration.examples import Examples
 from neithernor.calibration.regression import fit_weights
-from neithernor.calibration.targets import Target, Vector
+from neithernor.calibration.targets import Target
 from neithernor.errors import RunError
+from neithernor.logic.engine import Floats
 from neithernor.records.setup import CalibratorName
 
 # Wide enough not to matter, except that it keeps the weights finite on a handful of examples.
@@ -59,7 +60,7 @@ def fit_probe(examples: Examples) -> Probe:
             "hundred. Use --calibrator relative"
         )
     folds = list(examples.folds(PROBE_FOLDS))
-    best: tuple[float, float, Vector] | None = None
+    best: tuple[float, float, Floats] | None = None
     for spread in PROBE_SPREADS:
         unseen = np.empty_like(examples.scores)
         for fit, held, chosen in folds:
@@ -83,13 +84,13 @@ FITTERS: dict[CalibratorName, Callable[[Examples], Calibrator]] = {
 }
 
 
-def _relative(scores: Vector, examples: Examples) -> Relative:
+def _relative(scores: Floats, examples: Examples) -> Relative:
     features = np.concatenate([relative_features(scores[places]) for places in examples.places])
     raw, z, rank, gap, intercept = _regress(features, examples.target)
     return Relative(logit=raw, z_score=z, rank=rank, gap_to_top=gap, intercept=intercept)
 
 
-def _regress(features: Vector, target: Target) -> Vector:
+def _regress(features: Floats, target: Target) -> Floats:
     """Weights and an intercept, drawn gently towards the first feature as it is."""
     features = np.column_stack([features, np.ones(len(features))])
     prior = np.eye(features.shape[1])[0]

@@ -7,18 +7,20 @@ import numpy as np
 from numpy.typing import NDArray
 from scipy.stats import binom
 
-from neithernor.calibration.targets import Vector
 from neithernor.errors import RunError
+from neithernor.logic.engine import Floats
 
 RISK = 0.1
 """The chance, over the draw of the labelled sample, that a guarantee does not hold."""
+FITTING_PARTS = 3
+"""One part in so many fits the calibrator and plans the tests. The rest is tested on."""
 _STEPS = 100
 _BOLDEST_BET = 0.9
 
 
 @dataclass(frozen=True)
 class Answers:
-    confidences: Vector
+    confidences: Floats
     wrong: NDArray[np.bool_]
     groups: NDArray[np.intp]
     """Numbered from 0 in a random order. Groups are taken to be independent of each other, and
@@ -78,7 +80,7 @@ def why_uncertified(held: Answers, max_error: float, units: str) -> str:
     return f"{failure}. It needs about {times} times as many labelled {units}, or a higher limit"
 
 
-def recall_threshold(positives: Vector, min_recall: float) -> float | None:
+def recall_threshold(positives: Floats, min_recall: float) -> float | None:
     """The highest probability below which at most 1 - `min_recall` of all positives lie."""
     missed = np.arange(len(positives))
     allowed = missed[binom.cdf(missed, len(positives), 1 - min_recall) <= RISK]

@@ -53,10 +53,8 @@ class Profile(Stored):
     """For rules: a calibrator for each atom, by its wording."""
     thresholds: dict[str, Thresholds] = Field(default_factory=dict)
     """For rules: by the formula that they were certified for."""
-
-    @classmethod
-    def find(cls, source: "str | Path | Profile | None") -> "Profile | None":
-        return cls.load(source) if isinstance(source, str | Path) else source
+    chunk_size: int | None = None
+    """For rules: the size of the parts in which long texts were judged."""
 
     @classmethod
     def load(cls, source: str | Path) -> Self:
@@ -91,3 +89,7 @@ class Profile(Stored):
 
     def to_json(self) -> str:
         return self.model_dump_json(indent=2) + "\n"
+
+
+def find_profile(source: str | Path | Profile | None) -> Profile | None:
+    return Profile.load(source) if isinstance(source, str | Path) else source

@@ -6,23 +6,24 @@ import numpy as np
 from numpy.typing import NDArray
 from scipy.optimize import minimize
 
-from neithernor.calibration.targets import Target, Vector
+from neithernor.calibration.targets import Target
+from neithernor.logic.engine import Floats
 
 
 def fit_weights(
     features: Any,
     target: Target,
-    prior: Vector,
-    spread: Vector,
+    prior: Floats,
+    spread: Floats,
     rows: NDArray[np.intp] | None = None,
-) -> Vector:
+) -> Floats:
     """The likeliest weights, each with a normal prior. Atom `i` has the features `rows[i]`."""
     rows = np.arange(features.shape[0]) if rows is None else rows
     # In these units the curvature is about equal in every direction, so that the search is short.
     sizes = np.asarray((features * features).sum(0), np.float64) * len(rows) / features.shape[0]
     unit = (sizes / 4 + spread**-2) ** -0.5
 
-    def objective(steps: Vector) -> tuple[float, Vector]:
+    def objective(steps: Floats) -> tuple[float, Floats]:
         shift = steps * unit
         logits = features @ (prior + shift).astype(features.dtype)
         loss, slopes = target.loss(logits.astype(np.float64)[rows])

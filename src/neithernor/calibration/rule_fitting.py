@@ -9,7 +9,8 @@ from scipy.optimize import brentq
 from neithernor.calibration.calibrators import Platt, logit, sigmoid
 from neithernor.calibration.profile import AtomFit
 from neithernor.calibration.regression import fit_weights
-from neithernor.calibration.targets import Target, Vector
+from neithernor.calibration.targets import Target
+from neithernor.logic.engine import Floats
 
 # How far labels are expected to move an atom's own slope and intercept, and those of all atoms.
 OWN_SPREADS = (0.3, 1.0)
@@ -17,7 +18,7 @@ SHARED_SPREADS = (0.5, 2.0)
 _QUANTILES = 41
 
 
-def label_free(scores: Vector, base_rate: float | None) -> Platt:
+def label_free(scores: Floats, base_rate: float | None) -> Platt:
     """Centred on the base rate or, with none given, on the share of rows that it is sure of.
 
     Models say yes to much that is only possible, so a hesitant yes counts for little.
@@ -28,7 +29,7 @@ def label_free(scores: Vector, base_rate: float | None) -> Platt:
     return Platt(slope=1, intercept=intercept)
 
 
-def from_labels(scores: Vector, start: Sequence[Platt], target: Target) -> list[Platt]:
+def from_labels(scores: Floats, start: Sequence[Platt], target: Target) -> list[Platt]:
     """`target` is over `scores`, a row per text and a column per atom, read row by row."""
     rows, atoms = scores.shape
     started = np.column_stack(
@@ -47,6 +48,6 @@ def from_labels(scores: Vector, start: Sequence[Platt], target: Target) -> list[
     ]
 
 
-def with_quantiles(fit: Platt, scores: Vector) -> AtomFit:
+def with_quantiles(fit: Platt, scores: Floats) -> AtomFit:
     quantiles = np.quantile(fit(scores), np.linspace(0, 1, _QUANTILES)).round(6)
     return AtomFit(slope=fit.slope, intercept=fit.intercept, quantiles=tuple(quantiles))

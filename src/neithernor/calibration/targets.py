@@ -8,23 +8,23 @@ import numpy as np
 from numpy.typing import NDArray
 from scipy.special import expit
 
+from neithernor.logic.engine import Floats
 from neithernor.logic.inference import Problem
 
-Vector = NDArray[np.float64]
 _TINY = 1e-300
 
 
 class Target(Protocol):
-    def loss(self, logits: Vector) -> tuple[float, Vector]:
+    def loss(self, logits: Floats) -> tuple[float, Floats]:
         """The negative log-likelihood of the labels given the atoms' logits, and its gradient."""
 
 
 @dataclass(frozen=True)
 class AtomTarget:
-    labels: Vector
+    labels: Floats
     """1, 0, or NaN where an atom has no label."""
 
-    def loss(self, logits: Vector) -> tuple[float, Vector]:
+    def loss(self, logits: Floats) -> tuple[float, Floats]:
         losses = np.logaddexp(0, logits) - self.labels * logits
         return float(np.nansum(losses)), np.nan_to_num(expit(logits) - self.labels)
 
@@ -43,7 +43,7 @@ class Outcome:
 class OutcomeTarget:
     outcomes: Sequence[Outcome]
 
-    def loss(self, logits: Vector) -> tuple[float, Vector]:
+    def loss(self, logits: Floats) -> tuple[float, Floats]:
         probabilities = expit(logits.clip(-30, 30))
         total, slopes = 0.0, np.zeros_like(logits)
         for outcome in self.outcomes:
@@ -60,6 +60,6 @@ class OutcomeTarget:
 class Targets:
     parts: Sequence[Target]
 
-    def loss(self, logits: Vector) -> tuple[float, Vector]:
+    def loss(self, logits: Floats) -> tuple[float, Floats]:
         losses, gradients = zip(*(part.loss(logits) for part in self.parts), strict=True)
         return sum(losses), np.sum(gradients, axis=0)

@@ -1,12 +1,13 @@
 """The command line. Commands are thin, and import what is heavy only when they run."""
 
+import io
 import os
 import sys
 from collections.abc import Sequence
 
 from cyclopts import App, CycloptsError, Parameter
 
-from neithernor.cli import questions, report, tables
+from neithernor.cli import build, questions, report, tables
 from neithernor.errors import NeitherNorError
 
 INTERRUPTED = 130
@@ -18,12 +19,16 @@ app = App(
     default_parameter=Parameter(negative=(), show_default=False),
     result_action="return_value",
 )
-for order, command in enumerate((*questions.COMMANDS, *tables.COMMANDS, report.report)):
+for order, command in enumerate(
+    (*questions.COMMANDS, build.build, *tables.COMMANDS, report.report)
+):
     app.command(sort_key=order)(command)
 
 
 def main(arguments: Sequence[str] | None = None) -> int:
     """The exit status: 0, 1 if some rows failed, 2 if nothing could be done."""
+    if isinstance(sys.stdout, io.TextIOWrapper) and not sys.stdout.isatty():
+        sys.stdout.reconfigure(encoding="utf-8", errors="backslashreplace")  # as our files are
     try:
         command, bound, _ = app.parse_args(arguments, exit_on_error=False)
         return int(command(*bound.args, **bound.kwargs) or 0)

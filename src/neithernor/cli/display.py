@@ -14,6 +14,7 @@ from neithernor.records.question import letter
 from neithernor.records.result import Result
 
 BAR_CELLS = 10
+FEW_GROUPS = 20
 _PIPED_WIDTH = 200
 _UNPRINTABLE = dict.fromkeys((*range(32), *range(127, 160)), " ")
 
@@ -68,8 +69,14 @@ def show_evaluation(evaluation: Evaluation) -> None:
     console.print(table("Macro-F1 less the first", lambda scores: scores.macro_f1_difference), "")
     deviation = f" Means of {evaluation.runs} runs ± their deviation." * (evaluation.runs > 1)
     console.print(f"Percent, with 95% intervals bootstrapped by question.{deviation}")
+    if (groups := methods[0].overall.groups) < FEW_GROUPS:
+        console.print(f"The intervals say little, since independent questions number {groups}.")
+    if methods[0].model:
+        console.print(_text(f"The first method's model is {methods[0].model}."))
     if evaluation.skipped:
         console.print(f"Unusable rows, in no figure: {evaluation.skipped:,}.")
+    if evaluation.train_overlap:
+        console.print(f"Left out of training, being evaluated: {evaluation.train_overlap:,}.")
     for method in methods:
         for remark in _remarks(method):
             console.print(_text(f"{method.name}: {remark}"))
@@ -110,9 +117,10 @@ def _remarks(method: MethodSummary) -> Iterable[str]:
             f"Brier score {atoms.brier:.3f}, log loss {atoms.log_loss:.3f}."
         )
     if (misses := method.attribution) and misses.gap is not None:
+        gap = "" if method.atoms else f", a compositionality gap of {misses.gap:.0%}"
         yield (
-            f"{misses.evidence:,} misses with an atom wrong (knowledge), {misses.composition:,} "
-            f"with every atom right (logic): a gap of {misses.gap:.0%}."
+            f"missed {misses.evidence:,} with an atom wrong (knowledge) and "
+            f"{misses.composition:,} with every atom right (logic){gap}."
         )
     if selective := method.selective:
         wrong = selective.error_when_answered

@@ -5,6 +5,7 @@ from typing import Annotated
 
 from cyclopts import Group, Parameter
 
+from neithernor.cluster.settings import EngineSettings
 from neithernor.files.layout import Layout, Source
 from neithernor.reasoner.settings import LogicSettings, ModelSettings
 
@@ -21,6 +22,7 @@ LayoutFlags = Annotated[Layout, Parameter(name="*", group=_INPUT)]
 SourceFlags = Annotated[Source, Parameter(name="*", group=_INPUT)]
 ModelFlags = Annotated[ModelSettings, Parameter(name="*", group=_MODEL)]
 LogicFlags = Annotated[LogicSettings, Parameter(name="*", group=_LOGIC)]
+EngineFlags = Annotated[EngineSettings, Parameter(name="*", group="Cluster")]
 ProfileFlag = Annotated[
     str | None, Parameter(group=_MODEL, help="A profile's file, or the name of a shipped one.")
 ]
@@ -44,3 +46,4 @@ MaxError = Annotated[
 ]
 
 LAYOUT, SOURCE, MODEL, LOGIC = Layout(), Source(), ModelSettings(), LogicSettings()
+ENGINE = EngineSettings()

@@ -1,27 +1,22 @@
 """The commands for questions with compound options."""
 
 import json as json_module
+from collections import deque
 from collections.abc import Iterable
 from contextlib import nullcontext
 from dataclasses import replace
-from typing import Annotated
-
-from cyclopts import Parameter
 
 from neithernor.cli import flags
-from neithernor.cli.flags import LAYOUT, LOGIC, MODEL, SOURCE
+from neithernor.cli.flags import LAYOUT, LOGIC, MODEL
 from neithernor.cli.run import running, say
-from neithernor.cluster.settings import EngineSettings
 from neithernor.errors import RunError
 from neithernor.files.questions import question_from, read_questions
+from neithernor.logic.modes import Expect
 from neithernor.parsing.reading import Syntax
 from neithernor.reasoner.settings import LogicSettings
 from neithernor.records.question import Question
 from neithernor.records.result import Failure, attempt
 from neithernor.records.setup import CalibratorName
-
-EngineFlags = Annotated[EngineSettings, Parameter(name="*", group="Cluster")]
-_ENGINE = EngineSettings()
 
 
 def ask(
@@ -75,15 +70,22 @@ def solve(
     model: flags.ModelFlags = MODEL,
     logic: flags.LogicFlags = LOGIC,
     layout: flags.LayoutFlags = LAYOUT,
-    cluster: EngineFlags = _ENGINE,
+    cluster: flags.EngineFlags = flags.ENGINE,
 ) -> int:
-    """Answer a file of questions: one JSON line each, in input order."""
-    from neithernor.cluster.jobs import answering
+    """Answer a file of questions: one JSON line each, in input order.
 
-    with running(dry=dry_run) as run, run.output(output, file, profile) as stream:
+    An output named .csv, .tsv, .xlsx or .parquet gets a table of the answers instead.
+    """
+    from neithernor.cluster.jobs import answering
+    from neithernor.files.results import write_results
+
+    with running(dry=dry_run) as run:
         answer = answering(cluster, model, logic, profile, run.meter)
-        for result in run.watch(answer(read_questions(file, layout))):
-            stream.write(result.model_dump_json() + "\n")
+        results = run.watch(answer(read_questions(file, layout)))
+        if dry_run:
+            deque(results, maxlen=0)
+        else:
+            write_results(output, results, [name for name in (file, profile) if name])
     return run.status
 
 
@@ -93,6 +95,7 @@ def parse(
     *,
     output: flags.Output = None,
     syntax: Syntax = "auto",
+    expect: Expect = "one",
     layout: flags.LayoutFlags = LAYOUT,
 ) -> int:
     """Show how each question is read, with no model: one JSON line each.
@@ -101,8 +104,10 @@ def parse(
     ----------
     syntax
         How to read the options.
+    expect
+        How many options are valid, which can bear on the reading.
     """
-    logic = LogicSettings(syntax=syntax)
+    logic = LogicSettings(syntax=syntax, expect=expect)
     with running(asks_model=False) as run, run.output(output, file) as stream:
         rows = (attempt(lambda q: _reading(q, logic), row) for row in read_questions(file, layout))
         for row in run.watch(rows):
@@ -188,6 +193,7 @@ def eval(
         Another method on the same items; may be repeated. One of direct, chain-of-thought and
         question-hidden, and KEY=VALUE for model, base-url, api, elicit, hypotheses, temperature,
         precision, inference, profile, calibrator or shots, joined by commas: direct,shots=3.
+        base-url=none is for a local model beside a server's.
     calibrator
         Fit this on --train in every run, in place of a profile.
     train
@@ -199,7 +205,7 @@ def eval(
     runs
         How many times to run, with one seed after another.
     """
-    from neithernor.calibration.profile import Profile
+    from neithernor.calibration.profile import find_profile
     from neithernor.cli.display import show_evaluation
     from neithernor.evaluation.methods import Method, vary
     from neithernor.evaluation.study import Study
@@ -209,7 +215,7 @@ def eval(
         running(dry=dry_run) as run,
         run.output(report, file, atoms, train, profile) if report else nullcontext() as page,
     ):
-        base = Method("structured", model, logic, Profile.find(profile), calibrator)
+        base = Method("structured", model, logic, find_profile(profile), calibrator)
         methods = [base, *(vary(base, spec) for spec in compare)]
         rows = with_atom_labels(read_questions(file, layout), atoms, logic, layout.encoding)
         examples: Iterable[Question | Failure] = ()
@@ -232,62 +238,4 @@ def eval(
     return run.status
 
 
-def build(
-    table: flags.File,
-    /,
-    *,
-    output: flags.Output = None,
-    text: str | None = None,
-    question: str | None = None,
-    labels: str | None = None,
-    seed: int = 0,
-    depth: int = 1,
-    several: bool = False,
-    splits: str | None = None,
-    part: str | None = None,
-    source: flags.SourceFlags = SOURCE,
-) -> int:
-    """Make compound questions from a multi-label table, or from questions with several answers.
-
-    Parameters
-    ----------
-    text
-        The column of a multi-label table that holds the passage. By default its longest.
-    question
-        What to ask about each passage of a multi-label table.
-    labels
-        Its 0/1 columns, or one column that lists each row's labels, separated by commas.
-        By default, every 0/1 column.
-    seed
-        The same seed gives the same questions.
-    depth
-        How deeply operators nest, from 1 to 5.
-    several
-        Let several options, or none, be valid. Answer these with --expect any.
-    splits
-        Shares of the source rows, such as train=0.5,dev=0.5. Goes with --part.
-    part
-        The split to write.
-    """
-    from neithernor.evaluation.building import Builder, Split
-    from neithernor.evaluation.seeds import read_seeds
-
-    builder, split = Builder(seed, depth, several), Split.parse(splits, part, seed)
-    with running(asks_model=False) as run, run.output(output, table) as stream:
-        seeds = run.watch(read_seeds(table, source, text, question, labels))
-        made = unusable = 0
-        for row in seeds:
-            if isinstance(row, Failure) or not split.holds(row):
-                continue
-            unusable += not row.is_usable
-            for item in builder(row) if row.is_usable else ():
-                stream.write(item.model_dump_json(exclude_defaults=True) + "\n")
-                made += 1
-        left_out = f"{unusable:,} rows lack two true and three false answers"
-        if not made:
-            raise RunError(f"no question could be made: {left_out}")
-        say(f"Made {made:,} questions" + f"; {left_out}" * bool(unusable))
-    return run.status
-
-
-COMMANDS = (ask, solve, parse, fit, eval, build)
+COMMANDS = (ask, solve, parse, fit, eval)

@@ -9,7 +9,6 @@ from cyclopts import Parameter
 from neithernor.cli import flags
 from neithernor.cli.flags import MODEL, SOURCE
 from neithernor.cli.run import Run, running, say
-from neithernor.cluster.settings import EngineSettings
 from neithernor.errors import RunError
 from neithernor.files.cells import quote
 from neithernor.files.layout import Source
@@ -33,8 +32,7 @@ Labels = Annotated[
 ]
 ScreenFlags = Annotated[ScreenSettings, Parameter(name="*")]
 ChunkSize = Annotated[int | None, Parameter(help="As for screen.")]
-EngineFlags = Annotated[EngineSettings, Parameter(name="*", group="Cluster")]
-_SCREEN, _ENGINE = ScreenSettings(), EngineSettings()
+_SCREEN = ScreenSettings()
 
 
 def screen(
@@ -50,7 +48,7 @@ def screen(
     dry_run: flags.DryRun = False,
     model: flags.ModelFlags = MODEL,
     source: flags.SourceFlags = SOURCE,
-    cluster: EngineFlags = _ENGINE,
+    cluster: flags.EngineFlags = flags.ENGINE,
 ) -> int:
     """Apply a rule to every row of a table, and add the decision and its reasons as columns.
 
@@ -129,6 +127,7 @@ def fit_rule(
         say(f"Fitted on {fitted.profile.fitted_on}")
         for formula, bounds in fitted.profile.thresholds.items():
             say(f"{formula}: no below {bounds.no_below:.3g}, yes from {bounds.yes_from:.3g}")
+            say(f"  That leaves {fitted.unsure[formula]:.0%} of these rows unsure")
         if fitted.suggestions and not fitter.guarantees:  # a guarantee needs rows drawn at random
             say("These rows are the most useful to label next:")
             say("\n".join(f"  {one.row.origin}: {quote(one.text)}" for one in fitted.suggestions))
@@ -166,8 +165,6 @@ def eval_rule(
     from neithernor.cli.display import show_rule_evaluation
     from neithernor.evaluation.rules import evaluate_rules
 
-    if train and not compare:
-        raise RunError("--train is for --compare direct. To calibrate the rule, use `fit-rule`")
     with running(dry=dry_run) as run:
         settings = ScreenSettings(lazy=lazy, chunk_size=chunk_size)
         screener = _screener(rule, model, profile, settings, run)
@@ -184,12 +181,12 @@ def eval_rule(
 def _screener(
     rule: str, model: ModelSettings, profile: str | None, settings: ScreenSettings, run: Run
 ) -> "Screener":
-    from neithernor.calibration.profile import Profile
+    from neithernor.calibration.profile import find_profile
     from neithernor.parsing.rules import read_rules
     from neithernor.reasoner.source import EvidenceSource
     from neithernor.screening.screener import Screener
 
-    loaded = Profile.find(profile)
+    loaded = find_profile(profile)
     source = EvidenceSource(model, loaded, run.meter)
     screener = Screener(read_rules(rule), source, loaded, settings)
     _warn(screener.cautions)

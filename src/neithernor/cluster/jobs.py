@@ -7,7 +7,7 @@ A dry run asks no model, and so needs no cluster.
 from collections.abc import Callable, Iterable, Iterator
 from dataclasses import replace
 
-from neithernor.calibration.profile import Profile
+from neithernor.calibration.profile import find_profile
 from neithernor.cluster.settings import EngineSettings
 from neithernor.cluster.spread import Spread
 from neithernor.evidence.meter import Meter
@@ -33,7 +33,7 @@ def answering(
     profile: str | None,
     meter: Meter,
 ) -> Answer:
-    loaded = Profile.find(profile)
+    loaded = find_profile(profile)
 
     def open_step(model: ModelSettings, meter: Meter) -> Answer:
         return Answerer(EvidenceSource(model, loaded, meter), logic, loaded)

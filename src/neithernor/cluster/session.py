@@ -31,7 +31,7 @@ _CONNECT_SECONDS = 10
 
 def check_installed() -> None:
     if not find_spec("ray"):
-        raise RunError("--engine ray needs Ray. Install it with: pip install 'neithernor[ray]'")
+        raise RunError("--engine ray needs Ray. In a clone, run: pip install '.[ray]'")
 
 
 @contextmanager

@@ -54,7 +54,7 @@ class Split:
         except ValueError:
             shares = {}
         if not part or part not in shares or not all(0 < s < math.inf for s in shares.values()):
-            raise RunError("give both flags, as in --splits train=0.5,dev=0.5 --part dev")
+            raise RunError("give both flags, as in --shares train=0.5,dev=0.5 --split dev")
         return cls(shares, part, seed)
 
     def holds(self, row: Seed) -> bool:
@@ -92,7 +92,6 @@ class Builder:
                 label=None if self.several else valid[0],
                 valid=valid if self.several else None,
                 qa_type=kind,
-                group=row.id,
                 atom_labels={atom: row.answers[atom] for one in options for atom in one.atoms},
             )
 

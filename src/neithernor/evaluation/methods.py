@@ -51,6 +51,7 @@ def vary(base: Method, spec: str) -> Method:
         method = replace(method, logic=replace(method.logic, inference=changes["inference"]))
     if "base-url" in changes:
         method = replace(method, model=replace(method.model, model=None, api=None))
+        changes["base-url"] = None if changes["base-url"] == "none" else changes["base-url"]
     flags = {key.replace("-", "_"): changes[key] for key in _MODEL_KEYS if key in changes}
     return replace(method, model=replace(method.model, **flags), shots=changes.get("shots", 0))
 

@@ -3,13 +3,12 @@
 from collections.abc import Callable, Hashable, Iterable, Sequence
 
 import numpy as np
-from numpy.typing import NDArray
 
 from neithernor.evaluation.summary import AtomScores, Estimate, Scores
+from neithernor.logic.engine import Floats
 from neithernor.records.result import AtomResult
 
 RESAMPLES = 1000
-Floats = NDArray[np.float64]
 Answer = tuple[int, ...] | None
 """The options held valid, or None for a failure."""
 
@@ -40,6 +39,7 @@ def compare(
     return [
         Scores(
             items=len(keys),
+            groups=len(numbers),
             accuracy=of(0, method),
             macro_f1=of(1, method),
             accuracy_difference=of(0, method, less_first=True) if method else None,
@@ -63,14 +63,14 @@ def estimate(runs: Floats, resampled: Floats) -> Estimate:
     return Estimate(value=runs.mean(), low=low, high=high, deviation=deviation)
 
 
-def atom_scores(atoms: Iterable[AtomResult]) -> AtomScores | None:
+def atom_scores(atoms: Iterable[AtomResult], runs: int = 1) -> AtomScores | None:
     pairs = [(atom.probability, atom.label) for atom in atoms if atom.label is not None]
     if not pairs:
         return None
     probabilities, labels = np.array(pairs, float).T
     chances = np.where(labels, probabilities, 1 - probabilities)
     return AtomScores(
-        atoms=len(pairs),
+        atoms=len(pairs) // runs,
         accuracy=((probabilities >= 0.5) == labels).mean(),
         brier=((1 - chances) ** 2).mean(),
         log_loss=0.0 - np.log(chances.clip(1e-15)).mean(),

@@ -8,9 +8,10 @@ import numpy as np
 from numpy.typing import NDArray
 
 from neithernor.errors import RowError, RunError
-from neithernor.evaluation.metrics import Floats, bootstrap, estimate
+from neithernor.evaluation.metrics import bootstrap, estimate
 from neithernor.evaluation.rule_wordings import WORDINGS
 from neithernor.evaluation.summary import Estimate, flattened, interval
+from neithernor.logic.engine import Floats
 from neithernor.records.display import FrameBackend, frame, html_table
 from neithernor.records.result import Record
 from neithernor.screening.deciding import DECISIONS
@@ -92,6 +93,8 @@ def evaluate_rules(
     direct: bool = False,
     train: Sequence[TextRow] = (),
 ) -> RuleEvaluation:
+    if train and not direct:
+        raise RunError("--train is for --compare direct. To calibrate the rule, use `fit-rule`")
     for name in screener.rules.formulas:
         if not any(name in row.rule_labels for row in rows):
             raise RunError(

@@ -2,7 +2,7 @@
 
 import re
 from collections import Counter
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import asdict
 from itertools import islice
 
@@ -21,18 +21,17 @@ _ROWS_INSPECTED = 1000
 
 
 def read_seeds(
-    name: str, source: Source, text: str | None, question: str | None, labels: str | None
+    name: str, source: Source, text: str | None, question: str | None, labels: Sequence[str]
 ) -> Iterator[Seed | Failure]:
-    named = [column.strip() for column in labels.split(",")] if labels else []
-    table = open_table(name, source, [text, *named] if text else [*named, "question"])
+    table = open_table(name, source, [text, *labels] if text else [*labels, "question"])
     if not text and not labels and "question" in map(fold_name, table.columns):
         rows = read_questions(name, Layout(**asdict(source)))
         return (attempt(_from_question, row) for row in rows)
     sample = [row for row in islice(table, _ROWS_INSPECTED) if not row.error]
-    passage = table.find(text) if text else _longest(table, sample)
-    columns = [table.find(column) for column in named] or _binary(table, sample)
+    passage = table.find(text) if text else table.longest_column()
+    columns = [table.find(column) for column in labels] or _binary(table, sample)
     if not columns:
-        raise RunError(f"{table.name} has no 0/1 columns. Name the labels' columns with --labels")
+        raise RunError(f"{table.name} has no 0/1 columns. Name the labels' columns with --label")
     return _from_table(table, passage, question or DEFAULT_QUESTION, columns)
 
 
@@ -67,10 +66,6 @@ def _listed(row: Row, column: str | None) -> set[str]:
     value = unpack(row.cells.get(column)) if column else []
     parts = value if isinstance(value, list) else re.split("[,;|]", text_of(value))
     return {tidy(text_of(part)) for part in parts} - {""}
-
-
-def _longest(table: Table, sample: list[Row]) -> str:
-    return max(table.columns, key=lambda c: sum(len(text_of(row.cells.get(c))) for row in sample))
 
 
 def _binary(table: Table, sample: list[Row]) -> list[str]:

@@ -42,7 +42,7 @@ class Study:
             raise RunError(f"no question can be evaluated: {cause}")
         questions = [item.question for item in items]
         shown = {question.group_key for question in questions}
-        usable = (row for row in self.training_rows if isinstance(row, Question))
+        usable = [row for row in self.training_rows if isinstance(row, Question)]
         self.train = [question for question in usable if question.group_key not in shown]
         self._check()
         for row in (*self.training_rows, *skipped):
@@ -53,22 +53,31 @@ class Study:
             Case(q.id, q.key or (), group_name(q), q.qa_type or kind_of(item.reading), item.problem)
             for q, item in zip(questions, items, strict=True)
         ]
-        return tabulate(cases, entries, skipped)
+        overlap = {"train_overlap": len(usable) - len(self.train)}
+        return tabulate(cases, entries, skipped).model_copy(update=overlap)
 
     def _labelled(self, question: Question) -> Item:
         if question.key is None:
-            raise RowError("it has no right answer. Give it a `label` or an `answer`")
+            raise RowError(
+                "it has no right answer. Give a `label` or an `answer`, or --answer-field"
+            )
         return parse(question, self.methods[0].logic)
 
     def _check(self) -> None:
         """Before any model work, so that a slip in the last method does not cost the first's."""
         if self.runs < 1 or (self.train_size is not None and self.train_size < 1):
             raise RunError("--runs and --train-size must be at least 1")
+        learners = [method for method in self.methods if method.calibrator or method.shots]
+        if (self.training_rows or self.train_size) and not learners:
+            raise RunError(
+                "no method here learns from --train. Add --calibrator, or compare with one that "
+                "has a calibrator or shots"
+            )
         for method in self.methods:
             Answerer(self._source(method, 0), method.logic, method.profile)
             if method.calibrator and method.profile:
                 raise RunError("give either a profile or a calibrator to fit, not both")
-            if (method.calibrator or method.shots) and len(self.train) < max(method.shots, 1):
+            if (method.calibrator and not self.train) or len(self._examples) < method.shots:
                 raise RunError(
                     f"{method.name} learns from labelled questions. Give --train a file of "
                     "questions other than those evaluated"
@@ -117,7 +126,7 @@ class Study:
     ) -> Sequence[tuple[int, ...] | Failure]:
         settings = source.settings
         draw = random.Random(settings.seed)
-        examples = draw.sample([q for q in self.train if len(q.key or ()) == 1], method.shots)
+        examples = draw.sample(self._examples, method.shots)
         direct = Direct(source.model, examples, settings.temperature or 0, settings.seed)
         ask = direct.by_reply if settings.elicit in GENERATIVE else direct.by_letter
         if method.kind == "chain-of-thought":
@@ -128,6 +137,10 @@ class Study:
             Failure.of(question, reply) if isinstance(reply, RowError) else reply
             for question, reply in zip(questions, ask(questions), strict=True)
         ]
+
+    @property
+    def _examples(self) -> list[Question]:
+        return [question for question in self.train if len(question.key or ()) == 1]
 
     def _sample(self, seed: int, size: int | None) -> Sequence[Question]:
         """Whole groups, drawn at random until there are `size` questions."""

@@ -22,6 +22,7 @@ class Estimate(Record):
 
 class Scores(Record):
     items: int
+    groups: int
     accuracy: Estimate
     macro_f1: Estimate
     accuracy_difference: Estimate | None = None
@@ -77,6 +78,8 @@ class Evaluation(Record):
     runs: int
     skipped: int
     """Rows that could not be read or have no right answer. They are in no figure."""
+    train_overlap: int = 0
+    """Training questions left out because they are also evaluated."""
     methods: tuple[MethodSummary, ...]
     results: tuple[Result | Failure, ...] = Field(default=(), exclude=True, repr=False)
     """The first method's, from the first run."""

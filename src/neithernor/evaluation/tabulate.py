@@ -76,7 +76,9 @@ def tabulate(
             by_operator={operator: found[number] for operator, found in by_operator.items()},
             failed=sum(isinstance(row, Failure) for run in entry.runs for row in run),
             unreadable=entry.unreadable,
-            atoms=atom_scores(atom for result in entry.results for atom in result.atoms),
+            atoms=atom_scores(
+                [a for result in entry.results for a in result.atoms], len(entry.runs)
+            ),
             attribution=_attribution(cases, entry, entries),
             selective=_selective(entry) if entry.abstains else None,
         )

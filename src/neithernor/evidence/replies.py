@@ -5,7 +5,7 @@ from collections.abc import Sequence
 
 _THOUGHT = re.compile(r"\A(?:.*</think>|\s*<think>.*)", re.DOTALL)
 _SCALE = re.compile(r"\b0 ?(?:to|-|–) ?10\b|(?:/|out of) ?10\b")
-_NUMBER = re.compile(r"(?<![\w.-])\d{1,2}(?:\.\d{1,9})?(?![\w%]|\.\d)")
+_NUMBER = re.compile(r"(?<![\w.-])(\d{1,3}(?:\.\d{1,9})?)(?!\w|\.\d)( ?%)?")
 
 
 def read_label(reply: str, labels: Sequence[str]) -> int | None:
@@ -21,6 +21,7 @@ def read_label(reply: str, labels: Sequence[str]) -> int | None:
 
 
 def read_confidence(reply: str) -> float | None:
-    """The one number from 0 to 10 in the reply, as a probability."""
-    numbers = {float(n) for n in _NUMBER.findall(_SCALE.sub("", _THOUGHT.sub("", reply)))}
-    return numbers.pop() / 10 if len(numbers) == 1 and max(numbers) <= 10 else None
+    """The one number from 0 to 10 in the reply, or its one percentage, as a probability."""
+    found = _NUMBER.findall(_SCALE.sub("", _THOUGHT.sub("", reply)))
+    shares = {float(number) / (100 if percent else 10) for number, percent in found}
+    return shares.pop() if len(shares) == 1 and max(shares) <= 1 else None

@@ -40,7 +40,7 @@ def open_data_set(name: str, subset: str | None, split: str | None) -> Table:
         import datasets
     except ImportError:
         raise RunError(
-            f"reading the data set {name} needs an extra: pip install 'neithernor[datasets]'"
+            f"reading the data set {name} needs an extra: pip install '.[datasets]'"
         ) from None
     try:
         data = datasets.load_dataset(name, subset, split=split)

@@ -1,17 +1,33 @@
-"""Reading back what `solve` and `screen` saved."""
+"""Saving what `solve` finds, and reading back what it and `screen` saved."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass
+from pathlib import Path
 
 from pydantic import ValidationError
 
 from neithernor.errors import RowError, RunError
 from neithernor.files.cells import listing, quote
+from neithernor.files.output import open_output, write_table
 from neithernor.files.rows import Row, Table
+from neithernor.files.tables import EXTENSIONS
 from neithernor.records.result import Failure, Result
+from neithernor.records.results import COLUMNS, as_cells
 
 _VERSION = Result.model_fields["version"].default
 _PER_RULE = ("decision", "probability", "decided_by")
+
+
+def write_results(
+    path: Path | None, results: Iterable[Result | Failure], inputs: Sequence[str | Path]
+) -> None:
+    """JSON Lines, which hold everything, unless the path's extension asks for a table."""
+    if path and EXTENSIONS.get(path.suffix.lower(), "json") not in ("json", "jsonl"):
+        no_columns = Table(str(path), "csv", lambda: iter(()), ())
+        write_table(path, no_columns, COLUMNS, map(as_cells, results), inputs)
+        return
+    with open_output(path, inputs) as stream:
+        stream.writelines(result.model_dump_json() + "\n" for result in results)
 
 
 def read_results(table: Table, on_failure: Callable[[Failure], None]) -> list[Result | Failure]:

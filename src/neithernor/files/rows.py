@@ -4,16 +4,18 @@ from collections import Counter
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
 from functools import cached_property
+from itertools import islice
 from typing import TYPE_CHECKING
 
 from neithernor.errors import RunError
-from neithernor.files.cells import fold_name, listing
+from neithernor.files.cells import fold_name, listing, text_of
 from neithernor.files.layout import Format
 from neithernor.limits import MAX_ROW_CHARACTERS
 
 if TYPE_CHECKING:
     import pyarrow as pa
 
+_ROWS_SAMPLED = 1000
 TOO_LONG = f"the row has more than {MAX_ROW_CHARACTERS:,} characters; shorten or split it"
 
 
@@ -65,6 +67,11 @@ class Table:
         if not found:
             raise RunError(f"{self.name} has no column {name!r}; it has {listing(self.columns)}")
         return found[0]
+
+    def longest_column(self) -> str:
+        """The one most likely to hold the text, going by the first rows."""
+        rows = list(islice(self, _ROWS_SAMPLED))
+        return max(self.columns, key=lambda c: sum(len(text_of(r.cells.get(c))) for r in rows))
 
 
 def distinct(names: Sequence[str]) -> tuple[str, ...]:

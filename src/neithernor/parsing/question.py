@@ -107,7 +107,9 @@ def _read_keywords(question: Question, constrained: Sequence[str], single: bool)
             return _read_exam(question)
         if reason := reason_to_doubt(text, choices, options):
             return _doubted(_read_exam(question), reason)
-    return _repaired(reading, question) if single else reading
+    if single:
+        return _repaired(reading, question)
+    return replace(reading, options=tuple(_with_none_of_these(options, choices)))
 
 
 def _has_operator_type(question: Question) -> bool:
@@ -125,14 +127,16 @@ def _repaired(reading: Reading, question: Question) -> Reading:
             options[n] = new_atom(choices[n])
             notes.append(f"Option {n + 1} repeats an earlier one, so it is an atom of its own.")
         seen.add(option)
-    if len(options) > 1 and choices[-1].strip(". ").lower() in (
-        "none of the above",
-        "none of these",
-    ):
-        options[-1] = neither(*options[:-1])
+    options = _with_none_of_these(options, choices)
     if len(unchoosable(options)) == len(options):
         return _doubted(_plain(question), "none of them could then be the only valid one")
     return replace(reading, options=tuple(options), notes=tuple(notes))
+
+
+def _with_none_of_these(options: Sequence[Formula], choices: Sequence[str]) -> list[Formula]:
+    last = choices[-1].strip(". ").lower()
+    points = len(options) > 1 and last in ("none of the above", "none of these")
+    return [*options[:-1], neither(*options[:-1]) if points else options[-1]]
 
 
 def _doubted(reading: Reading, reason: str) -> Reading:

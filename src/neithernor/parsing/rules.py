@@ -1,7 +1,7 @@
 """Rules for screening: inline, or in a YAML or TOML file with named atoms."""
 
 import difflib
-import os
+import re
 import tomllib
 from collections.abc import Mapping
 from dataclasses import dataclass
@@ -17,6 +17,7 @@ from neithernor.parsing.operators import parse_formula
 
 RuleSource = str | Path | Formula | Mapping[str, Any]
 _SUFFIXES = (".yaml", ".yml", ".toml")
+_NOTHING = (None, "", "~", "null", "Null", "NULL", "none", "None")
 _PARTS = ("rule", "include", "exclude")
 
 
@@ -54,10 +55,9 @@ def read_rules(source: RuleSource) -> Rules:
 
 
 def _names_a_file(source: str | Path) -> bool:
-    suffix = Path(source).suffix.lower()
-    # Unlike Path.is_file, this does not mind a rule that is too long for a file's name.
-    exists = os.path.isfile(source)  # noqa: PTH113
-    return isinstance(source, Path) or suffix in _SUFFIXES or (bool(suffix) and exists)
+    if isinstance(source, Path) or Path(source).suffix.lower() in _SUFFIXES:
+        return True
+    return bool(re.fullmatch(r"\S*[./\\][A-Za-z]\w{0,20}", source[:1000]))
 
 
 class _Loader(yaml.BaseLoader):
@@ -131,7 +131,7 @@ def _declared(atom: str, spelled: Mapping[str, str]) -> str:
 
 def _formula(spec: Any) -> Formula:
     parts = _section(spec, _PARTS) if isinstance(spec, Mapping) else {"rule": spec}
-    required = [_parsed(parts["rule"])] if "rule" in parts else []
+    required = [_parsed(parts["rule"])] if parts.get("rule") not in _NOTHING else []
     required += _listed(parts.get("include"))
     if excluded := _listed(parts.get("exclude")):
         required.append(neither(*excluded))
@@ -143,7 +143,7 @@ def _formula(spec: Any) -> Formula:
 def _listed(value: Any) -> list[Formula]:
     if isinstance(value, list | tuple):
         return [_parsed(one) for one in value]
-    return [] if value in (None, "") else [_parsed(value)]
+    return [] if value in _NOTHING else [_parsed(value)]
 
 
 def _parsed(value: Any) -> Formula:

@@ -5,7 +5,7 @@ from collections.abc import Iterable, Iterator
 from typing import Self
 
 from neithernor.calibration.calibrators import Calibrator, Probe
-from neithernor.calibration.profile import Profile
+from neithernor.calibration.profile import Profile, find_profile
 from neithernor.errors import RowError, RunError
 from neithernor.evidence.meter import Meter
 from neithernor.logic.inference import Solution
@@ -40,7 +40,7 @@ class Answerer:
     def open(
         cls, model: ModelSettings, logic: LogicSettings, profile: str | None, meter: Meter
     ) -> Self:
-        loaded = Profile.find(profile)
+        loaded = find_profile(profile)
         return cls(EvidenceSource(model, loaded, meter), logic, loaded)
 
     def __call__(

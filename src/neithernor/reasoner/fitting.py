@@ -12,6 +12,7 @@ from neithernor.calibration.calibrators import Calibrator
 from neithernor.calibration.examples import Example, Examples
 from neithernor.calibration.fitting import FITTERS
 from neithernor.calibration.guarantee import (
+    FITTING_PARTS,
     Answers,
     check_share,
     error_threshold,
@@ -32,8 +33,6 @@ from neithernor.records.result import Failure, attempt
 from neithernor.records.setup import CalibratorName
 
 Rows = Iterable[Question | Failure]
-# Of every three groups, one fits the calibrator and two test the threshold.
-FITTING_PARTS = 3
 
 
 def with_atom_labels(
@@ -107,7 +106,9 @@ class Fitter:
 
     def _usable(self, question: Question) -> Question:
         if question.key is None and (self.max_error or not question.atom_labels):
-            raise RowError("it has no right answer. Give it a `label` or an `answer`")
+            raise RowError(
+                "it has no right answer. Give a `label` or an `answer`, or --answer-field"
+            )
         if self.calibrator == "probe":  # a given score comes with no hidden state
             return question.model_copy(update={"scores": {}})
         return question
@@ -150,6 +151,7 @@ def _example(item: Item) -> Example | Failure:
         outcomes=problem,
         key=question.key,
         group=question.group_key,
+        given=question.scores,
     )
 
 
@@ -158,7 +160,7 @@ def _answers(examples: Examples, calibrator: Calibrator, inference: Inference) -
     for example in examples.items:
         probabilities = calibrator(example.scores, example.hidden)
         evidence = dict(zip(example.problem.atoms, probabilities, strict=True))
-        solution = example.problem.solve(evidence, inference)
+        solution = example.problem.solve({**evidence, **example.given}, inference)
         confidences.append(solution.confidence)
         wrong.append(solution.valid != example.key)
     return Answers(np.array(confidences), np.array(wrong), examples.groups)

@@ -6,10 +6,11 @@ from typing import TypeVar
 
 import numpy as np
 
-from neithernor.calibration.calibrators import States, Vector
+from neithernor.calibration.calibrators import States
 from neithernor.errors import RowError
 from neithernor.evidence.elicit import Evidence
 from neithernor.evidence.wording import Claim
+from neithernor.logic.engine import Floats
 from neithernor.logic.inference import Problem
 from neithernor.parsing.reading import Reading
 from neithernor.reasoner.settings import LogicSettings
@@ -33,7 +34,7 @@ class Item:
     """One for each of the problem's atoms."""
 
     @property
-    def scores(self) -> Vector:
+    def scores(self) -> Floats:
         return np.array([evidence.score for evidence in self.evidence])
 
     @property

@@ -1,10 +1,10 @@
 """From settings and a profile to the model that gives evidence."""
 
 from functools import cached_property
-from pathlib import Path
 
 from neithernor.backends.base import Backend
 from neithernor.backends.chat_server import ChatServer
+from neithernor.backends.checkpoint import FOLDER_PIN
 from neithernor.backends.local import LocalModel
 from neithernor.backends.systemone import SystemOne
 from neithernor.calibration.profile import Profile
@@ -61,7 +61,7 @@ class EvidenceSource:
         if isinstance(backend, LocalModel):
             checkpoint = backend.checkpoint
             name = checkpoint.name if checkpoint.on_hub else str(checkpoint.folder.resolve())
-            revision = checkpoint.revision if checkpoint.on_hub else None
+            revision = checkpoint.pin
         else:
             name, revision = backend.identity[-1], None
         return Setup(
@@ -82,7 +82,7 @@ class EvidenceSource:
 
     @property
     def _name(self) -> str | None:
-        return self._fitted.model if self._fitted else self.settings.model
+        return self.settings.model or (self._fitted.model if self._fitted else None)
 
     @property
     def _api(self) -> Api | None:
@@ -134,8 +134,8 @@ def _check_against(fitted: Setup, settings: ModelSettings) -> None:
         "hypotheses": settings.hypotheses,
         "temperature": settings.temperature if fitted.elicit in GENERATIVE else None,
     }
-    if settings.model and not fitted.api and Path(settings.model).is_dir():
-        asked["model"] = str(Path(settings.model).resolve())
+    if (fitted.revision or "").startswith(FOLDER_PIN):
+        del asked["model"]  # a folder may move, and is known by its weights
     for flag, value in asked.items():
         if value is not None and value != getattr(fitted, flag):
             raise RunError(

@@ -15,7 +15,7 @@ class Setup(BaseModel):
 
     model: str
     revision: str | None = None
-    """The hub commit, for a model from the hub."""
+    """The hub commit, or a digest of a folder's weights."""
     api: Api | None = None
     """None for a local model. A server's address is never stored."""
     elicit: Elicit

@@ -10,10 +10,10 @@ from numpy.typing import NDArray
 
 from neithernor.calibration.profile import Thresholds
 from neithernor.errors import RowError, RunError
+from neithernor.logic.engine import Floats
 from neithernor.logic.formula import Formula
 from neithernor.logic.inference import Problem
 
-Floats = NDArray[np.float64]
 Decision = Literal["yes", "no", "unsure"]
 DECISIONS: tuple[Decision, ...] = ("no", "unsure", "yes")
 _HOLDS = (0,)
@@ -55,13 +55,12 @@ class Decider:
         bounds = self.thresholds
         return DECISIONS[(probability >= bounds.no_below) + (probability >= bounds.yes_from)]
 
-    def reasons(self, atoms: Floats, holds: bool) -> str:
+    def reasons(self, atoms: Floats, holds: bool) -> dict[str, bool]:
         """The atoms that settle the rule in the likeliest world where it has this value."""
         # Rounded, a million rows have few distinct cases, and the order of strength survives.
         tenths = [min(int(chance * 10), 9) for chance in atoms[self.columns].tolist()]
         return self._reasons(tuple(tenths), holds)
 
-    def _explain(self, tenths: tuple[int, ...], holds: bool) -> str:
+    def _explain(self, tenths: tuple[int, ...], holds: bool) -> dict[str, bool]:
         evidence = {a: (n + 0.5) / 10 for a, n in zip(self.problem.atoms, tenths, strict=True)}
-        statuses = self.problem.reasons(evidence, _HOLDS if holds else ())
-        return "; ".join(atom if status else f"NOT {atom}" for atom, status in statuses.items())
+        return self.problem.reasons(evidence, _HOLDS if holds else ())

@@ -11,7 +11,7 @@ from neithernor.calibration.profile import Profile
 from neithernor.calibration.rule_fitting import from_labels, label_free, with_quantiles
 from neithernor.calibration.targets import AtomTarget, Outcome, OutcomeTarget, Target, Targets
 from neithernor.errors import RunError
-from neithernor.screening.deciding import Floats
+from neithernor.logic.engine import Floats
 from neithernor.screening.guarantees import Guarantees, Judged
 from neithernor.screening.rows import TextRow
 from neithernor.screening.screener import Screener
@@ -26,6 +26,8 @@ SUGGESTIONS = 10
 class RuleFit:
     profile: Profile
     warnings: list[str]
+    unsure: dict[str, float]
+    """For each certified rule, the share of the rows seen that its thresholds leave unsure."""
     suggestions: list[TextRow]
     """The rows without labels whose decisions are most in doubt."""
 
@@ -56,6 +58,7 @@ class RuleFitter:
         profile = Profile(
             fitted_on=f"{len(rows):,} rows, {len(rows) - len(unlabelled):,} of them with labels",
             setup=self.raw.score.source.setup,
+            chunk_size=self.raw.score.chunk_size,
             atoms=dict(zip(wordings, map(with_quantiles, fits, scores.T), strict=True)),
             thresholds={
                 str(self.raw.rules.worded(name)): self.guarantees.certify(
@@ -68,7 +71,12 @@ class RuleFitter:
         warnings = (one_sided(atom, n, len(rows)) for atom, n in zip(wordings, yes, strict=True))
         doubt = sum(chance * (1 - chance) for chance in chances.values()) + np.zeros(len(rows))
         doubtful = sorted(unlabelled, key=lambda at: -doubt[at])[:SUGGESTIONS]
-        return RuleFit(profile, list(filter(None, warnings)), [rows[at] for at in doubtful])
+        unsure = {
+            formula: float(((bounds.no_below <= p) & (p < bounds.yes_from)).mean())
+            for name, p in chances.items()
+            if (bounds := profile.thresholds.get(formula := str(self.raw.rules.worded(name))))
+        }
+        return RuleFit(profile, list(filter(None, warnings)), unsure, [rows[at] for at in doubtful])
 
     def score(
         self, rows: Sequence[TextRow], on_failure: Callable[[str], None]

@@ -16,13 +16,14 @@ def as_table(frame: Any, wanted: Sequence[str] | None = None) -> Table:
     """With `wanted`, rows hold only those columns, so that no other cell is ever converted."""
     wrapped = _wrapped(frame)
     folded = None if wanted is None else set(map(fold_name, wanted))
-    used = [name for name in wrapped.columns if folded is None or fold_name(str(name)) in folded]
+    names = tuple(map(str, wrapped.columns))
+    used = [at for at, name in enumerate(names) if folded is None or fold_name(name) in folded]
 
     def rows() -> Iterator[Row]:
         for number, cells in enumerate(wrapped[:, used].iter_rows()):
-            yield Row(f"row {number}", dict(zip(map(str, used), cells, strict=True)))
+            yield Row(f"row {number}", dict(zip((names[at] for at in used), cells, strict=True)))
 
-    return Table(_NAME, "parquet", rows, tuple(map(str, wrapped.columns)))
+    return Table(_NAME, "parquet", rows, names)
 
 
 def extended(frame: Any, added: Mapping[str, type], rows: Iterable[Mapping[str, object]]) -> Any:

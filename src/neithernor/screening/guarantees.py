@@ -10,6 +10,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from neithernor.calibration.guarantee import (
+    FITTING_PARTS,
     Answers,
     check_share,
     error_threshold,
@@ -19,11 +20,12 @@ from neithernor.calibration.guarantee import (
 )
 from neithernor.calibration.profile import Thresholds
 from neithernor.errors import RunError
+from neithernor.logic.engine import Floats
 from neithernor.parsing.rules import Rules
-from neithernor.screening.deciding import Floats
 from neithernor.screening.rows import TextRow
 
-FITTING_PARTS = 3
+# A row exactly at the certified confidence was counted as answered, so it must be `no`.
+_INCLUSIVE = 1e-12
 
 
 class Judged(NamedTuple):
@@ -73,7 +75,7 @@ class Guarantees:
                 raise RunError(why_uncertified(tested, self.max_error, "rows"))
             confidence = max(confidence, certified)
         return Thresholds(
-            no_below=min(cap, 1 - confidence),
+            no_below=min(cap, 1 - confidence + _INCLUSIVE),
             yes_from=confidence,
             max_error=self.max_error,
             min_recall=self.min_recall,

@@ -5,7 +5,8 @@ from collections.abc import Sequence
 import numpy as np
 from numpy.typing import NDArray
 
-from neithernor.screening.deciding import Decider, Floats
+from neithernor.logic.engine import Floats
+from neithernor.screening.deciding import Decider
 
 DRAWS = 400
 # A row stops once the atoms not asked would change a decision in no more of the draws than this.

@@ -70,12 +70,15 @@ def _label_columns(
         if not name and len(rules.formulas) == 1:
             (name,) = rules.formulas
         if name not in rules.formulas and name not in rules.atoms:
-            names = listing([name for name in (*rules.formulas, *rules.atoms) if name])
-            raise RunError(f"--label {label}: write NAME=COLUMN, where NAME is one of {names}")
+            known = listing([name for name in (*rules.formulas, *rules.atoms) if name])
+            raise RunError(f"--label {label}: write NAME=COLUMN, where NAME is one of {known}")
         columns[name] = table.find(column)
     if not labels:
         present = set(map(fold_name, table.columns))
-        usual = {name: name or LONE_LABEL for name in (*rules.atoms, *rules.formulas)}
+        # In a table that `screen` wrote, the atoms' columns hold probabilities.
+        screened = any(f"{name}.decided_by".lstrip(".") in table.columns for name in rules.formulas)
+        names = (*(() if screened else rules.atoms), *rules.formulas)
+        usual = {name: name or LONE_LABEL for name in names}
         columns = {name: table.find(c) for name, c in usual.items() if fold_name(c) in present}
     of_rules = {name: column for name, column in columns.items() if name in rules.formulas}
     return {name: c for name, c in columns.items() if name not in of_rules}, of_rules

@@ -1,6 +1,7 @@
 """Screening rows by rules."""
 
 import math
+import re
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
 
@@ -8,16 +9,18 @@ import numpy as np
 
 from neithernor.calibration.profile import Profile
 from neithernor.errors import RowError, RunError
+from neithernor.logic.engine import Floats
 from neithernor.parsing.rules import Rules
 from neithernor.reasoner.items import chunks
 from neithernor.reasoner.source import EvidenceSource
-from neithernor.screening.deciding import Decider, Floats
+from neithernor.screening.deciding import Decider
 from neithernor.screening.lazy import UNKNOWN_QUANTILES, Planner
 from neithernor.screening.rows import TextRow
 from neithernor.screening.scoring import TextScorer
 from neithernor.screening.settings import ScreenSettings
 
 Cells = dict[str, object]
+_LOGIC_WORD = re.compile(r"(?i)\b(?:and|or|not|nor)\b|&&|\|\||^!")
 
 
 @dataclass(frozen=True)
@@ -41,7 +44,7 @@ class Screener:
         if profile and not profile.atoms:
             raise RunError("this profile is from `fit`. Rules need one from `fit-rule`")
         self.rules, self.profile, self.settings = rules, profile, settings
-        self.score = TextScorer(source, settings.chunk_size)
+        self.score = TextScorer(source, settings.chunk_size or (profile and profile.chunk_size))
         fits, thresholds = (profile.atoms, profile.thresholds) if profile else ({}, {})
         self._fits = [fits.get(text) for text in rules.atoms.values()]
         self.deciders = {
@@ -70,20 +73,32 @@ class Screener:
         """The values of `columns` for a row. A failure has no decision at all."""
         values: list[object] = []
         filled = self._planner.filled(screened.atoms) if self.settings.lazy else screened.atoms
+        atoms = dict(zip(self.rules.atoms, screened.atoms.tolist(), strict=True))
+        skipped = {atom for atom, chance in atoms.items() if math.isnan(chance)}
         for decider, chance in zip(self.deciders.values(), screened.rules.tolist(), strict=True):
             if math.isnan(chance):
                 values += [None if screened.error else "unsure", None, None]
             else:
-                values += [decider.decision(chance), chance, decider.reasons(filled, chance >= 0.5)]
-        values += [None if math.isnan(chance) else chance for chance in screened.atoms.tolist()]
+                reasons = decider.reasons(filled, chance >= 0.5).items()
+                asked = (
+                    f"{'' if holds else 'NOT '}{a}" for a, holds in reasons if a not in skipped
+                )
+                values += [decider.decision(chance), chance, "; ".join(asked)]
+        values += [None if atom in skipped else chance for atom, chance in atoms.items()]
         return dict(zip(self.columns, [*values, screened.error], strict=True))
 
     @property
     def cautions(self) -> list[str]:
-        """Where the profile does not cover the rules as they now stand."""
-        if not self.profile:
-            return []
+        """Logic left to the model, and where the profile does not cover the rules."""
         cautions = [
+            f"{text!r} is one atom, so its {found[0]!r} is left to the model. If that is logic, "
+            "write AND, OR and NOT in capitals"
+            for text in self.rules.atoms.values()
+            if (found := _LOGIC_WORD.search(text))
+        ]
+        if not self.profile:
+            return cautions
+        cautions += [
             f"the profile has no calibration for {text!r}, so its raw score is used"
             for text, fit in zip(self.rules.atoms.values(), self._fits, strict=True)
             if not fit
@@ -94,6 +109,8 @@ class Screener:
             for worded in (str(self.rules.worded(name)) for name in self.rules.formulas)
             if certified and worded not in certified
         ]
+        if self.score.chunk_size != self.profile.chunk_size:
+            cautions.append("the profile was not fitted with this --chunk-size, so it may be off")
         if certified and self.settings.lazy:
             cautions.append("the profile's guarantee was certified with every atom asked")
         return cautions

@@ -14,6 +14,7 @@ FEWEST_ROWS = 30
 class Tally:
     def __init__(self, screener: Screener) -> None:
         self._screener = screener
+        self.failed = 0
         self._asked, self._yes = np.zeros((2, len(screener.rules.atoms)))
         self._decisions = {name: dict.fromkeys(DECISIONS[::-1], 0) for name in screener.deciders}
 
@@ -23,6 +24,7 @@ class Tally:
             yield row
 
     def add(self, row: Screened) -> None:
+        self.failed += bool(row.error)
         self._asked += ~np.isnan(row.atoms)
         self._yes += row.atoms >= 0.5
         deciders = self._screener.deciders.items() if not row.error else ()

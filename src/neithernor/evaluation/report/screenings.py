@@ -3,7 +3,6 @@
 from collections import Counter, defaultdict
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
-from itertools import islice
 
 import numpy as np
 
@@ -33,7 +32,6 @@ from neithernor.screening.rows import TextRow, labelled_rows
 ROUNDING = 0.05
 """How far a saved probability may be from the rule's, since spreadsheets round."""
 _UNKNOWN_RULE = Atom("")
-_ROWS_SAMPLED = 1000
 
 
 @dataclass(frozen=True)
@@ -102,8 +100,7 @@ def screening_page(
 def _longest(table: Table) -> str:
     if not table.columns:
         raise RunError(f"{table.name} has no column of text beside those that `screen` added")
-    sample = list(islice(table, _ROWS_SAMPLED))
-    return max(table.columns, key=lambda c: sum(len(text_of(row.cells.get(c))) for row in sample))
+    return table.longest_column()
 
 
 def _problems(rules: Rules, columns: ScreenColumns) -> dict[str, Problem]:
