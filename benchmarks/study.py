@@ -21,8 +21,9 @@ from neithernor.evaluation.summary import Evaluation
 QUICK = [
     "direct,temperature=0.7",
     *(f"calibrator={name}" for name in ("platt", "isotonic", "relative")),
-    "elicit=paired",
-    "elicit=paired,calibrator=relative",
+    "inference=ilp",
+    "elicit=paired,inference=ilp",
+    "elicit=paired,inference=ilp,calibrator=relative",
 ]
 SLOWER = ["direct", *(f"direct,shots={shots}" for shots in (1, 2, 3)), "elicit=independent"]
 SLOWEST = ["chain-of-thought", "elicit=sampled", "elicit=verbalized"]

@@ -27,7 +27,7 @@ def sigmoid(logits: Floats) -> Floats:
 
 
 def _bounded(logits: Floats) -> Floats:
-    return np.asarray(logits).clip(-_LOGIT_LIMIT, _LOGIT_LIMIT)
+    return np.asarray(np.clip(logits, -_LOGIT_LIMIT, _LOGIT_LIMIT))
 
 
 def relative_features(scores: Floats) -> Floats:

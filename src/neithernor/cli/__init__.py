@@ -3,7 +3,7 @@
 import io
 import os
 import sys
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 
 from cyclopts import App, CycloptsError, Parameter
 
@@ -19,9 +19,13 @@ app = App(
     default_parameter=Parameter(negative=(), show_default=False),
     result_action="return_value",
 )
-for order, command in enumerate(
-    (*questions.COMMANDS, build.build, *tables.COMMANDS, report.report)
-):
+_COMMANDS: tuple[Callable[..., int], ...] = (
+    *questions.COMMANDS,
+    build.build,
+    *tables.COMMANDS,
+    report.report,
+)
+for order, command in enumerate(_COMMANDS):
     app.command(sort_key=order)(command)
 
 

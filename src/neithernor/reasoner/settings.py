@@ -13,7 +13,7 @@ from neithernor.records.question import Question
 from neithernor.records.setup import Api, Elicit, Hypotheses
 
 DEFAULT_MODEL = "google/flan-t5-large"
-DEFAULT_INFERENCE: Inference = "ilp"
+DEFAULT_INFERENCE: Inference = "marginal"
 
 
 class Checked:
@@ -64,7 +64,7 @@ class ModelSettings(Checked):
 @dataclass(frozen=True, kw_only=True)
 class LogicSettings(Checked):
     inference: Inference | None = None
-    """The integer program (the default), or the most probable answer."""
+    """The most probable answer (the default), or the paper's integer program."""
     expect: Expect = "one"
     """How many options are valid."""
     syntax: Syntax = "auto"

@@ -20,15 +20,16 @@ class Planner:
 
     def __init__(self, deciders: Sequence[Decider], quantiles: Sequence[Sequence[float]]) -> None:
         self._deciders = deciders
-        random = np.random.default_rng(0)
         levels = np.linspace(0, 1, DRAWS)
-        self._draws = np.column_stack(
-            [random.permutation(np.interp(levels, np.linspace(0, 1, len(q)), q)) for q in quantiles]
+        self._rising = np.column_stack(
+            [np.interp(levels, np.linspace(0, 1, len(q)), q) for q in quantiles]
         )
+        self._shuffled = np.random.default_rng(0).permuted(self._rising, axis=0)
+        self._means, self._spreads = self._rising.mean(0), self._rising.std(0)
 
     def filled(self, known: Floats) -> Floats:
         """With each atom that was not asked, a NaN, at its mean."""
-        return np.where(np.isnan(known), self._draws.mean(0), known)
+        return np.where(np.isnan(known), self._means, known)
 
     def next_atoms(self, known: Floats) -> NDArray[np.intp]:
         """For each row the atom that its open decisions vary with most, or -1 if none is open."""
@@ -36,11 +37,19 @@ class Planner:
 
     def _next_atom(self, known: Floats) -> int:
         unknown = np.isnan(known)
-        imagined, expected = np.where(unknown, self._draws, known), self.filled(known[None])
+        imagined = np.where(unknown, self._shuffled, known)
         influence = np.zeros_like(known)
         for decider in self._deciders:
-            decision = decider.decisions(decider.probabilities(expected))
-            if (decider.decisions(decider.probabilities(imagined)) != decision).mean() > TOLERANCE:
-                influence += np.abs(decider.slopes(imagined)).mean(0) * self._draws.std(0)
-        influence *= unknown
-        return int(influence.argmax()) if influence.any() else -1
+            if unknown[decider.columns].all() or self._is_open(decider, known, imagined):
+                influence += np.abs(decider.slopes(imagined)).mean(0) * self._spreads
+        return int(np.where(unknown, influence, -1).argmax()) if influence[unknown].any() else -1
+
+    def _is_open(self, decider: Decider, known: Floats, apart: Floats) -> bool:
+        """Atoms may also rise and fall together, as those of a rule that seldom holds often do."""
+        expected = self.filled(known[None])
+        decision = decider.decisions(decider.probabilities(expected))
+        aligned = np.where(decider.slopes(expected) >= 0, self._rising, self._rising[::-1])
+        return any(
+            (decider.decisions(decider.probabilities(draws)) != decision).mean() > TOLERANCE
+            for draws in (apart, np.where(np.isnan(known), aligned, known))
+        )

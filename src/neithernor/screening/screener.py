@@ -44,7 +44,9 @@ class Screener:
         if profile and not profile.atoms:
             raise RunError("this profile is from `fit`. Rules need one from `fit-rule`")
         self.rules, self.profile, self.settings = rules, profile, settings
-        self.score = TextScorer(source, settings.chunk_size or (profile and profile.chunk_size))
+        self.score = TextScorer(
+            source, settings.chunk_size or (profile.chunk_size if profile else None)
+        )
         fits, thresholds = (profile.atoms, profile.thresholds) if profile else ({}, {})
         self._fits = [fits.get(text) for text in rules.atoms.values()]
         self.deciders = {
