@@ -23,7 +23,7 @@ def logit(scores: Floats) -> Floats:
 
 
 def sigmoid(logits: Floats) -> Floats:
-    return 1 / (1 + np.exp(-_bounded(logits)))
+    return np.asarray(1 / (1 + np.exp(-_bounded(logits))))
 
 
 def _bounded(logits: Floats) -> Floats:
