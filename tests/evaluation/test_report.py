@@ -1,13 +1,14 @@
 import json
 import subprocess
 import sys
+from pathlib import Path
 
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 from saved import HOSTILE, items_of, marked, question, save, section_of, solved
 
-from neithernor import Failure, Reasoner
+from neithernor import Failure, Reasoner, Result
 from neithernor.cli import main
 from neithernor.evaluation.report import curves, page
 from neithernor.evaluation.report.content import Forecast
@@ -99,6 +100,15 @@ def test_a_spoilt_line_fails_alone(report, results, capsys, spoil):
     assert len(good) == 4
     assert "results.jsonl, line 5" in bad["text"]
     assert bad["text"] in capsys.readouterr().err
+
+
+def test_version_1_results_still_open_whole(report):
+    stored = Path(__file__).parent / "version-1.jsonl"
+    answered, failed = items_of(report(stored))
+    assert (answered["text"], answered["flags"]) == ("Which grow on trees?", ["overruled"])
+    assert failed["text"] == "too long"
+    saved = json.loads(stored.read_text("utf-8").splitlines()[0])
+    assert Result.model_validate(saved).model_dump(mode="json", include=set(saved)) == saved
 
 
 def test_an_unknown_version_is_refused(report, results, capsys):
