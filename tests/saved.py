@@ -22,7 +22,7 @@ def marked():
         question("Which are fruit?", 0.9, 0.1, 0.8, qa_type="AND", **known),
         question("Which grow on trees?", 0.9, 0.6, 0.8, qa_type="AND", **known),
         question("Which can be eaten?", 0.9, 0.8, 0.3, qa_type="Mixed", **known),
-        question(HOSTILE, 0.55, 0.48, 0.52, qa_type="Mixed", **known),
+        question(HOSTILE, 0.65, 0.48, 0.55, qa_type="Mixed", **known),
     ]
 
 

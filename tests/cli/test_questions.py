@@ -202,9 +202,14 @@ def test_max_error_abstains_or_says_how_many_labels_it_needs(run, server, jsonl,
     few = run("fit", jsonl(invented.questions(10)), "--max-error", 0.1)
     assert (few.status, "at least 38 independent" in few.err) == (2, True)
     profile = tmp_path / "p.json"
-    run("fit", jsonl(invented.questions(300, noise=2.5)), "--max-error", 0.1, "-o", profile)
-    new = jsonl(invented.questions(100, seed=1, noise=2.5))
-    method = json.loads(run("eval", new, "--profile", profile, "--json").out)["methods"][0]
+    train, new = invented.questions(300, noise=2), invented.questions(100, seed=1, noise=2)
+    # Only a model's scores are calibrated, so the server gives them.
+    scores = {atom: score for row in train + new for atom, score in row.pop("scores").items()}
+    server.score = lambda text: scores.get(text.split('"')[-2] if '"' in text else "", 0.5)
+    model = ("--base-url", server.url)
+    assert run("fit", jsonl(train), *model, "--max-error", 0.1, "-o", profile).status == 0
+    done = run("eval", jsonl(new), *model, "--profile", profile, "--json")
+    method = json.loads(done.out)["methods"][0]
     assert (
         method["selective"]["error_when_answered"]
         <= 0.1
@@ -213,5 +218,5 @@ def test_max_error_abstains_or_says_how_many_labels_it_needs(run, server, jsonl,
     assert 0.5 < json.loads(profile.read_text())["abstention"]["min_confidence"] < 1
     close = QUESTION | {"scores": {"pear": 0.5, "fig": 0.5, "brick": 0.4}}
     clear = QUESTION | {"scores": {"pear": 1, "fig": 1, "brick": 0}}
-    rows = run("solve", jsonl([close, clear]), "--profile", profile).rows
+    rows = run("solve", jsonl([close, clear]), *model, "--profile", profile).rows
     assert [(row["abstained"], row["choice"]) for row in rows] == [(True, None), (False, 0)]

@@ -44,5 +44,5 @@ def test_a_missing_or_wrong_split_lists_the_real_ones(data_set, split):
 
 def test_the_missing_extra_is_named(monkeypatch):
     monkeypatch.setitem(sys.modules, "datasets", None)
-    with pytest.raises(RunError, match=r"neithernor\[datasets\]"):
+    with pytest.raises(RunError, match=r"install .*\[datasets\]"):
         read_questions("hf:owner/trees")

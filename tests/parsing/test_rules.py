@@ -62,7 +62,7 @@ def test_text_and_python_give_the_same_rule_which_prints_as_a_tree():
         ("include:\n  - topic: cancer", "holds a colon"),
         ("rule: [a", "line 1"),
         ("rule: a AND", "AND"),
-        ("", "must be text"),
+        ("", "a rule is empty"),
         ("[" * 5000, "nested"),
         ("#" * 1_000_001, "limit"),
     ],
