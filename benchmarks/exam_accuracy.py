@@ -14,12 +14,12 @@ from neithernor import Reasoner
 def main(data: Path) -> None:
     lines = (data / "exams" / "mmlu-compound.jsonl").read_text(encoding="utf-8").splitlines()
     rows = [json.loads(line) for line in lines]
-    reasoner = Reasoner()
+    reasoner = Reasoner(inference="ilp")
     methods = reasoner.evaluate(rows, compare="direct").methods
     calibrated = []
     for half in (0, 1):  # each half is answered by a fit to the other's answer key
         profile = reasoner.fit(rows[half::2], calibrator="platt")
-        calibrated += Reasoner(profile=profile).solve(rows[1 - half :: 2])
+        calibrated += Reasoner(profile=profile, inference="ilp").solve(rows[1 - half :: 2])
     print("| Family | n | Platt |", " | ".join(method.name for method in methods), "|")
     for family in (*methods[0].by_operator, "All"):
         scores = [method.by_operator.get(family, method.overall) for method in methods]
