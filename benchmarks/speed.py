@@ -36,7 +36,7 @@ from neithernor.records.question import Question
 PEERS = {
     "lm-eval": ("harness.py", ["lm-eval[hf]"]),
     "decision": ("decision.py", ["transformers>=5.27"]),
-    "cappr": ("prefix_cache.py", ["cappr", "transformers<5"]),
+    "cappr": ("prefix_cache.py", ["cappr", "accelerate", "transformers<5"]),
 }
 TOLERANCES = {"float32": 1e-3, "int8": 0.08}
 
