@@ -1,5 +1,6 @@
 import csv
 import io
+import math
 from itertools import pairwise
 
 import pandas as pd
@@ -163,3 +164,19 @@ def test_a_pandas_index_survives(server, index):
     frame = pd.DataFrame({"text": ["red", "cat", "red"][: len(index)]}, index=index)
     screened = Reasoner(base_url=server.url).screen(frame, "it is red", text="text")
     assert list(screened.decision.items()) == list(zip(index, ["yes", "no", "yes"], strict=False))
+
+
+def test_only_the_default_model_is_corrected_and_never_under_a_profile(monkeypatch):
+    table = pa.table({"text": ["a red ant", "a big bus", "a red rose"]})
+
+    def logits(reasoner):
+        chances = reasoner.screen(table, "it is red", text="text")["it is red"].to_pylist()
+        return [math.log(chance / (1 - chance)) for chance in chances]
+
+    raw, fitted = logits(Reasoner(T5)), Reasoner(T5).fit_rule(table, "it is red", text="text")
+    paired, calibrated = logits(Reasoner(T5, elicit="paired")), logits(Reasoner(profile=fitted))
+    monkeypatch.setattr("neithernor.reasoner.source.DEFAULT_MODEL", T5)
+    assert logits(Reasoner()) == pytest.approx([logit - 0.5 for logit in raw])
+    assert logits(Reasoner(elicit="paired")) == pytest.approx(paired)
+    assert logits(Reasoner(profile=fitted)) == pytest.approx(calibrated)
+    assert Reasoner().fit_rule(table, "it is red", text="text") == fitted

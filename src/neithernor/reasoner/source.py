@@ -81,6 +81,17 @@ class EvidenceSource:
         return self._name or default or DEFAULT_MODEL
 
     @property
+    def is_default(self) -> bool:
+        """The default model with its default prompt, and no profile."""
+        settings = self.settings
+        return (
+            not (self._fitted or settings.base_url)
+            and self.name == DEFAULT_MODEL
+            and settings.elicit in (None, "yes-no")
+            and settings.hypotheses in (None, "template")
+        )
+
+    @property
     def _name(self) -> str | None:
         return self.settings.model or (self._fitted.model if self._fitted else None)
 

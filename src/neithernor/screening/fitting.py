@@ -35,7 +35,7 @@ class RuleFit:
 @dataclass(frozen=True)
 class RuleFitter:
     raw: Screener
-    """With no profile, so that its atoms' probabilities are their scores."""
+    """With no profile."""
     base_rates: Mapping[str, float] = field(default_factory=dict)
     guarantees: Guarantees = field(default_factory=Guarantees)
 
@@ -92,7 +92,8 @@ class RuleFitter:
         spare = [at for at, row in enumerate(rows) if not row.error and not _has_labels(row)]
         skipped = set(random.Random(0).sample(spare, max(len(spare) - MOST_UNLABELLED, 0)))
         kept, scores = [], []
-        for one in self.raw(row for at, row in enumerate(rows) if at not in skipped):
+        judge = Screener(self.raw.rules, self.raw.score.source, None, self.raw.settings, raw=True)
+        for one in judge(row for at, row in enumerate(rows) if at not in skipped):
             if one.error:
                 on_failure(one.error)
             elif one.row.text:

@@ -10,7 +10,7 @@ from neithernor.screening.deciding import Decider
 
 DRAWS = 400
 # A row stops once the atoms not asked would change a decision in no more of the draws than this.
-TOLERANCE = 0.03
+TOLERANCE = 9 / DRAWS
 # With no profile, a score is as likely to be near either end as anywhere between.
 UNKNOWN_QUANTILES = (0.0, 0.05, 0.5, 0.95, 1.0)
 

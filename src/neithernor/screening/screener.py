@@ -7,6 +7,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from neithernor.calibration.calibrators import Platt
 from neithernor.calibration.profile import Profile
 from neithernor.errors import RowError, RunError
 from neithernor.logic.engine import Floats
@@ -21,6 +22,8 @@ from neithernor.screening.settings import ScreenSettings
 
 Cells = dict[str, object]
 _LOGIC_WORD = re.compile(r"(?i)\b(?:and|or|not|nor)\b|&&|\|\||^!")
+# The default model says yes to much that is only possible. See docs/benchmarks.md#rules.
+DEFAULT_CORRECTION = Platt(slope=1, intercept=-0.5)
 
 
 @dataclass(frozen=True)
@@ -40,6 +43,8 @@ class Screener:
         source: EvidenceSource,
         profile: Profile | None = None,
         settings: ScreenSettings = ScreenSettings(),  # noqa: B008
+        *,
+        raw: bool = False,
     ) -> None:
         if profile and not profile.atoms:
             raise RunError("this profile is from `fit`. Rules need one from `fit-rule`")
@@ -49,6 +54,7 @@ class Screener:
         )
         fits, thresholds = (profile.atoms, profile.thresholds) if profile else ({}, {})
         self._fits = [fits.get(text) for text in rules.atoms.values()]
+        self._correction = DEFAULT_CORRECTION if source.is_default and not raw else None
         self.deciders = {
             name: Decider(formula, list(rules.atoms), thresholds.get(str(rules.worded(name))))
             for name, formula in rules.formulas.items()
@@ -128,7 +134,7 @@ class Screener:
                 if isinstance(score, RowError):
                     errors[row] = errors[row] or str(score)
                 else:
-                    fit = self._fits[atom]
+                    fit = self._fits[atom] or self._correction
                     known[row, atom] = fit(np.array(score)) if fit else score
             rows = [row for row in dict(asked) if not errors[row]]
         return known, errors
