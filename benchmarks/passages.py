@@ -7,49 +7,33 @@ usual cache, so each way is timed apart, on the first few abstracts.
 """
 
 import argparse
-import re
 import time
 from collections.abc import Callable, Sequence
 from dataclasses import replace
-from functools import cache, partial
+from functools import partial
 from itertools import groupby
 from pathlib import Path
 from typing import Any
 
 import torch
-from transformers import AutoModel, AutoTokenizer
 
 from neithernor import Reasoner
 from neithernor.evaluation.building import Builder, Seed
 from neithernor.evaluation.seeds import read_seeds
 from neithernor.evidence.wording import Claim
 from neithernor.files.layout import Source
-from neithernor.reasoner.settings import DEFAULT_MODEL, ModelSettings
+from neithernor.reasoner.settings import ModelSettings
 from neithernor.reasoner.source import EvidenceSource
 
 Way = Callable[[Sequence[Claim], bool], list[float]]
 """Scores claims, with the cache or without."""
-EMBEDDER = "sentence-transformers/all-MiniLM-L6-v2"
 TIMED_ABSTRACTS = 5
 BACKENDS: dict[object, Any] = {}
 
 
-def whole(model: str, claims: Sequence[Claim], cached: bool) -> list[float]:
-    source = EvidenceSource(ModelSettings(model=model, no_cache=not cached), backends=BACKENDS)
+def ours(settings: ModelSettings, claims: Sequence[Claim], cached: bool) -> list[float]:
+    source = EvidenceSource(replace(settings, no_cache=not cached), backends=BACKENDS)
     return [evidence.score for evidence in source.elicit(claims)]
-
-
-def relevant_sentences(count: int, claims: Sequence[Claim], cached: bool) -> list[float]:
-    """The default model reads only the sentences whose embeddings are nearest to the atom's."""
-    shortened = []
-    for passage, same in groupby(claims, lambda claim: claim.passage):
-        own, sentences = list(same), re.split(r"(?<=[.?!])\s+", passage)
-        for claim, nearness in zip(
-            own, embed([c.atom for c in own]) @ embed(sentences).T, strict=True
-        ):
-            kept = sorted(nearness.argsort(descending=True)[:count].tolist())
-            shortened.append(replace(claim, passage=" ".join(sentences[n] for n in kept)))
-    return whole(DEFAULT_MODEL, shortened, cached)
 
 
 @torch.inference_mode()
@@ -86,19 +70,6 @@ def likelihoods(prompt: str, replies: list[str]) -> torch.Tensor:
     return torch.stack([chosen[owner == number].mean() for number in range(len(pieces))])
 
 
-@torch.inference_mode()
-def embed(texts: list[str]) -> torch.Tensor:
-    tokenizer, model = embedder()
-    batch = tokenizer(texts, padding=True, return_tensors="pt")
-    states = model(**batch).last_hidden_state * batch.attention_mask[..., None]
-    return torch.nn.functional.normalize(states.sum(1))
-
-
-@cache
-def embedder() -> tuple[Any, Any]:
-    return AutoTokenizer.from_pretrained(EMBEDDER), AutoModel.from_pretrained(EMBEDDER)
-
-
 def claims_of(items: Sequence[dict[str, Any]]) -> list[Claim]:
     claims = (
         Claim(atom, "answer", item["question"], item["paragraph"])
@@ -118,10 +89,10 @@ def main() -> None:
     built = (item for seed in seeds if isinstance(seed, Seed) for item in Builder()(seed))
     items = [item.model_dump(exclude_defaults=True) for item in built]
     ways: dict[str, Way] = {
-        "the whole passage for each atom": partial(whole, DEFAULT_MODEL),
-        "three relevant sentences": partial(relevant_sentences, 3),
+        "the whole passage for each atom": partial(ours, ModelSettings()),
+        "three relevant sentences": partial(ours, ModelSettings(sentences=3)),
         "the atom on the decoder side": decoder_side,
-        f"{given.causal} with the trie": partial(whole, given.causal),
+        f"{given.causal} with the trie": partial(ours, ModelSettings(model=given.causal)),
     }
     for name, way in ways.items():
         print(name)

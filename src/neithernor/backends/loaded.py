@@ -41,7 +41,7 @@ class LoadedModel:
         loader: Any = transformers.AutoModelForCausalLM
         if checkpoint.config.get("is_encoder_decoder"):
             loader = transformers.AutoModelForSeq2SeqLM
-        with _loading(checkpoint):
+        with loading(checkpoint):
             model, report = loader.from_pretrained(
                 folder,
                 dtype=torch.bfloat16 if precision == "bfloat16" else torch.float32,
@@ -75,7 +75,7 @@ class LoadedModel:
 
 def load_tokens(checkpoint: Checkpoint) -> Tokens:
     folder = checkpoint.fetch(weights=False)
-    with _loading(checkpoint):
+    with loading(checkpoint):
         tokenizer = transformers.AutoTokenizer.from_pretrained(
             folder, model_max_length=10**9, trust_remote_code=False
         )
@@ -96,7 +96,7 @@ def _fastest_pass(model: Any, token_budget: int, precision: str) -> Pass:
 
 
 @contextmanager
-def _loading(checkpoint: Checkpoint) -> Iterator[None]:
+def loading(checkpoint: Checkpoint) -> Iterator[None]:
     """Quiet, and with any failure as a plain message."""
     logging: Any = transformers.utils.logging
     verbosity = logging.get_verbosity()

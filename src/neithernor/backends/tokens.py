@@ -79,7 +79,8 @@ class Tokens:
     def _too_long(self, size: str) -> TooLongError:
         return TooLongError(
             f"the text makes a prompt of {size}, longer than the model's window of "
-            f"{self.window:,} tokens. Shorten it, or use a --model with a longer window"
+            f"{self.window:,} tokens. Shorten it, keep only a passage's most relevant "
+            "--sentences 3, or use a --model with a longer window"
         )
 
     def _without_controls(self, text: str) -> list[int]:

@@ -191,9 +191,9 @@ def eval(
     ----------
     compare
         Another method on the same items; may be repeated. One of direct, chain-of-thought and
-        question-hidden, and KEY=VALUE for model, base-url, api, elicit, hypotheses, temperature,
-        precision, inference, profile, calibrator or shots, joined by commas: direct,shots=3.
-        base-url=none is for a local model beside a server's.
+        question-hidden, and KEY=VALUE for model, base-url, api, elicit, hypotheses, sentences,
+        temperature, precision, inference, profile, calibrator or shots, joined by commas:
+        direct,shots=3. base-url=none is for a local model beside a server's.
     calibrator
         Fit this on --train in every run, in place of a profile.
     train

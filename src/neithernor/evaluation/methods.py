@@ -10,7 +10,7 @@ from neithernor.records.setup import CalibratorName
 
 Kind = Literal["structured", "question-hidden", "direct", "chain-of-thought"]
 MAX_SHOTS = 3
-_EVIDENCE_KEYS = ("model", "base-url", "api", "elicit", "hypotheses")
+_EVIDENCE_KEYS = ("model", "base-url", "api", "elicit", "hypotheses", "sentences")
 _MODEL_KEYS = (*_EVIDENCE_KEYS, "temperature", "precision")
 _KEYS = (*_MODEL_KEYS, "inference", "profile", "calibrator", "shots")
 
@@ -37,7 +37,9 @@ def vary(base: Method, spec: str) -> Method:
     method = replace(base, name=spec, kind=changes.get("kind", "structured"))
     own_evidence = not changes.keys().isdisjoint(_EVIDENCE_KEYS)
     if "profile" in changes:
-        unset = replace(base.model, model=None, api=None, elicit=None, hypotheses=None)
+        unset = replace(
+            base.model, model=None, api=None, elicit=None, hypotheses=None, sentences=None
+        )
         profile = Profile.load(changes["profile"])
         method = replace(method, model=unset, profile=profile, calibrator=None)
     elif base.profile and (own_evidence or "calibrator" in changes or method.kind != "structured"):
@@ -66,6 +68,7 @@ def _without_profile(method: Method, profile: Profile) -> Method:
             api=setup.api,
             elicit=setup.elicit,
             hypotheses=setup.hypotheses,
+            sentences=setup.sentences,
         )
     refit = profile.calibrator if method.kind == "question-hidden" else None
     return replace(method, model=model, profile=None, calibrator=refit.kind if refit else None)
@@ -85,10 +88,12 @@ def _changes(spec: str) -> dict[str, Any]:
                 f"{', '.join(get_args(Kind))} and KEY=VALUE for any of {', '.join(_KEYS)}"
             )
     try:
-        numbers = {"temperature": float, "shots": int}
+        numbers = {"temperature": float, "shots": int, "sentences": int}
         changes |= {key: read(changes[key]) for key, read in numbers.items() if key in changes}
     except ValueError:
-        raise RunError(f"in --compare {spec}, shots and temperature must be numbers") from None
+        raise RunError(
+            f"in --compare {spec}, sentences, shots and temperature must be numbers"
+        ) from None
     shots = changes.get("shots", 0)
     if not 0 <= shots <= (MAX_SHOTS if changes.get("kind") == "direct" else 0):
         raise RunError(f"in --compare {spec}, shots goes with direct and is 0 to {MAX_SHOTS}")

@@ -13,6 +13,7 @@ from neithernor.backends.base import Judgement, Prompt, Request
 from neithernor.errors import RowError, RunError
 from neithernor.evidence import hypotheses
 from neithernor.evidence.cached_model import CachedModel
+from neithernor.evidence.excerpts import Excerpts
 from neithernor.evidence.hypotheses import Pair
 from neithernor.evidence.replies import read_confidence, read_label
 from neithernor.evidence.wording import Claim, Wording
@@ -35,12 +36,13 @@ class Elicitor:
     model: CachedModel
     setup: Setup
     seed: int = 0
+    excerpts: Excerpts | None = None
 
     def __call__(
         self, claims: Sequence[Claim], *, hidden: bool = False
     ) -> list[Evidence | RowError]:
         ask, read = self._ways[self.setup.elicit]
-        pairs = self._pairs(claims)
+        pairs = self._pairs(self.excerpts(claims) if self.excerpts else claims)
         asks = [[] if isinstance(pair, RowError) else ask(pair) for pair in pairs]
         outputs = iter(self._outputs([one for some in asks for one in some], hidden))
         evidence: list[Evidence | RowError] = []

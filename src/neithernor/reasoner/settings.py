@@ -43,6 +43,9 @@ class ModelSettings(Checked):
     hypotheses: Hypotheses | None = None
     """Where an atom's two hypotheses come from: a template (the default), the model, or the
     model once it has split the question into constraints."""
+    sentences: int | None = None
+    """Judge each atom on only this many sentences of its passage, the nearest in meaning. For
+    long text; 3 is a good start."""
     temperature: float | None = None
     """For whatever is sampled. By default 0.7 for --elicit sampled, and otherwise 0."""
     seed: int = 0

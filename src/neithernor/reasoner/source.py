@@ -12,6 +12,7 @@ from neithernor.errors import RunError
 from neithernor.evidence.cache import Cache, default_folder
 from neithernor.evidence.cached_model import CachedModel
 from neithernor.evidence.elicit import GENERATIVE, Elicitor
+from neithernor.evidence.excerpts import Excerpts
 from neithernor.evidence.meter import Meter
 from neithernor.evidence.wording import default_templates
 from neithernor.reasoner.settings import DEFAULT_MODEL, ModelSettings
@@ -41,12 +42,13 @@ class EvidenceSource:
 
     @cached_property
     def elicit(self) -> Elicitor:
-        return Elicitor(self.model, self.setup, self.settings.seed)
+        count = self.setup.sentences
+        excerpts = Excerpts(count, self._cache) if count else None
+        return Elicitor(self.model, self.setup, self.settings.seed, excerpts)
 
     @cached_property
     def model(self) -> CachedModel:
-        folder = None if self.settings.no_cache else self.settings.cache or default_folder()
-        return CachedModel(self._backend, Cache(folder), self.meter)
+        return CachedModel(self._backend, self._cache, self.meter)
 
     @cached_property
     def setup(self) -> Setup:
@@ -70,6 +72,7 @@ class EvidenceSource:
             api=self._api,
             elicit=elicit,
             hypotheses=hypotheses,
+            sentences=settings.sentences,
             temperature=temperature,
             wording=default_templates(chats=backend.chats),
         )
@@ -102,6 +105,10 @@ class EvidenceSource:
         return (self.settings.api or "openai") if self.settings.base_url else None
 
     @cached_property
+    def _cache(self) -> Cache:
+        return Cache(None if self.settings.no_cache else self.settings.cache or default_folder())
+
+    @cached_property
     def _backend(self) -> Backend:
         settings = self.settings
         if self._api and settings.base_url:
@@ -124,6 +131,8 @@ def _check(settings: ModelSettings) -> None:
         raise RunError("--elicit yes-no uses no hypotheses. Leave it out, or choose paired")
     if settings.temperature is not None and not 0 <= settings.temperature <= 2:
         raise RunError(f"--temperature is from 0 to 2, not {settings.temperature:g}")
+    if settings.sentences is not None and settings.sentences < 1:
+        raise RunError(f"--sentences is 1 or more, not {settings.sentences}")
     if settings.seed < 0:
         raise RunError(f"--seed cannot be negative, as {settings.seed} is")
 
@@ -143,13 +152,16 @@ def _check_against(fitted: Setup, settings: ModelSettings) -> None:
         "api": settings.api,
         "elicit": settings.elicit,
         "hypotheses": settings.hypotheses,
+        "sentences": settings.sentences,
         "temperature": settings.temperature if fitted.elicit in GENERATIVE else None,
     }
     if (fitted.revision or "").startswith(FOLDER_PIN):
         del asked["model"]  # a folder may move, and is known by its weights
     for flag, value in asked.items():
         if value is not None and value != getattr(fitted, flag):
+            had = getattr(fitted, flag)
+            fitted_with = f"no --{flag}" if had is None else f"--{flag} {had}"
             raise RunError(
-                f"the profile was fitted with --{flag} {getattr(fitted, flag)}, which contradicts "
+                f"the profile was fitted with {fitted_with}, which contradicts "
                 f"--{flag} {value}. Leave the flag out, or fit a profile with it"
             )

@@ -20,6 +20,8 @@ class Setup(BaseModel):
     """None for a local model. A server's address is never stored."""
     elicit: Elicit
     hypotheses: Hypotheses
+    sentences: int | None = None
+    """How many of a passage's sentences an atom is judged on. None for all."""
     temperature: float
     wording: dict[str, str]
     """Every prompt template, so that a change of the defaults leaves a profile as it was."""
