@@ -1,5 +1,7 @@
 """Model outputs on disk. Each is committed as it arrives, so a killed run loses none."""
 
+import hashlib
+import json
 import os
 import sqlite3
 import threading
@@ -19,6 +21,11 @@ _BUSY_SECONDS = 60
 
 def default_folder() -> Path:
     return Path(os.environ.get("NEITHERNOR_CACHE") or user_cache_path("neithernor"))
+
+
+def key_of(*parts: object) -> bytes:
+    """Part of the cache's format: stored outputs are found only while this stays as it is."""
+    return hashlib.sha256(json.dumps(parts).encode()).digest()
 
 
 class Cache:

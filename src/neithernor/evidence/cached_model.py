@@ -1,6 +1,5 @@
 """A back end behind the score cache: nothing is asked twice."""
 
-import hashlib
 import json
 from collections.abc import Callable, Sequence
 from typing import Any, TypeVar
@@ -9,7 +8,7 @@ import numpy as np
 
 from neithernor.backends.base import Backend, Judgement, Outcomes, Prompt, Request
 from neithernor.errors import RowError
-from neithernor.evidence.cache import Cache
+from neithernor.evidence.cache import Cache, key_of
 from neithernor.evidence.meter import Meter
 
 Ask = TypeVar("Ask", Prompt, Request)
@@ -87,7 +86,7 @@ class CachedModel:
             content: list[Any] = ["score", ask.context, ask.query, ask.labels]
         else:
             content = ["generate", ask.text, ask.max_tokens, float(ask.temperature), ask.seed]
-        return hashlib.sha256(json.dumps([self.backend.identity, content]).encode()).digest()
+        return key_of(self.backend.identity, content)
 
 
 def _as_prompt(ask: Prompt | Request) -> Prompt:

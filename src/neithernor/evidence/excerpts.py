@@ -1,6 +1,5 @@
 """The sentences of a passage that bear most on a claim, so that the model reads only those."""
 
-import hashlib
 import json
 import re
 from collections import defaultdict
@@ -10,7 +9,7 @@ from dataclasses import dataclass, field, replace
 import numpy as np
 
 from neithernor.backends.embedder import Embedder
-from neithernor.evidence.cache import Cache
+from neithernor.evidence.cache import Cache, key_of
 from neithernor.evidence.wording import Claim
 
 # A single line break ends no sentence: text copied from a page has one on every line.
@@ -38,9 +37,8 @@ class Excerpts:
     def _nearest(self, sentences: list[str], claims: list[Claim]) -> list[list[int]]:
         """The choice is cached too, so that a fully cached run loads no model."""
         queries = [f"{claim.question} {claim.atom}".strip() for claim in claims]
-        content = ["excerpt", self.embed.checkpoint.revision, self.count, sentences]
-        digest = hashlib.sha256(json.dumps(content).encode()).hexdigest()
-        keys = [hashlib.sha256(json.dumps([digest, query]).encode()).digest() for query in queries]
+        digest = key_of("excerpt", self.embed.checkpoint.revision, self.count, sentences).hex()
+        keys = [key_of(digest, query) for query in queries]
         stored = [self.cache.get(key) for key in keys]
         if all(stored):
             return [json.loads(entry[0]) for entry in stored if entry]
