@@ -19,7 +19,7 @@ import zlib
 from dataclasses import dataclass, field
 from urllib.parse import urlsplit
 
-from neithernor.backends.server import TRIAL
+from neithernor.backends.server.base import TRIAL
 
 HANG = "hang"
 DROP = "drop"

@@ -6,7 +6,7 @@ from hypothesis import strategies as st
 from mock_server import MockServer, Reply, completion, count_tokens, default_score, failure
 
 from neithernor.backends.base import Judgement, Prompt, Request
-from neithernor.backends.chat_server import ChatServer, as_plain_text
+from neithernor.backends.server.chat_server import ChatServer, as_plain_text
 from neithernor.errors import NeitherNorWarning, RowError, RunError
 
 PROMPT = Prompt("Some passage. ", "Which?", ("A", "B"))

@@ -4,7 +4,7 @@ import pytest
 from mock_server import Reply, completion, default_score, failure
 
 from neithernor.backends.base import Judgement, Prompt, Request
-from neithernor.backends.chat_server import ChatServer
+from neithernor.backends.server.chat_server import ChatServer
 from neithernor.errors import RunError
 
 PROMPT = Prompt("Some passage. ", "Which?", ("A", "B"))

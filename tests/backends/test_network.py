@@ -10,8 +10,8 @@ import trustme
 from mock_server import MockServer, Reply
 
 from neithernor.backends.base import Judgement, Prompt
-from neithernor.backends.chat_server import ChatServer
-from neithernor.backends.network import proxy_for
+from neithernor.backends.server.chat_server import ChatServer
+from neithernor.backends.server.network import proxy_for
 from neithernor.errors import NeitherNorWarning, RunError
 
 pytestmark = pytest.mark.filterwarnings("error::neithernor.errors.NeitherNorWarning")

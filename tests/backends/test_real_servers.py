@@ -6,9 +6,9 @@ import pytest
 import urllib3
 
 from neithernor.backends.base import Judgement, Prompt, Request
-from neithernor.backends.chat_server import ChatServer, as_plain_text
 from neithernor.backends.local import LocalModel
-from neithernor.backends.systemone import SystemOne
+from neithernor.backends.server.chat_server import ChatServer, as_plain_text
+from neithernor.backends.server.systemone import SystemOne
 from neithernor.errors import RowError, RunError
 
 MODEL = "HuggingFaceTB/SmolLM2-135M-Instruct"

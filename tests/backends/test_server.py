@@ -13,13 +13,13 @@ from email.utils import formatdate
 import pytest
 from mock_server import DROP, HANG, MockServer, Reply, count_tokens, default_score, failure
 
-from neithernor.backends import retries
 from neithernor.backends.base import Judgement, Prompt
-from neithernor.backends.chat_server import ChatServer
-from neithernor.backends.dispatch import dispatch
-from neithernor.backends.endpoint import Endpoint, Fault
-from neithernor.backends.systemone import SystemOne
-from neithernor.backends.throttle import Throttle
+from neithernor.backends.server import retries
+from neithernor.backends.server.chat_server import ChatServer
+from neithernor.backends.server.dispatch import dispatch
+from neithernor.backends.server.endpoint import Endpoint, Fault
+from neithernor.backends.server.systemone import SystemOne
+from neithernor.backends.server.throttle import Throttle
 from neithernor.errors import NeitherNorWarning, RowError, RunError
 
 KEY = "sk-test-0123456789abcdef"
@@ -393,7 +393,7 @@ def test_ctrl_c_ends_the_process_whatever_it_waits_for(server, stage, fault):
     setattr(server, stage, lambda call: fault)
     script = f"""
 import signal, sys
-from neithernor.backends.chat_server import ChatServer, Prompt
+from neithernor.backends.server.chat_server import ChatServer, Prompt
 assert not {{"urllib3", "torch"}} & sys.modules.keys()
 signal.signal(signal.SIGINT, signal.default_int_handler)
 try:

@@ -4,7 +4,7 @@ import pytest
 from mock_server import MockServer, Reply, default_score, failure
 
 from neithernor.backends.base import Judgement, Prompt, Request
-from neithernor.backends.systemone import SystemOne
+from neithernor.backends.server.systemone import SystemOne
 from neithernor.errors import RowError, RunError
 
 YES_NO = ("yes", "no")

@@ -6,12 +6,12 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any, Self, TypeVar
 
 from neithernor.backends.base import Backend
-from neithernor.backends.chat_server import ChatServer
 from neithernor.backends.classifier import Classifier, is_classifier
 from neithernor.backends.embedder import Embedder
 from neithernor.backends.local import LocalModel
+from neithernor.backends.server.chat_server import ChatServer
+from neithernor.backends.server.systemone import SystemOne
 from neithernor.backends.store import default_folder
-from neithernor.backends.systemone import SystemOne
 from neithernor.judges.cache import Cache
 from neithernor.judges.cached_model import CachedModel
 from neithernor.judges.meter import Meter

@@ -5,9 +5,8 @@ from collections.abc import Sequence
 from threading import Event
 
 from neithernor.backends.base import Judgement, Outcomes, Prompt, Request, Usage
-from neithernor.backends.endpoint import Json
 from neithernor.backends.labels import label_of
-from neithernor.backends.server import (
+from neithernor.backends.server.base import (
     DEFAULT_TIMEOUT,
     TRIAL,
     Server,
@@ -15,6 +14,7 @@ from neithernor.backends.server import (
     likely_tokens,
     refuse_hidden,
 )
+from neithernor.backends.server.endpoint import Json
 from neithernor.errors import RowError, RunError
 
 MAX_QUESTIONS = 64

@@ -8,7 +8,8 @@ from functools import partial
 from threading import Event
 
 from neithernor.backends.base import Judgement, Outcomes, Prompt, Request, T, Usage
-from neithernor.backends.chat_replies import (
+from neithernor.backends.server.base import TRIAL, Server, by_context, likely_tokens, refuse_hidden
+from neithernor.backends.server.chat_replies import (
     WITHOUT_LOGPROBS,
     CutShort,
     NoLogprobs,
@@ -16,9 +17,8 @@ from neithernor.backends.chat_replies import (
     label_shares,
     written_text,
 )
-from neithernor.backends.dialect import NO_PROVIDER, Dialect, wants_room
-from neithernor.backends.endpoint import Json, Refusal
-from neithernor.backends.server import TRIAL, Server, by_context, likely_tokens, refuse_hidden
+from neithernor.backends.server.dialect import NO_PROVIDER, Dialect, wants_room
+from neithernor.backends.server.endpoint import Json, Refusal
 from neithernor.errors import RowError, RunError, warn
 
 _TEMPLATE_TOKENS = 20

@@ -4,8 +4,8 @@ import re
 from dataclasses import dataclass, replace
 from typing import Self
 
-from neithernor.backends.chat_replies import CutShort
-from neithernor.backends.endpoint import Json, Refusal
+from neithernor.backends.server.chat_replies import CutShort
+from neithernor.backends.server.endpoint import Json, Refusal
 
 _LIMITS = ("max_completion_tokens", "max_tokens")
 # In the order in which they are given up when a server refuses a request without saying why.

@@ -6,7 +6,7 @@ import threading
 import time
 from collections.abc import Callable
 
-from neithernor.backends.endpoint import Denial, Fault, Json, Refusal
+from neithernor.backends.server.endpoint import Denial, Fault, Json, Refusal
 
 FIRST_WAIT = 0.5
 LONGEST_WAIT = 120.0

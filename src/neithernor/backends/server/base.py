@@ -11,10 +11,10 @@ from functools import cached_property, partial
 from typing import ClassVar
 
 from neithernor.backends.base import Prompt, Usage
-from neithernor.backends.dispatch import Job, T, dispatch
-from neithernor.backends.endpoint import Absence, Denial, Endpoint, Fault, Json, Refusal
-from neithernor.backends.retries import Breaker, persist
-from neithernor.backends.throttle import Throttle
+from neithernor.backends.server.dispatch import Job, T, dispatch
+from neithernor.backends.server.endpoint import Absence, Denial, Endpoint, Fault, Json, Refusal
+from neithernor.backends.server.retries import Breaker, persist
+from neithernor.backends.server.throttle import Throttle
 from neithernor.errors import RowError, RunError, warn
 
 DEFAULT_TIMEOUT = 300.0

@@ -4,7 +4,7 @@ import os
 import re
 from urllib.parse import SplitResult, parse_qsl, unquote
 
-from neithernor.backends.network import basic_login, is_this_machine
+from neithernor.backends.server.network import basic_login, is_this_machine
 from neithernor.errors import RunError, warn
 
 _AZURE_VARIABLES = {"OPENAI_API_KEY": "AZURE_OPENAI_API_KEY"}

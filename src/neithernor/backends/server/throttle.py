@@ -4,8 +4,8 @@ import threading
 from collections.abc import Iterator
 from contextlib import contextmanager
 
-from neithernor.backends.endpoint import Fault, Json
-from neithernor.backends.retries import Send
+from neithernor.backends.server.endpoint import Fault, Json
+from neithernor.backends.server.retries import Send
 
 # One failure in company may be chance. After this many, the request is sent alone.
 _FAILURES_IN_COMPANY = 2

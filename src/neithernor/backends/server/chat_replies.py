@@ -4,8 +4,8 @@ import math
 import re
 from collections.abc import Sequence
 
-from neithernor.backends.endpoint import FILTERED, Json
 from neithernor.backends.labels import is_markup, label_of, normalise
+from neithernor.backends.server.endpoint import FILTERED, Json
 from neithernor.errors import RowError
 
 WITHOUT_LOGPROBS = "Use --elicit sampled or --elicit verbalized, or --api systemone if it has that"

@@ -12,8 +12,8 @@ from functools import cached_property
 from typing import TYPE_CHECKING, Any
 from urllib.parse import SplitResult, urlsplit
 
-from neithernor.backends.credentials import Credentials, login_secrets
-from neithernor.backends.network import open_pool, proxy_for, without_login
+from neithernor.backends.server.credentials import Credentials, login_secrets
+from neithernor.backends.server.network import open_pool, proxy_for, without_login
 from neithernor.errors import RowError, RunError
 
 if TYPE_CHECKING:
