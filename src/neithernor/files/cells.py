@@ -44,6 +44,18 @@ class SheetError(str):
     """What a failed formula shows, such as `#DIV/0!`."""
 
 
+class Repeated(str):
+    """The values of a repeated tag, such as a reference's keywords. Reads as their joined text."""
+
+    values: tuple[str, ...]
+
+    @classmethod
+    def of(cls, values: Sequence[str], separator: str = "; ") -> Self:
+        cell = cls(separator.join(values))
+        cell.values = tuple(values)
+        return cell
+
+
 def is_empty(cell: object) -> bool:
     if isinstance(cell, str):
         return not cell.strip()
