@@ -3,7 +3,7 @@
 import re
 from dataclasses import dataclass, replace
 
-from neithernor.drafting import vocabulary as v
+from neithernor.drafting import old_vocabulary as v
 from neithernor.drafting.words import (
     Words,
     can_be_noun,

@@ -3,7 +3,7 @@
 import re
 from dataclasses import dataclass, field, replace
 
-from neithernor.drafting import vocabulary as v
+from neithernor.drafting import old_vocabulary as v
 from neithernor.drafting.clauses import (
     SEPARATORS,
     Clause,
@@ -13,6 +13,7 @@ from neithernor.drafting.clauses import (
     plain,
     without_negation,
 )
+from neithernor.drafting.coordination import pieces
 from neithernor.drafting.counts import ALL, ANY, QUANTIFIER, Count, count_of
 from neithernor.drafting.fragments import (
     Topic,
@@ -23,7 +24,6 @@ from neithernor.drafting.fragments import (
     statements,
 )
 from neithernor.drafting.inline_lists import EXCEPTION, inline_list
-from neithernor.drafting.lists import pieces
 from neithernor.drafting.outline import Item, numbered_inline
 from neithernor.drafting.sources import Sources
 from neithernor.drafting.splitting import Splitter, beside, clause_cuts, joined, negated

@@ -3,9 +3,9 @@
 import re
 from dataclasses import dataclass, replace
 
-from neithernor.drafting import vocabulary as v
+from neithernor.drafting import old_vocabulary as v
 from neithernor.drafting.clauses import SEPARATORS, Clause, head_of, starts_description
-from neithernor.drafting.lists import Cut, separators
+from neithernor.drafting.coordination import Cut, separators
 from neithernor.drafting.words import (
     LIST,
     Words,

@@ -3,9 +3,9 @@
 from dataclasses import replace
 from itertools import pairwise
 
-from neithernor.drafting import vocabulary as v
+from neithernor.drafting import old_vocabulary as v
 from neithernor.drafting.clauses import head_of, starts_description
-from neithernor.drafting.lists import (
+from neithernor.drafting.coordination import (
     MIXED,
     Coordination,
     Cut,

@@ -6,7 +6,7 @@ from collections.abc import Iterator
 from dataclasses import dataclass, field, replace
 from typing import Literal
 
-from neithernor.drafting import vocabulary as v
+from neithernor.drafting import old_vocabulary as v
 from neithernor.drafting.clauses import clause_of, is_demand
 from neithernor.drafting.counts import QUANTIFIER
 from neithernor.drafting.criteria import Context, Reader

@@ -3,7 +3,7 @@
 import re
 from collections.abc import Callable, Sequence
 
-from neithernor.drafting import vocabulary as v
+from neithernor.drafting import old_vocabulary as v
 from neithernor.drafting.sources import Sources, fault_of
 from neithernor.drafting.splitting import MOST_ATOMS
 from neithernor.drafting.words import is_english

@@ -2,9 +2,9 @@
 
 import re
 
-from neithernor.drafting import vocabulary as v
+from neithernor.drafting import old_vocabulary as v
 from neithernor.drafting.clauses import SEPARATORS, head_of
-from neithernor.drafting.lists import (
+from neithernor.drafting.coordination import (
     separators,
 )
 from neithernor.drafting.words import (

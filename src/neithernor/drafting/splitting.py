@@ -3,7 +3,7 @@
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
 
-from neithernor.drafting import vocabulary as v
+from neithernor.drafting import old_vocabulary as v
 from neithernor.drafting.clauses import (
     Clause,
     clause_of,
@@ -11,7 +11,7 @@ from neithernor.drafting.clauses import (
     main_verb,
     without_negation,
 )
-from neithernor.drafting.lists import (
+from neithernor.drafting.coordination import (
     Coordination,
     Cut,
     loosest,

@@ -3,9 +3,9 @@
 from collections.abc import Iterator
 from itertools import pairwise
 
-from neithernor.drafting import vocabulary as v
+from neithernor.drafting import old_vocabulary as v
 from neithernor.drafting.clauses import SEPARATORS, starts_description
-from neithernor.drafting.lists import (
+from neithernor.drafting.coordination import (
     Coordination,
     Cut,
     loosest,

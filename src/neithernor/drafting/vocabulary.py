@@ -1,161 +1,107 @@
-"""The English that a dictionary of word forms does not hold."""
+"""The few English words that reading a text's structure depends on."""
+
+from functools import cache
 
 
 def _words(text: str) -> frozenset[str]:
     return frozenset(text.split())
 
 
-def _phrases(text: str) -> tuple[str, ...]:
-    return tuple(" ".join(phrase.split()) for phrase in text.split(","))
-
-
-ARTICLES = _words("a an the")
-DETERMINERS = ARTICLES | _words(
-    """any all some each every no another other its their his her our your my this these those
-    several multiple many one two three four five six seven eight nine ten"""
-)
-PRONOUNS = _words(
-    """it they he she we you i there someone somebody anyone anybody something anything them him
-    us me others itself themselves"""
-)
+DETERMINERS = _words("a an the another other their your its his her")
 PREPOSITIONS = _words(
     """of in on at to for from with without by about as into onto over under within during among
-    after before since until between against across through via per than versus vs vs. toward
-    towards outside inside beyond below above regarding concerning upon around near namely"""
+    after before since until between against across through via per versus vs outside inside
+    beyond below above"""
 )
-RELATIVES = _words("that which who whom whose where when whether because while if")
-CONJUNCTIONS = _words("and or nor but")
-CORRELATIVES = _words("either both neither")
-BE = _words("is are was were be been being am")
-DO = _words("do does did")
-MODALS = _words("must should shall can could may might will would")
-FINITE_AUXILIARIES = MODALS | DO | _words("is are was were am has have had")
-ADVERBS = _words(
-    "also only just already still not never always ever very too otherwise then now yet even often"
+AUXILIARIES = _words(
+    """is are was were am be been being has have had do does did must should shall can could may
+    might will would cannot"""
 )
-NEGATING = _words("not no never without non nor neither except excluding")
-
-ITEM_NOUNS = _words(
-    """study paper article publication record manuscript research work ticket claim post comment
-    message email text document request complaint case application submission content item order
-    call conversation reply thread listing invoice contract incident issue entry report review
-    trial proposal transaction account video image ad resume grant product question"""
+PRONOUNS = _words("it they he she we you i there this them him us me someone anyone")
+FUNCTION_WORDS = (
+    DETERMINERS
+    | PREPOSITIONS
+    | AUXILIARIES
+    | PRONOUNS
+    | _words(
+        """and or nor but not no never none neither either both that which who whom whose where
+        when whether because while if unless except such like including excluding so otherwise
+        else etc similar equivalent one two three four five six seven eight nine ten"""
+    )
 )
-"""What a rule may be about, one to a row."""
-STUDY_NOUNS = _words("study paper article publication manuscript research work record trial")
-STUDY_KINDS = STUDY_NOUNS | _words(
-    """review report series letter editorial abstract commentary comment rct cct survey experiment
-    analysis meta-analysis protocol thesis dissertation book chapter guideline note opinion preprint
-    poster proceeding literature design duplicate erratum tutorial keynote evaluation piece"""
-)
-PARTICIPANTS = _words("patient participant subject people person individual population anyone")
-PEOPLE = PARTICIPANTS | _words(
-    """adult child adolescent infant neonate newborn baby woman man male female girl boy student
-    worker employee parent mother father smoker volunteer inpatient outpatient teenager youth
-    veteran nurse doctor physician teacher caregiver carer survivor resident athlete human animal
-    rat mouse rodent elderly senior toddler pupil professional member attendant those"""
-)
-AGENTS = _words(
-    """customer user author writer sender claimant policyholder applicant candidate client
-    caller poster commenter driver owner buyer seller member tenant reviewer agent company
-    insured"""
+QUANTIFYING = _words("only all every each any most mostly mainly always solely same few")
+"""Words under which a list does not distribute: "only A or B" is not "only A" or "only B"."""
+COMPARING = _words(
+    """than more less fewer older younger later earlier higher lower greater longer shorter larger
+    smaller better worse equal newer sooner up down"""
 )
 
-COMMON_VERBS = _words(
-    """test report measure use include contain mention describe compare evaluate assess examine
-    investigate discuss present propose provide address cover involve concern focus study review
-    show state say ask request demand want need require threaten insult attack target promote
-    advertise share post link name cite quote offer sell claim cause affect exceed lack receive
-    take give make enrol enroll recruit analyse analyze apply collect administer treat undergo
-    suffer live work hold own meet pay submit file attach express refer relate reveal praise
-    mock encourage harass block list lose miss return cancel charge order contact call purchase
-    buy speak smoke drink follow last cost fail crash arrive occur happen complain result look"""
+DISTRIBUTING_VERBS = _words(
+    """test measure mention describe discuss report evaluate assess examine investigate study use
+    include contain involve concern cover enrol recruit ask request demand want need receive get
+    take give own hold sell buy export import offer promote advertise share post attach show cite
+    name express live work speak write publish conduct suffer diagnose treat cause affect pay
+    claim apply complain refer focus plan make provide submit bear"""
 )
-INTRANSITIVE = _words(
-    """ask arrive occur happen fail complain apply result focus rely consist live work
-    participate suffer die last respond refer agree appear lapse expire start begin end stop go
-    come take"""
+"""Verbs for which "V A or B" means "V A, or V B". "Compare", "lack" and "allow" are not."""
+OTHER_VERBS = _words(
+    """smoke drink swear shout threaten insult attack mock harass lie cheat steal die fail refuse
+    arrive leave agree complain apologise apologize speak sell buy suffer ask want seem feel say
+    think know go come lack meet earn qualify require intend expect care"""
 )
-VERBS_WITH_PREPOSITION = _phrases(
-    "link to, focus on, call for, result in, report on, comment on, appeal to, work in, live in"
-)
-WANT_A_COMPLEMENT = _words(
-    """history diagnosis prevalence incidence risk rate type kind form use symptom sign effect
-    efficacy effectiveness safety knowledge understanding prevention treatment management
-    planning implementation loss theft sale purchase photo photograph image picture video copy
-    proof evidence number frequency severity duration level measure presence absence cause
-    result case report study trial review analysis evaluation assessment development design
-    promotion depiction description glorification one any all member part view experience
-    attitude change repair replacement cost detection cancellation mention accuracy quantity
-    quality impact outcome dose"""
-)
-"""Nouns whose "of …" belongs to every item of a list before or after them."""
-MASS_NOUNS = _words(
-    """information evidence advice data research literature content damage spam money help
-    support compensation credit care treatment therapy surgery pain software equipment proof
-    work feedback violence harassment abuse nudity fraud theft medication insurance placebo cash
-    access"""
-)
-LANGUAGES = _words(
-    """english german french spanish portuguese dutch italian chinese japanese korean russian
-    arabic swedish danish norwegian finnish polish turkish greek persian hindi"""
-)
-CLASSIFIERS = (
-    _words(
-        """head neck back chest heart lung liver kidney breast skin bone joint knee hip shoulder
-        brain eye ear bowel colon stomach bladder prostate blood muscle hand foot ankle wrist"""
-    ),
-    _words("fire water flood storm smoke wind hail frost mould mold"),
-    _words("billing login payment account password shipping delivery security privacy network"),
-    _words("drug alcohol substance tobacco cannabis"),
-    _words(
-        "cohort case-control cross-sectional longitudinal animal human cell laboratory "
-        "pilot feasibility"
-    ),
-    _words("conference journal workshop magazine newspaper"),
-    _words("credit debit gift"),
-    _words("home car auto travel health life motor property"),
-    _words("phone email home postal street"),
-    _words("hardware software"),
-)
-"""Nouns that stand side by side before one head, as in "chest or back pain"."""
+_IRREGULAR = {
+    "get": "got getting",
+    "take": "took taken",
+    "give": "gave given",
+    "hold": "held",
+    "sell": "sold",
+    "buy": "bought",
+    "show": "shown",
+    "speak": "spoke spoken",
+    "write": "wrote written",
+    "pay": "paid",
+    "make": "made",
+    "bear": "born",
+    "enrol": "enrolled enroll enrolls",
+    "plan": "planned planning",
+    "submit": "submitted",
+}
 
-FIXED_PHRASES = _phrases(
-    """research and development, terms and conditions, health and safety, wear and tear,
-    head and neck, trial and error, supply and demand, mergers and acquisitions,
-    profit and loss, bed and breakfast, black and white, salt and pepper, bread and butter,
-    fish and chips, law and order, pros and cons, cause and effect, checks and balances,
-    rock and roll, obstetrics and gynecology, obstetrics and gynaecology,
-    accident and emergency, oil and gas, ear nose and throat, hand foot and mouth,
-    foot and mouth, signs and symptoms, hit and run, shipping and handling,
-    postage and packaging, postage and packing, drag and drop, cut and paste, copy and paste,
-    plug and play, point and click, search and rescue, pain and suffering,
-    breaking and entering, assault and battery, cease and desist, null and void, room and board,
-    food and drink, food and beverage, arts and crafts, question and answer,
-    questions and answers, back and forth, up and running, up and down, on and off,
-    now and then, again and again, over and over, before and after, test and treat,
-    watch and wait, wait and see, track and field, track and trace, command and control,
-    verification and validation, monitoring and evaluation, diversity and inclusion,
-    learning and development, sales and marketing, trust and safety, acceptance and commitment,
-    cleft lip and palate, dilation and curettage, incision and drainage, pins and needles,
-    aches and pains, ups and downs, odds and ends, bait and switch, pump and dump,
-    click and collect, pick and pack, brick and mortar, bricks and mortar, parts and labour,
-    parts and labor, fixtures and fittings, goods and services, lost and found, name and shame,
-    divide and conquer, branch and bound, rise and fall, give and take, nuts and bolts,
-    property and casualty, errors and omissions, directors and officers, slip and fall,
-    death and dismemberment, materials and methods, strength and conditioning, mac and cheese,
-    macaroni and cheese, gin and tonic, peace and quiet, safe and sound, sick and tired,
-    information and communication, science and technology, health and social care,
-    drum and bass, water and sanitation, rules and regulations, policies and procedures,
-    heating and cooling, health and wellbeing, health and well-being,
-    morbidity and mortality conference, q and a, r and d, and so on, and so forth,
-    with or without, with and without, whether or not, more or less, sooner or later,
-    all or nothing, yes or no, true or false, fight or flight, life or death, make or break,
-    trick or treat, hit or miss, length of stay, quality of life, standard of care,
-    treatment as usual, care as usual, activities of daily living, date of birth,
-    range of motion, shortness of breath, loss of consciousness, denial of service,
-    terms of service, code of conduct, conflict of interest, proof of purchase, point of care,
-    out of stock, act of god, acts of god, in vitro, in vivo, in silico, ex vivo,
-    letter to the editor, letters to the editor, no treatment, no intervention,
-    not otherwise specified"""
+MODIFIERS = _words(
+    """severe mild moderate chronic acute active serious major minor recent previous prior current
+    new old used high low large small big long short early late false true good bad poor valid
+    full partial public private north south east west northern southern eastern western central
+    upper left right red green blue black white male female untreated suspected confirmed
+    persistent permanent temporary written signed"""
 )
+"""Adjectives with no telling ending, or that often describe every item of a list."""
+NOUNS_LIKE_ADJECTIVES = _words(
+    """trial denial animal hospital journal material editorial tutorial funeral referral rental
+    mineral capital signal criminal professional official clinic music traffic topic logic panic
+    fabric plastic mechanic epidemic pandemic antibiotic"""
+)
+PLURAL_MODIFIERS = _words("sports arts sales savings news goods systems weapons customs diabetes")
+HEAD_NOUNS = _words("pain disease disorder failure syndrome therapy refund receipt review trial")
+"""Nouns that end a phrase far more often than they describe the next noun."""
+
+
+@cache
+def verb_forms(verbs: frozenset[str]) -> frozenset[str]:
+    """Every form of the verbs. The regular endings also make a few non-words, which do no harm."""
+    forms = set(verbs)
+    for verb in verbs:
+        stem = verb.removesuffix("e")
+        forms.update([third_person(verb), stem + "ed", stem + "ing", verb[:-1] + "ied"])
+        forms.update(_IRREGULAR.get(verb, "").split())
+    return frozenset(forms)
+
+
+def third_person(verb: str) -> str:
+    """The form that follows "it": "tests" for "test"."""
+    if irregular := {"have": "has", "be": "is", "are": "is", "were": "was"}.get(verb):
+        return irregular
+    if verb.endswith(("s", "sh", "ch", "x", "o")):
+        return verb + "es"
+    if verb.endswith("y") and verb[-2:-1] not in "aeiou":
+        return verb[:-1] + "ies"
+    return verb + "s"

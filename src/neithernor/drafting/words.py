@@ -11,7 +11,7 @@ from typing import Literal
 
 from lemminflect import getAllInflections, getAllLemmas
 
-from neithernor.drafting import vocabulary as v
+from neithernor.drafting import old_vocabulary as v
 from neithernor.parsing.rule_files import normal_wording
 
 Words = tuple[str, ...]

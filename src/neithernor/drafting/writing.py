@@ -8,7 +8,7 @@ from typing import Any
 
 import yaml
 
-from neithernor.drafting import vocabulary as v
+from neithernor.drafting import old_vocabulary as v
 from neithernor.drafting.sources import Source, Sources
 from neithernor.parsing.rule_files import NOTHING, TOP_KEYS
 
