@@ -111,3 +111,17 @@ def test_its_identity_needs_no_torch(tmp_path):
         "Classifier(sys.argv[1]).identity; sys.exit('torch' in sys.modules)"
     )
     subprocess.run([sys.executable, "-c", script, tmp_path], check=True)
+
+
+def test_three_labels_give_entailment_neutral_and_contradiction(tmp_path):
+    model = classifier("bert")
+    three_way = Classifier(saved(tmp_path / "three", model))
+    prompts = [Prompt("a b", "c", labels) for labels in [("yes", "unknown", "no"), ("yes", "no")]]
+    assert three_way.has_neutral and "_pass" not in vars(three_way)
+    three, two = in_order(three_way.score(prompts))
+    logits = model(**tokenizer()("a b", "c", return_tensors="pt")).logits
+    neutral, entailment, contradiction = logits[0].softmax(0).tolist()
+    assert three.probabilities == pytest.approx((entailment, neutral, contradiction), abs=1e-5)
+    assert two.probabilities == pytest.approx((entailment, 1 - entailment), abs=1e-5)
+    two_way = classifier("bert", ("entailment", "not_entailment"))
+    assert not Classifier(saved(tmp_path / "two", two_way)).has_neutral

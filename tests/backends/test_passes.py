@@ -13,6 +13,7 @@ from tiny_models import causal, tiny
 from transformers import AutoModelForSeq2SeqLM
 
 from neithernor.backends import lanes, trie_pass
+from neithernor.backends.packing import Pack, PackedPrompt
 from neithernor.backends.passes import PlainPass, by_length
 from neithernor.backends.stepped_attention import use_stepped_attention
 from neithernor.backends.t5_pass import T5Pass
@@ -159,7 +160,7 @@ def test_batches_keep_to_the_budget_and_lose_nothing(lengths, budget):
 )
 def test_the_t5_pass_equals_the_plain_pass(settings):
     model, asked = t5(**settings), prompts()
-    hidden, logits = through(T5Pass(model, 1000), asked)
+    hidden, logits = through(T5Pass(model, 1000), [PackedPrompt(Pack.of_one(ids)) for ids in asked])
     plain_hidden, plain_logits = through(PlainPass(model, 5000), asked)
     assert_close(logits, alone(model, asked))
     assert_close(logits, plain_logits)

@@ -16,6 +16,7 @@ from transformers.models.t5.modeling_t5 import T5Attention
 from neithernor.backends.base import Request
 from neithernor.backends.checkpoint import Checkpoint
 from neithernor.backends.loaded import load_tokens
+from neithernor.backends.packing import Pack, PackedPrompt
 from neithernor.backends.t5_int8 import Int8T5
 from neithernor.backends.t5_tokenizer import load_t5_tokens
 from neithernor.errors import RunError
@@ -56,6 +57,10 @@ def tiny(tmp_path, tokens, monkeypatch):
     return make
 
 
+def alone(ids):
+    return PackedPrompt(Pack.of_one(ids))
+
+
 def gap(found, wanted):
     return np.linalg.norm(found - wanted.numpy()) / np.linalg.norm(wanted.numpy())
 
@@ -65,7 +70,7 @@ def gap(found, wanted):
 )
 def test_states_and_probabilities_are_close_to_float(tiny, saved):
     model, int8 = tiny(**saved)
-    found = dict(int8.first_tokens(PROMPTS))
+    found = dict(int8.first_tokens([alone(ids) for ids in PROMPTS]))
     for index, ids in enumerate(PROMPTS):
         start = torch.tensor([[0]])
         plain = model(torch.tensor([ids]), decoder_input_ids=start, output_hidden_states=True)
@@ -74,15 +79,15 @@ def test_states_and_probabilities_are_close_to_float(tiny, saved):
         assert gap(found[index].hidden[:64], last) < 0.03
         assert gap(found[index].hidden[64:], plain.encoder_last_hidden_state[0].mean(0)) < 0.03
         assert gap(np.log(found[index].probabilities), plain.logits[0, 0].log_softmax(0)) < 0.03
-        ((_, alone),) = int8.first_tokens([ids])
-        assert alone.hidden == pytest.approx(found[index].hidden, abs=5e-4)
+        ((_, single),) = int8.first_tokens([alone(ids)])
+        assert single.hidden == pytest.approx(found[index].hidden, abs=5e-4)
 
 
 def test_later_steps_of_the_decoder_are_close_to_float(tiny):
     model, int8 = tiny()
     ids, reply = PROMPTS[1], PROMPTS[2]
     wanted = model(torch.tensor([ids]), decoder_input_ids=torch.tensor([[0, *reply]])).logits[0]
-    encoded, padding = int8.encode([ids]), np.zeros((1, 1, len(ids)), np.float32)
+    encoded, padding = int8.encode([Pack.of_one(ids)]), np.zeros((1, 1, len(ids)), np.float32)
     _, _, past = int8._step(encoded, padding)
     for token, logits in zip(reply, wanted[1:], strict=True):
         _, found, past = int8._step(encoded, padding, [token], past)

@@ -25,6 +25,19 @@ class Prompt:
     """The part that other prompts share."""
     query: str
     labels: tuple[str, ...]
+    beside: tuple[str, ...] = ()
+    """The queries that are read with `context` in one pass, its own included, in a fixed order.
+
+    The score depends on them. Only a back end that `reads_together` takes notice.
+    """
+
+    def __post_init__(self) -> None:
+        if self.beside and self.query not in self.beside:
+            raise ValueError("a prompt's `beside` must include its own query")
+
+    @property
+    def alone(self) -> bool:
+        return all(query == self.query for query in self.beside)
 
     @property
     def text(self) -> str:
@@ -70,6 +83,10 @@ class Backend(Protocol):
     @property
     def chats(self) -> bool:
         """Whether this is a chat model, which must be told the form of its reply."""
+
+    @property
+    def reads_together(self) -> bool:
+        """Whether it reads a context once for all the queries that are `beside` each other."""
 
     def score(self, prompts: Sequence[Prompt], *, hidden: bool = False) -> Outcomes[Judgement]: ...
 

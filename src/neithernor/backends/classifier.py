@@ -7,7 +7,7 @@ import re
 from abc import ABC, abstractmethod
 from collections.abc import Mapping, Sequence
 from functools import cached_property
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, NamedTuple
 
 from neithernor.backends.base import Judgement, Outcomes, Prompt, Request, Usage
 from neithernor.backends.checkpoint import Checkpoint
@@ -28,8 +28,15 @@ def is_classifier(config: Mapping[str, Any]) -> bool:
     return any(name.endswith("ForSequenceClassification") for name in architectures)
 
 
-def entailed_label(name: str, config: Mapping[str, Any]) -> int:
-    """Which of the model's outputs means entailment."""
+class Outputs(NamedTuple):
+    """Which of a classifier's outputs means what. A two-way model has only the first."""
+
+    entailment: int
+    neutral: int | None = None
+    contradiction: int | None = None
+
+
+def read_outputs(name: str, config: Mapping[str, Any]) -> Outputs:
     labels = config.get("id2label") or {0: "LABEL_0", 1: "LABEL_1"}
     found = [int(at) for at, label in labels.items() if _ENTAILED.fullmatch(label.casefold())]
     others = [label for label in labels.values() if _NOT_ENTAILED.fullmatch(label.casefold())]
@@ -40,19 +47,27 @@ def entailed_label(name: str, config: Mapping[str, Any]) -> int:
             "MoritzLaurer/deberta-v3-base-zeroshot-v2.0. If this is one, name its labels in its "
             "config's id2label: entailment, and not_entailment or neutral and contradiction"
         )
-    return found[0]
+    by_stem = {label.casefold()[:7]: int(at) for at, label in labels.items()}
+    if len(labels) == 3 and {"neutral", "contrad"} <= by_stem.keys():
+        return Outputs(found[0], by_stem["neutral"], by_stem["contrad"])
+    return Outputs(found[0])
 
 
 class EntailmentModel(ABC):
-    """Reads a prompt's `context` as the premise and its `query` as the hypothesis."""
+    """Reads a prompt's `context` as the premise and its `query` as the hypothesis.
+
+    Two labels stand for entailment and its absence. Three stand for entailment, neutral and
+    contradiction, and need a model that `has_neutral`.
+    """
 
     name: str
     usage: Usage
     chats = False
+    reads_together = False
 
     @property
     @abstractmethod
-    def _entailed(self) -> int: ...
+    def _outputs(self) -> Outputs: ...
 
     @property
     @abstractmethod
@@ -62,8 +77,14 @@ class EntailmentModel(ABC):
     @abstractmethod
     def _pass(self) -> PairPass: ...
 
+    @property
+    def has_neutral(self) -> bool:
+        return self._outputs.neutral is not None
+
     def score(self, prompts: Sequence[Prompt], *, hidden: bool = False) -> Outcomes[Judgement]:
-        entailed = self._entailed
+        outputs = self._outputs
+        if not self.has_neutral and any(len(prompt.labels) == 3 for prompt in prompts):
+            raise RunError(f"{self.name} has no neutral label, so it cannot give three answers")
         encoded = {}
         for index, prompt in enumerate(prompts):
             try:
@@ -76,9 +97,12 @@ class EntailmentModel(ABC):
         for at, probabilities, state in self._pass(list(encoded.values())):
             self.usage.calls += 1
             self.usage.tokens += len(encoded[indices[at]]["input_ids"])
-            chance = probabilities[entailed]
+            chance = probabilities[outputs.entailment]
+            shares: tuple[float, ...] = (chance, 1 - chance)
+            if len(prompts[indices[at]].labels) == 3:
+                shares = tuple(probabilities[output] for output in outputs if output is not None)
             if math.isfinite(chance):
-                yield indices[at], Judgement((chance, 1 - chance), state if hidden else None)
+                yield indices[at], Judgement(shares, state if hidden else None)
             else:
                 yield indices[at], RowError("the model gave NaN. Try --precision float32")
 
@@ -131,8 +155,8 @@ class Classifier(EntailmentModel):
         return "float32" if self._asked_precision == "auto" else self._asked_precision
 
     @cached_property
-    def _entailed(self) -> int:
-        return entailed_label(self.checkpoint.name, self.checkpoint.config)
+    def _outputs(self) -> Outputs:
+        return read_outputs(self.checkpoint.name, self.checkpoint.config)
 
     @cached_property
     def _tokens(self) -> PairTokens:

@@ -11,7 +11,7 @@ import transformers
 
 from neithernor.backends.base import Usage
 from neithernor.backends.checkpoint import FOLDER_PIN
-from neithernor.backends.classifier import EntailmentModel, entailed_label, is_classifier
+from neithernor.backends.classifier import EntailmentModel, Outputs, is_classifier, read_outputs
 from neithernor.backends.language_model import LanguageModel
 from neithernor.backends.loaded import LoadedModel
 from neithernor.backends.pair_pass import PairPass
@@ -78,6 +78,10 @@ class HeldLanguageModel(Held, LanguageModel):
     def chats(self) -> bool:
         return not self._model.config.is_encoder_decoder
 
+    @property
+    def reads_together(self) -> bool:
+        return bool(self._model.config.model_type == "t5")
+
     @cached_property
     def _tokens(self) -> Tokens:
         self._tokenizer.model_max_length = 10**9  # `Tokens` keeps to the window
@@ -90,8 +94,8 @@ class HeldLanguageModel(Held, LanguageModel):
 
 class HeldClassifier(Held, EntailmentModel):
     @property
-    def _entailed(self) -> int:
-        return entailed_label(self.name, self._model.config.to_dict())
+    def _outputs(self) -> Outputs:
+        return read_outputs(self.name, self._model.config.to_dict())
 
     @cached_property
     def _tokens(self) -> PairTokens:

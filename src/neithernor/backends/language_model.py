@@ -3,10 +3,12 @@
 from __future__ import annotations
 
 from abc import ABC, abstractmethod
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
+from functools import cache
 from typing import TYPE_CHECKING
 
 from neithernor.backends.base import Judgement, Outcomes, Prompt, Request, Usage
+from neithernor.backends.packing import Pack, PackedPrompt, pack_prompts
 from neithernor.errors import RowError
 
 if TYPE_CHECKING:
@@ -24,6 +26,10 @@ class LanguageModel(ABC):
 
     @property
     @abstractmethod
+    def reads_together(self) -> bool: ...
+
+    @property
+    @abstractmethod
     def _tokens(self) -> Tokens: ...
 
     @property
@@ -32,21 +38,23 @@ class LanguageModel(ABC):
 
     def score(self, prompts: Sequence[Prompt], *, hidden: bool = False) -> Outcomes[Judgement]:
         encoded = {}
-        for index, prompt in enumerate(prompts):
+        for index, packed in enumerate(self._packed(prompts)):
+            if isinstance(packed, RowError):
+                yield index, packed
+                continue
             try:
-                encoded[index] = (
-                    self._tokens.encode(prompt.text),
-                    self._tokens.label_ids(prompt.labels),
-                )
+                encoded[index] = packed, self._tokens.label_ids(prompts[index].labels)
             except RowError as error:
                 yield index, error
         if not encoded:
             return
         indices = list(encoded)
-        for at, reply in self._loaded.first_tokens([ids for ids, _ in encoded.values()]):
+        read: set[Pack] = set()
+        for at, reply in self._loaded.first_tokens([packed for packed, _ in encoded.values()]):
             index = indices[at]
-            ids, label_ids = encoded[index]
-            self._count(len(ids))
+            (pack, _), label_ids = encoded[index]
+            self._count(0 if pack in read else len(pack))
+            read.add(pack)
             try:
                 yield index, reply.judge(prompts[index].labels, label_ids, hidden=hidden)
             except RowError as error:
@@ -68,14 +76,29 @@ class LanguageModel(ABC):
             yield indices[at], self._tokens.tokenizer.decode(reply, skip_special_tokens=True)
 
     def estimate(self, prompts: Sequence[Prompt]) -> Usage:
-        usage = Usage()
+        # A prompt that is refused before the model costs nothing.
+        packs = [one.pack for one in self._packed(prompts) if not isinstance(one, RowError)]
+        return Usage(calls=len(packs), tokens=sum(map(len, set(packs))))
+
+    def _packed(self, prompts: Sequence[Prompt]) -> Iterator[PackedPrompt | RowError]:
+        pack = cache(self._pack)
         for prompt in prompts:
+            queries = prompt.beside if prompt.beside and self.reads_together else (prompt.query,)
+            yield pack(prompt.context, queries)[prompt.query]
+
+    def _pack(self, context: str, queries: tuple[str, ...]) -> dict[str, PackedPrompt | RowError]:
+        """Each query's place in a pack. One that cannot be read is left out, with its error."""
+        encoded = {}
+        places: dict[str, PackedPrompt | RowError] = {}
+        for query in queries:
             try:
-                usage.tokens += len(self._tokens.encode(prompt.text))
-                usage.calls += 1
-            except RowError:
-                continue  # refused before the model, so it costs nothing
-        return usage
+                encoded[query] = self._tokens.encode(context + query)
+            except RowError as error:
+                places[query] = error
+        if encoded:
+            shared = self._tokens.of_text(context) if len(encoded) > 1 else []
+            places.update(zip(encoded, pack_prompts(shared, list(encoded.values())), strict=True))
+        return places
 
     def _count(self, tokens: int) -> None:
         self.usage.calls += 1

@@ -14,6 +14,7 @@ from neithernor.backends.base import Request
 from neithernor.backends.checkpoint import Checkpoint
 from neithernor.backends.cpu_precision import to_mixed_bfloat16, warn_if_bfloat16_is_slow
 from neithernor.backends.first_token import FirstToken
+from neithernor.backends.packing import PackedPrompt
 from neithernor.backends.passes import Ids, Pass, PlainPass, each_running, token_budget
 from neithernor.backends.sampling import sample_replies
 from neithernor.backends.stepped_attention import use_stepped_attention
@@ -29,8 +30,12 @@ class LoadedModel:
         self._token_budget = token_budget(model.device)
         self._pass = _fastest_pass(model, self._token_budget)
 
-    def first_tokens(self, prompts: Sequence[Ids]) -> Iterator[tuple[int, FirstToken]]:
-        for step in each_running(self._model, self._pass(prompts)):
+    def first_tokens(self, prompts: Sequence[PackedPrompt]) -> Iterator[tuple[int, FirstToken]]:
+        if isinstance(self._pass, T5Pass):
+            steps = self._pass(prompts)
+        else:
+            steps = self._pass([prompt.pack.ids for prompt in prompts])
+        for step in each_running(self._model, steps):
             # The whole vocabulary at this one position shows whether the labels matter at all.
             probabilities = step.logits.cpu().float().softmax(-1).numpy()
             hidden = step.hidden.cpu().float().numpy()
@@ -95,8 +100,8 @@ def _config(checkpoint: Checkpoint) -> Any:
     return transformers.AutoConfig.from_pretrained(checkpoint.folder, trust_remote_code=False)
 
 
-def _fastest_pass(model: Any, token_budget: int) -> Pass:
-    if model.config.model_type == "t5" and model.device.type == "cpu":
+def _fastest_pass(model: Any, token_budget: int) -> Pass | T5Pass:
+    if model.config.model_type == "t5":
         return T5Pass(model, token_budget)
     if trie_pass.suits(model.config):
         return trie_pass.TriePass(model, token_budget)

@@ -64,6 +64,10 @@ class LocalModel(LanguageModel):
     def chats(self) -> bool:
         return not self.checkpoint.config.get("is_encoder_decoder", False)
 
+    @property
+    def reads_together(self) -> bool:
+        return self._is_t5
+
     @cached_property
     def device(self) -> str:
         return best_device() if self._asked_device == "auto" else self._asked_device

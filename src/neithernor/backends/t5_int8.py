@@ -7,20 +7,21 @@ from pathlib import Path
 from typing import Any
 
 import numpy as np
-from numpy.lib.stride_tricks import sliding_window_view
 from numpy.typing import NDArray
 
 from neithernor.backends.base import Request
 from neithernor.backends.checkpoint import Checkpoint
 from neithernor.backends.first_token import FirstToken
 from neithernor.backends.hardware import thread_count
-from neithernor.backends.onnx_session import on_every_core, open_session, same_length
+from neithernor.backends.onnx_session import on_every_core, open_session
+from neithernor.backends.packing import Pack, PackedPrompt, same_layout
 from neithernor.backends.store import T5_FORM, StoredModel
 from neithernor.backends.tokens import Tokens
 
 Floats = NDArray[np.float32]
 Ids = Sequence[int]
 
+MASKED = np.float32(-1e30)
 ENCODER_TOKENS = 256
 # The decoder reads all its weights for one token a prompt, so it wants far more prompts at once.
 DECODER_TOKENS = 4096
@@ -39,7 +40,7 @@ class Int8T5:
         self._decoder = open_session(folder / "decoder.onnx", thread_count())
         self._past_names = [one.name for one in self._decoder.get_inputs() if "past" in one.name]
 
-    def first_tokens(self, prompts: Sequence[Ids]) -> Iterator[tuple[int, FirstToken]]:
+    def first_tokens(self, prompts: Sequence[PackedPrompt]) -> Iterator[tuple[int, FirstToken]]:
         for batch, states in self._encoded_batches(prompts):
             hidden, logits, _ = self._step(*_padded(states))
             odds = np.exp(logits - logits.max(1, keepdims=True))
@@ -50,31 +51,37 @@ class Int8T5:
                 yield index, FirstToken(probabilities[row], features, favourite)
 
     def replies(self, requests: Sequence[tuple[Ids, Request]]) -> Iterator[tuple[int, list[int]]]:
-        for batch, states in self._encoded_batches([ids for ids, _ in requests]):
+        prompts = [PackedPrompt(Pack.of_one(ids)) for ids, _ in requests]
+        for batch, states in self._encoded_batches(prompts):
             for row, reply in self._replies(states, [requests[index][1] for index in batch]):
                 yield batch[row], reply
 
-    def encode(self, prompts: Sequence[Ids]) -> Floats:
-        """The encoder's final states for prompts of one length, so that none is padded."""
-        length = len(prompts[0])
-        by_offset = self._bias(self._encoder_positions, np.arange(1 - length, length), both=True)
-        bias = sliding_window_view(by_offset, length, axis=1)[None, :, ::-1]
-        inputs = {"tokens": self._embeddings[np.array(prompts)], "bias": np.ascontiguousarray(bias)}
-        states: Floats = self._encoder.run(None, inputs)[0]
+    def encode(self, packs: Sequence[Pack]) -> Floats:
+        """The encoder's final states for packs of one layout, so that none is padded."""
+        positions = packs[0].positions()
+        reach = positions.max()
+        by_offset = self._bias(self._encoder_positions, np.arange(-reach, reach + 1), both=True)
+        bias = np.take(by_offset, positions - positions[:, None] + reach, axis=1)
+        np.copyto(bias, MASKED, where=packs[0].blocked())
+        tokens = self._embeddings[np.array([pack.ids for pack in packs])]
+        states: Floats = self._encoder.run(None, {"tokens": tokens, "bias": bias[None]})[0]
         return states
 
-    def _encoded_batches(self, prompts: Sequence[Ids]) -> Iterator[tuple[list[int], list[Floats]]]:
-        """Prompts' positions with their states, in batches for the decoder."""
-        places: dict[Ids, list[int]] = {}  # a repeated prompt is encoded once
-        for index, ids in enumerate(prompts):
-            places.setdefault(tuple(ids), []).append(index)
-        parts = list(same_length(list(places), ENCODER_TOKENS))
+    def _encoded_batches(
+        self, prompts: Sequence[PackedPrompt]
+    ) -> Iterator[tuple[list[int], list[Floats]]]:
+        """Prompts' positions with the states that each may see, in batches for the decoder."""
+        places: dict[Pack, list[int]] = {}
+        for index, prompt in enumerate(prompts):
+            places.setdefault(prompt.pack, []).append(index)
+        parts = list(same_layout(places, ENCODER_TOKENS))
         batch: list[int] = []
         states: list[Floats] = []
         for part, encoded in zip(parts, on_every_core(self.encode, parts), strict=True):
-            for ids, state in zip(part, encoded, strict=True):
-                for index in places[ids]:
-                    if batch and (len(batch) + 1) * len(ids) > DECODER_TOKENS:
+            for pack, whole in zip(part, encoded, strict=True):
+                for index in places[pack]:
+                    state = whole[pack.visible_to(prompts[index].query)]
+                    if batch and (len(batch) + 1) * len(state) > DECODER_TOKENS:
                         yield batch, states
                         batch, states = [], []
                     batch.append(index)
@@ -149,7 +156,7 @@ def _padded(states: list[Floats]) -> tuple[Floats, Floats]:
     """The states in one array, and what to add to attention scores to hide the padding."""
     longest = max(map(len, states))
     encoded = np.zeros((len(states), longest, states[0].shape[1]), np.float32)
-    padding = np.full((len(states), 1, longest), -1e30, np.float32)
+    padding = np.full((len(states), 1, longest), MASKED, np.float32)
     for row, state in enumerate(states):
         encoded[row, : len(state)] = state
         padding[row, :, : len(state)] = 0

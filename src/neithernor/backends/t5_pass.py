@@ -1,13 +1,13 @@
 """T5 with no padding in the encoder and no decoder work beyond the one step."""
 
 from collections.abc import Iterator, Sequence
-from itertools import groupby, islice
 from typing import Any
 
 import torch
 from torch.nn.utils.rnn import pad_sequence
 
-from neithernor.backends.passes import Ids, Step, by_length
+from neithernor.backends.packing import Pack, PackedPrompt, same_layout
+from neithernor.backends.passes import Ids, Step
 
 # The decoder reads all its weights for one token a prompt, so it wants far more prompts at once.
 DECODER_BATCHES = 4
@@ -18,22 +18,50 @@ class T5Pass:
         self._model = model
         self._token_budget = token_budget
 
-    def __call__(self, prompts: Sequence[Ids]) -> Iterator[Step]:
-        for batch in by_length(prompts, DECODER_BATCHES * self._token_budget):
-            states = self.encode([prompts[index] for index in batch])
-            hidden = self._first_step(states)
-            means = torch.stack([row.mean(0) for row in states])
-            yield Step(batch, torch.cat([hidden, means], 1), self._model.lm_head(hidden))
+    def __call__(self, prompts: Sequence[PackedPrompt]) -> Iterator[Step]:
+        batch: dict[int, torch.Tensor] = {}
+        for index, states in self._visible_states(prompts):
+            if batch and (len(batch) + 1) * len(states) > DECODER_BATCHES * self._token_budget:
+                yield self._step(batch)
+                batch = {}
+            batch[index] = states
+        if batch:
+            yield self._step(batch)
 
     def encode(self, prompts: Sequence[Ids]) -> list[torch.Tensor]:
-        """The encoder's states. Prompts of one length go together, and a repeated one goes once."""
-        states: dict[tuple[int, ...], torch.Tensor] = {}
-        for length, same in groupby(sorted(dict.fromkeys(map(tuple, prompts)), key=len), len):
-            while part := list(islice(same, max(1, self._token_budget // length))):
-                ids = torch.tensor(part, device=self._model.device)
-                encoded = self._model.encoder(input_ids=ids).last_hidden_state
-                states.update(zip(part, encoded, strict=True))
-        return [states[tuple(ids)] for ids in prompts]
+        """The encoder's final states for each prompt, read alone."""
+        states = dict(self._visible_states([PackedPrompt(Pack.of_one(ids)) for ids in prompts]))
+        return [states[index] for index in range(len(prompts))]
+
+    def _visible_states(
+        self, prompts: Sequence[PackedPrompt]
+    ) -> Iterator[tuple[int, torch.Tensor]]:
+        """Each prompt's position, with the states that it may see. A pack is encoded once."""
+        places: dict[Pack, list[int]] = {}
+        for index, prompt in enumerate(prompts):
+            places.setdefault(prompt.pack, []).append(index)
+        for packs in same_layout(places, self._token_budget):
+            for pack, states in zip(packs, self._encode_packs(packs), strict=True):
+                for index in places[pack]:
+                    yield index, states[torch.from_numpy(pack.visible_to(prompts[index].query))]
+
+    def _encode_packs(self, packs: list[Pack]) -> Any:
+        encoder, device = self._model.encoder, self._model.device
+        positions = torch.from_numpy(packs[0].positions()).to(device)
+        blocked = torch.from_numpy(packs[0].blocked()).to(device)
+        length = int(positions.max()) + 1
+        bias = encoder.block[0].layer[0].SelfAttention.compute_bias(length, length)
+        bias = bias[:, :, positions[:, None], positions]
+        bias = bias.masked_fill(blocked, torch.finfo(bias.dtype).min).contiguous()
+        states = encoder.embed_tokens(torch.tensor([pack.ids for pack in packs], device=device))
+        for block in encoder.block:
+            states = block(states, position_bias=bias)[0]
+        return encoder.final_layer_norm(states)
+
+    def _step(self, batch: dict[int, torch.Tensor]) -> Step:
+        hidden = self._first_step(list(batch.values()))
+        means = torch.stack([states.mean(0) for states in batch.values()])
+        return Step(list(batch), torch.cat([hidden, means], 1), self._model.lm_head(hidden))
 
     def _first_step(self, encoded: list[torch.Tensor]) -> Any:
         model, config = self._model, self._model.config
@@ -55,6 +83,12 @@ class T5Pass:
 def _attend(layer: Any, hidden: torch.Tensor, states: torch.Tensor, padding: torch.Tensor) -> Any:
     """Cross-attention that projects the one query, not every token's key and value."""
     heads = (layer.n_heads, layer.key_value_proj_dim)
+    if not all(type(one) is torch.nn.Linear for one in (layer.k, layer.v)):
+        # An adapter or a quantised layer does more than multiply by its `weight`.
+        keys, values = (one(states).unflatten(2, heads) for one in (layer.k, layer.v))
+        scores = torch.einsum("bhk,bnhk->bhn", layer.q(hidden).unflatten(1, heads), keys)
+        weights = scores.masked_fill(padding, -torch.inf).softmax(-1)
+        return layer.o(torch.einsum("bhn,bnhk->bhk", weights, values).flatten(1))
     keys, values = layer.k.weight.unflatten(0, heads), layer.v.weight.unflatten(0, heads)
     query = torch.einsum("bhk,hkd->bhd", layer.q(hidden).unflatten(1, heads), keys)
     weights = (query @ states.mT).masked_fill(padding, -torch.inf).softmax(-1)

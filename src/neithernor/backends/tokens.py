@@ -80,6 +80,10 @@ class Tokens:
             raise self._too_long(f"{len(ids) + reply:,} tokens")
         return ids
 
+    def of_text(self, text: str) -> list[int]:
+        """The tokens of the start of a prompt that `encode` has accepted."""
+        return self._without_controls(self.spelt_out(text))
+
     def spelt_out(self, text: str) -> str:
         may_fit = len(text) <= self.window * _MOST_CHARACTERS_PER_TOKEN
         return self._speller(text) if self._speller and may_fit else text

@@ -63,6 +63,8 @@ class CachedModel:
         read = getattr(self.backend, "as_read", str)
         if isinstance(ask, Prompt):
             content: list[Any] = ["score", read(ask.context), read(ask.query), ask.labels]
+            if not ask.alone and self.backend.reads_together:
+                content.append([read(query) for query in ask.beside])
         else:
             content = ["generate", read(ask.text), ask.max_tokens, float(ask.temperature), ask.seed]
         return [key_of(identity, content) for identity in self._identities]

@@ -38,6 +38,7 @@ class ChatServer(Server):
     route = "/chat/completions"
     key_variable = "OPENAI_API_KEY"
     chats = True
+    reads_together = False
 
     _dialect = Dialect()
     _scores = False

@@ -28,6 +28,7 @@ class SystemOne(Server):
     route = "/systemone"
     key_variable = "TYPESAFE_API_KEY"
     chats = False  # The server tells the model the form of its reply.
+    reads_together = False
 
     def __init__(
         self,
