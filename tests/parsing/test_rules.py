@@ -257,3 +257,51 @@ def test_a_strangers_rule_names_no_file_and_no_model(tmp_path):
 def test_what_may_be_a_slip_gets_a_caution(source, caution):
     (given,) = read_rules(source).cautions
     assert re.search(caution, given)
+
+
+def test_the_first_outcome_that_holds_wins():
+    listed = [{"deny": "a b"}, {"ask": "c d"}, {"close": "Otherwise"}]
+    rules = read_rules({"outcomes": listed})
+    assert rules == read_rules({"outcomes": {"deny": "a b", "ask": "c d", "close": "otherwise"}})
+    for first, second, winner in [(1, 1, "deny"), (1, 0, "deny"), (0, 1, "ask"), (0, 0, "close")]:
+        holds = {"a b": bool(first), "c d": bool(second)}
+        assert [name for name, one in rules.formulas.items() if one.evaluate(holds)] == [winner]
+
+
+def test_an_atom_has_a_kind_and_a_column_and_the_file_a_default_kind():
+    atoms = {
+        "asked": {"text": "it is rude", "column": "prompt"},
+        "answered": {"text": "it is rude", "column": "reply", "if_unstated": False},
+    }
+    specs = read_rules(
+        {"if_unstated": "Unknown", "atoms": atoms, "rule": "asked OR answered"}
+    ).specs
+    assert [(one.kind, one.column) for one in specs.values()] == [
+        ("fact", "prompt"),
+        ("sign", "reply"),
+    ]
+
+
+@pytest.mark.parametrize(
+    ("data", "message"),
+    [
+        ({"outcomes": {"a": "otherwise", "b": "it is b"}}, "for the last"),
+        ({"outcomes": {"unsure": "it is b"}}, "undecided"),
+        ({"outcomes": {"a": "it is a"}, "rule": "it is b"}, "in place of"),
+        ({"rule": "it is a", "if_unstated": "true"}, "unknown or false"),
+        ({"rule": "age > 1", "values": {"age": {"ask": "How old?"}}}, "give a `type`"),
+        ({"rule": "it is a", "examples": [{"text": "x", "expect": "deny"}]}, "yes, no, unsure"),
+        ({"rules": {"a": "x y", "b": "z w"}, "examples": [{"expect": "no"}]}, "rule's name"),
+    ],
+)
+def test_slips_in_outcomes_values_and_examples_are_refused(data, message):
+    with pytest.raises(RunError, match=message):
+        read_rules(data)
+
+
+def test_a_hashtag_is_never_dropped_as_a_comment(tmp_path):
+    (file := tmp_path / "r.yaml").write_text("rule: the post carries the tag #ad\n")
+    with pytest.raises(RunError, match="line 1, YAML takes '#ad' as a comment"):
+        read_rules(file)
+    file.write_text("rule: 'the post carries the tag #ad' #remark\ninclude: it is new  # remark\n")
+    assert list(read_rules(file).atoms) == ["the post carries the tag #ad", "it is new"]

@@ -5,7 +5,7 @@ from dataclasses import dataclass, field
 
 from neithernor.drafting.words import protect, reveal
 from neithernor.errors import RowError
-from neithernor.parsing.rule_files import normal_wording
+from neithernor.records.text import normal_wording
 
 MAX_NESTING = 12
 _LABEL = r"\d{1,2}(?:\.\d{1,2})*|[a-z]|[ivx]{1,4}|[A-Z]|[IVX]{1,4}|(?:IC|EC|I|E|C)-?\d{1,2}"

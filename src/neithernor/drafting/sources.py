@@ -7,7 +7,7 @@ from dataclasses import dataclass, field
 from neithernor.drafting.clauses import clause_of
 from neithernor.drafting.words import key, words_of
 from neithernor.logic.formula import Atom
-from neithernor.parsing.rule_files import normal_wording
+from neithernor.records.text import normal_wording
 
 LOGIC_LEFT = "an atom stays whole, so its 'and' or 'or' is left to the model. Split it if need be"
 LONG_ATOM = "an atom is long. Shorten it to what the text would state"

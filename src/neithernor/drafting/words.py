@@ -12,7 +12,7 @@ from typing import Literal
 from lemminflect import getAllInflections, getAllLemmas
 
 from neithernor.drafting import old_vocabulary as v
-from neithernor.parsing.rule_files import normal_wording
+from neithernor.records.text import normal_wording
 
 Words = tuple[str, ...]
 VerbForm = Literal["base", "s", "past", "ing"]

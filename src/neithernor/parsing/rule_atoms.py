@@ -1,4 +1,4 @@
-"""An atom of a rule file: its wording, and the judge that it asks for."""
+"""An atom of a rule file: its wording, its kind, its column and its judge."""
 
 import math
 from collections.abc import Mapping
@@ -8,7 +8,9 @@ from typing import Any
 import regex
 
 from neithernor.errors import RowError
-from neithernor.parsing.rule_files import normal_wording, section, text_of
+from neithernor.parsing.rule_files import section, text_of
+from neithernor.records.setup import AtomKind
+from neithernor.records.text import normal_wording
 
 _JUDGES = ("model", "keywords", "regex")
 _RUNS_CODE_OR_CALLS_OUT = ("judge", "base_url", "base-url")
@@ -26,23 +28,57 @@ class AtomJudge:
     regex: str | None = None
 
 
-def read_atom(name: str, spec: Any) -> tuple[str, AtomJudge | None]:
-    """The wording, which tells this atom from any other in a profile, and its own judge."""
+@dataclass(frozen=True)
+class AtomSpec:
+    statement: str
+    judge: AtomJudge | None = None
+    kind: AtomKind | None = None
+    """As `if_unstated` declares it, if it does."""
+    column: str | None = None
+    """The one column to judge, in place of the row's whole text."""
+
+    @property
+    def wording(self) -> str:
+        """Tells this atom from any other in a profile, a student or a review's labels."""
+        return f"{self.statement} (in {self.column})" if self.column else self.statement
+
+    @property
+    def is_pattern(self) -> bool:
+        return bool(self.judge and not self.judge.model)
+
+
+def read_kind(if_unstated: Any) -> AtomKind | None:
+    if if_unstated is None:
+        return None
+    kinds: dict[str, AtomKind] = {
+        "unknown": "fact",
+        "unsure": "fact",
+        "false": "sign",
+        "no": "sign",
+    }
+    if kind := kinds.get(str(if_unstated).strip().lower()):
+        return kind
+    raise RowError(f"`if_unstated` is unknown or false, not {if_unstated!r}")
+
+
+def read_atom(name: str, spec: Any) -> AtomSpec:
     what = f"the atom {name!r}"
     if not isinstance(spec, Mapping):
-        return text_of(spec, what), None
+        return AtomSpec(text_of(spec, what))
     if refused := [key for key in spec if str(key).lower() in _RUNS_CODE_OR_CALLS_OUT]:
         raise RowError(
             f"{what} has `{refused[0]}`, but a rule file never imports code or names a server. "
             "Give that to the command, or use `model`, `keywords` or `regex`"
         )
     try:
-        return _judged(section(spec, ("text", *_JUDGES)))
+        parts = section(spec, ("text", *_JUDGES, "if_unstated", "column"))
+        column = text_of(parts["column"], "`column`") if "column" in parts else None
+        return AtomSpec(*_statement_and_judge(parts), read_kind(parts.get("if_unstated")), column)
     except RowError as error:
         raise RowError(f"in {what}, {error}") from None
 
 
-def _judged(parts: Mapping[str, Any]) -> tuple[str, AtomJudge | None]:
+def _statement_and_judge(parts: Mapping[str, Any]) -> tuple[str, AtomJudge | None]:
     if len(given := [key for key in _JUDGES if key in parts]) > 1:
         raise RowError(f"`{given[0]}` and `{given[1]}` are two judges. Make an atom for each")
     if "keywords" in parts:

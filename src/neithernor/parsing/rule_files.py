@@ -2,7 +2,6 @@
 
 import re
 import tomllib
-import unicodedata
 from collections.abc import Mapping
 from pathlib import Path
 from typing import Any
@@ -11,19 +10,16 @@ import yaml
 
 from neithernor.errors import RowError
 from neithernor.limits import MAX_ROW_CHARACTERS
+from neithernor.records.text import normal_wording
 
 SUFFIXES = (".yaml", ".yml", ".toml")
 NOTHING = (None, "", "~", "null", "Null", "NULL", "none", "None")
 RULE_PARTS = ("rule", "include", "exclude")
-TOP_KEYS = ("atoms", "rules", "subrules", *RULE_PARTS, "decide")
+_SECTIONS = ("atoms", "values", "rules", "subrules", "outcomes", "examples")
+TOP_KEYS = (*_SECTIONS, *RULE_PARTS, "decide", "if_unstated")
 MOVE_IT = "Move it above the first [table] in TOML, or to the start of its line in YAML"
-# Not the joiners U+200C and U+200D, which change the spelling of Persian words and of emoji.
-_INVISIBLE = re.compile("[\xad\u200b\u200e\u200f\u202a-\u202e\u2060\u2066-\u2069\ufeff]")
-
-
-def normal_wording(text: str) -> str:
-    """One spelling for all texts that look the same: composed accents and single plain spaces."""
-    return " ".join(unicodedata.normalize("NFC", _INVISIBLE.sub("", text)).split())
+# A hashtag or an order number, which YAML would drop as a comment.
+_CUT_AT_HASH = re.compile(r" +(#[^\s#]+)")
 
 
 def names_a_file(source: str | Path) -> bool:
@@ -34,6 +30,16 @@ def names_a_file(source: str | Path) -> bool:
 
 class _Loader(yaml.BaseLoader):
     """Every scalar stays text, so an atom may be named `no`; a repeated key is refused."""
+
+    def construct_scalar(self, node: yaml.ScalarNode | yaml.MappingNode) -> Any:
+        end = node.end_mark
+        is_plain = isinstance(node, yaml.ScalarNode) and not node.style
+        if is_plain and (cut := _CUT_AT_HASH.match(end.buffer or "", end.pointer)):
+            raise RowError(
+                f"on line {end.line + 1}, YAML takes {cut[1]!r} as a comment. Put the whole text "
+                "in quotes or, if it is a comment, put a space after the #"
+            )
+        return super().construct_scalar(node)
 
     def construct_mapping(self, node: yaml.MappingNode, deep: bool = False) -> dict[Any, Any]:
         mapping = super().construct_mapping(node, deep)

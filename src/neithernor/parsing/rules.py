@@ -3,6 +3,7 @@
 import re
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, field, replace
+from functools import cached_property
 from pathlib import Path
 from typing import Any, get_args
 
@@ -10,7 +11,7 @@ from neithernor.errors import RowError, RunError
 from neithernor.limits import MAX_OPTIONS
 from neithernor.logic.formula import Atom, Formula, all_of, atoms_of, neither
 from neithernor.parsing.operators import parse_rule
-from neithernor.parsing.rule_atoms import AtomJudge, read_atom
+from neithernor.parsing.rule_atoms import AtomJudge, AtomSpec, read_atom, read_kind
 from neithernor.parsing.rule_files import (
     MOVE_IT,
     NOTHING,
@@ -20,14 +21,22 @@ from neithernor.parsing.rule_files import (
     misplaced,
     named,
     names_a_file,
-    normal_wording,
     section,
     text_of,
 )
 from neithernor.parsing.rule_names import Names, expanded
+from neithernor.parsing.rule_sections import (
+    UNSURE,
+    RuleExample,
+    read_examples,
+    read_outcomes,
+    read_value,
+    winning,
+)
 from neithernor.records.setup import Decide
+from neithernor.records.values import ValueQuestion
 
-__all__ = ["AtomJudge", "RuleSource", "Rules", "normal_wording", "read_rules"]
+__all__ = ["AtomJudge", "RuleSource", "Rules", "read_rules"]
 
 _LOGIC_WORD = re.compile(r"(?i)\b(?:and|or|not|nor|unless|except)\b|&&|\|\||^!")
 _QUOTED_VALUE = re.compile(r"""[<>=≤≥≠]\s*(["']).*\1$""")
@@ -37,14 +46,27 @@ _SECOND_STATEMENT = re.compile(r"(?i)^(\w+) .*?([,;]) ?\1 ")
 @dataclass(frozen=True)
 class Rules:
     formulas: dict[str, Formula]
-    """By name, over the atoms' names, with sub-rules written out. A lone rule has the name ""."""
-    atoms: dict[str, str]
-    """Each atom's wording by its name. An atom with no name goes by its wording."""
-    judges: dict[str, AtomJudge] = field(default_factory=dict)
-    """By name, for the atoms that have a judge of their own."""
+    """By name, over the atoms' names, with sub-rules written out. A lone rule has the name "".
+    An outcome's formula holds where that outcome wins."""
+    specs: dict[str, AtomSpec]
+    """Each atom by its name. An atom with no name goes by its wording."""
+    values: dict[str, ValueQuestion] = field(default_factory=dict)
+    outcomes: dict[str, Formula | None] = field(default_factory=dict)
+    """Each outcome's own condition, in order. `otherwise` has none."""
+    examples: tuple[RuleExample, ...] = ()
     decide: Decide | None = None
     notes: tuple[str, ...] = field(default=(), compare=False)
     """What the file holds that may be a slip."""
+
+    @cached_property
+    def atoms(self) -> dict[str, str]:
+        """Each atom's wording by its name."""
+        return {name: spec.wording for name, spec in self.specs.items()}
+
+    @property
+    def judges(self) -> dict[str, AtomJudge]:
+        """By name, for the atoms that have a judge of their own."""
+        return {name: spec.judge for name, spec in self.specs.items() if spec.judge}
 
     def worded(self, name: str) -> Formula:
         wordings = {atom: Atom(text) for atom, text in self.atoms.items()}
@@ -54,18 +76,18 @@ class Rules:
     def portable(self) -> "Rules":
         """The same for a process that runs in another folder."""
         in_folders = {
-            name: AtomJudge(model=str(Path(judge.model).resolve()))
+            name: replace(self.specs[name], judge=AtomJudge(str(Path(judge.model).resolve())))
             for name, judge in self.judges.items()
             if judge.model and Path(judge.model).is_dir()
         }
-        return replace(self, judges=self.judges | in_folders)
+        return replace(self, specs=self.specs | in_folders)
 
     @property
     def cautions(self) -> list[str]:
         """What the user should hear before a run: likely slips, and logic left to the model."""
         cautions = list(self.notes)
         for name, text in self.atoms.items():
-            if (name in self.judges and not self.judges[name].model) or _QUOTED_VALUE.search(text):
+            if self.specs[name].is_pattern or _QUOTED_VALUE.search(text):
                 continue
             if found := _LOGIC_WORD.search(text):
                 is_list = found[0].lower() in ("and", "or", "nor")
@@ -116,10 +138,14 @@ def read_rules(source: RuleSource, *, files: bool = True) -> Rules:
 def _rules(data: Mapping[str, Any]) -> Rules:
     data = section(data, TOP_KEYS)
     declared = {name: read_atom(name, spec) for name, spec in named(data, "atoms").items()}
-    wordings = {name: text for name, (text, _) in declared.items()}
+    wordings = {name: spec.wording for name, spec in declared.items()}
     shown = {name: formula_of(spec) for name, spec in named(data, "rules").items()}
     if lone := {part: data[part] for part in RULE_PARTS if part in data}:
         shown = {"": formula_of(lone)} | shown
+    conditions, otherwise = read_outcomes(data.get("outcomes"))
+    if conditions and shown:
+        raise RowError("`outcomes` stands in place of `rule`, `include` and `rules`. Keep one")
+    shown |= {name: formula_of(spec) for name, spec in conditions.items()}
     subrules = {name: formula_of(spec) for name, spec in named(data, "subrules").items()}
     if clash := subrules.keys() & {*wordings, *shown}:
         raise RowError(f"{min(clash)!r} names a sub-rule and also an atom or rule. Rename one")
@@ -137,17 +163,27 @@ def _rules(data: Mapping[str, Any]) -> Rules:
         if stray := [name for name in entries if name.lower() in TOP_KEYS and name not in used]:
             raise misplaced(stray[0], key)
     if not 0 < len(shown) <= MAX_OPTIONS:
-        raise RowError(f"give 1 to {MAX_OPTIONS} rules, under `rule`, `include` or `rules`")
+        raise RowError(f"give 1 to {MAX_OPTIONS} rules, under `rule`, `rules` or `outcomes`")
 
     parts = expanded({name: written[name] for name in usable})
     formulas = {name: written[name].substitute(parts) for name in shown}
-    atoms = {name: wordings.get(name, name) for name in atoms_of(formulas.values())}
-    _refuse_twins(atoms)
-    judges = {name: judge for name, (_, judge) in declared.items() if judge and name in atoms}
+    specs = {name: declared.get(name, AtomSpec(name)) for name in atoms_of(formulas.values())}
+    if kind := read_kind(data.get("if_unstated")):
+        specs = {name: replace(spec, kind=spec.kind or kind) for name, spec in specs.items()}
+    _refuse_twins(specs)
+    values = {name: read_value(name, spec) for name, spec in named(data, "values").items()}
+    if clash := values.keys() & specs.keys():
+        raise RowError(f"{min(clash)!r} names a value and also an atom. Rename one")
+    outcomes: dict[str, Formula | None] = {}
+    if conditions:
+        outcomes = {**formulas, otherwise: None} if otherwise else {**formulas}
+        formulas = winning(formulas, otherwise)
+    answers = (*(outcomes or ("yes", "no")), UNSURE)
+    examples = read_examples(data.get("examples") or (), [""] if outcomes else formulas, answers)
     unused = [name for name in (*wordings, *subrules) if name not in used]
-    inline = [text for text in atoms if text not in wordings] if wordings else []
+    inline = [text for text in specs if text not in wordings] if wordings else []
     notes = tuple(_notes(unused, list(shown), inline, names))
-    return Rules(formulas, atoms, judges, _decide(data.get("decide")), notes)
+    return Rules(formulas, specs, values, outcomes, examples, _decide(data.get("decide")), notes)
 
 
 def _notes(unused: list[str], rules: list[str], inline: list[str], names: Names) -> Iterator[str]:
@@ -164,11 +200,11 @@ def _notes(unused: list[str], rules: list[str], inline: list[str], names: Names)
             )
 
 
-def _refuse_twins(atoms: Mapping[str, str]) -> None:
+def _refuse_twins(specs: Mapping[str, AtomSpec]) -> None:
     first: dict[str, str] = {}
-    for name, text in atoms.items():
-        if first.setdefault(text, name) != name:
-            raise RowError(f"{first[text]!r} and {name!r} have the same wording. Use one for both")
+    for name, spec in specs.items():
+        if (twin := first.setdefault(spec.wording, name)) != name:
+            raise RowError(f"{twin!r} and {name!r} have the same wording. Use one for both")
 
 
 def _decide(value: Any) -> Decide | None:

@@ -11,6 +11,8 @@ Hypotheses = Literal["template", "model", "constraints"]
 CalibratorName = Literal["platt", "isotonic", "relative", "centred", "hedged", "probe"]
 Measure = Literal["balanced-accuracy", "accuracy", "f1", "f2"]
 Decide = Literal["likelier", "cautious"]
+AtomKind = Literal["sign", "fact"]
+"""Where the text is silent, a sign is false and a fact is unknown."""
 
 
 @dataclass(frozen=True, kw_only=True)

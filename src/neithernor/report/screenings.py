@@ -16,6 +16,7 @@ from neithernor.files.rows import Table
 from neithernor.files.screenings import choose_screening, saved_probability
 from neithernor.logic.formula import Atom
 from neithernor.logic.inference import Problem
+from neithernor.parsing.rule_atoms import AtomSpec
 from neithernor.parsing.rules import Rules
 from neithernor.pipeline.deciding import DECISIONS
 from neithernor.records.columns import ScreenColumns
@@ -77,7 +78,9 @@ def screening_page(
 ) -> str:
     columns = choose_screening(table, screenings, prefix)
     problems = _problems(rules, columns, table) if rules else {}
-    unknown = Rules(dict.fromkeys(columns.rules, _UNKNOWN_RULE), {a: a for a in columns.atoms})
+    unknown = Rules(
+        dict.fromkeys(columns.rules, _UNKNOWN_RULE), {a: AtomSpec(a) for a in columns.atoms}
+    )
     rules = rules or unknown
     columns = replace(columns, atoms=tuple(rules.atoms))
     # An atom's column of probabilities must never be taken for its column of labels.

@@ -12,7 +12,7 @@ from neithernor.files.rows import Row
 from neithernor.judges.opening import OtherJudge
 from neithernor.judges.pattern import Pattern
 from neithernor.logic.engine import Floats
-from neithernor.parsing.rules import Rules, normal_wording
+from neithernor.parsing.rules import Rules
 from neithernor.pipeline.calibrating import Calibration
 from neithernor.pipeline.case import TEXT_FORM, Case, Verdict
 from neithernor.pipeline.deciding import Decider, Decision
@@ -21,6 +21,7 @@ from neithernor.pipeline.panel import Panel
 from neithernor.pipeline.steps import Asked, Pipeline, Verdicts, chunks, every_atom
 from neithernor.records.claim import Claim
 from neithernor.records.columns import ScreenColumns
+from neithernor.records.text import normal_wording
 from neithernor.tables.conditions import ColumnCondition
 from neithernor.tables.decisions import Facts, RowDecider
 from neithernor.tables.quotes import best_sentences, quote_lines
