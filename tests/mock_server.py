@@ -80,6 +80,7 @@ class MockServer:
     """Change any attribute at any time.
 
     score(text): the probability of A, yes or True; or a list, with one for each of A, B, C...
+        A list of three is also for yes, unknown and no.
     write(call): the text of a reply without log-probabilities; by default A or B, from `score`.
     fault(call): a Reply, HANG or DROP to use instead of the answer, or None. Never sees the trial.
     setup_fault(call): the same for every request, the trial and the list of models included.
@@ -176,7 +177,9 @@ class MockServer:
         shares = [0.9, 0.1] if call.is_trial else self._shares(call.text)
         # Every kind of label is listed, so that the mock need not know how a prompt is worded.
         masses = list(zip("ABCDEFGHIJKLMNOP", shares, strict=False))
-        masses += zip(("yes", "no", "True", "False"), shares[:2] * 2, strict=True)
+        masses += zip(("True", "False"), shares, strict=False)
+        words = ("yes", "unknown", "no") if len(shares) == 3 else ("yes", "no")
+        masses += zip(words, shares, strict=False)
         top = [(token, math.log(mass / 3) if mass else -9999.0) for token, mass in masses]
         return completion(top, max(top, key=lambda entry: entry[1])[0], self._read(call.text))
 

@@ -25,6 +25,10 @@ class JudgeError(RunError):
     """A judge that several callers share has failed, through no fault in the call."""
 
 
+class OutageError(RowError):
+    """The server that judges is down, so every row fails until it is back."""
+
+
 class TooLongError(RowError):
     """The text does not fit the model's window."""
 

@@ -10,6 +10,7 @@ from neithernor.backends.server.chat_server import ChatServer, as_plain_text
 from neithernor.errors import NeitherNorWarning, RowError, RunError
 
 PROMPT = Prompt("Some passage. ", "Which?", ("A", "B"))
+THREE = ("yes", "unknown", "no")
 SENTENCE = "The ferry leaves the harbour at nine and reaches the island at ten. "
 
 
@@ -41,6 +42,15 @@ def listing(*masses):
         (("yes", "no"), [("Yes", 0.06), ("The", 0.9), ("no", 0.02)], [0.75, 0.25]),
         (("True", "False"), [("false", 0.8), (" True", 0.2)], [0.2, 0.8]),
         (("A", "B", "C"), [("C", 0.5), ("B", 0.3), ("A", 0.2)], [0.2, 0.3, 0.5]),
+        (THREE, [("Yes", 0.5), ("Un", 0.2), (" unknown", 0.1), ("No", 0.2)], [0.5, 0.3, 0.2]),
+        (
+            THREE,
+            [("yes", 0.3), ("unk", 0.1), ("no", 0.1), ("N", 0.2), ("un.", 0.3)],
+            [0.6, 0.2, 0.2],
+        ),
+        (("yes", "not stated", "no"), [("Not", 0.6), ("No", 0.3), ("Yes", 0.1)], [0.1, 0.6, 0.3]),
+        (("Yes", "It's unclear", "No"), [("It", 0.6), ("No", 0.3), ("Yes", 0.1)], [0.1, 0.6, 0.3]),
+        (("yes", "I cannot tell", "no"), [("I", 0.6), ("no", 0.3), ("yes", 0.1)], [0.1, 0.6, 0.3]),
     ],
 )
 def test_every_spelling_of_a_label_counts_towards_it(server, labels, masses, expected):
@@ -53,6 +63,26 @@ def test_an_unlisted_label_is_bounded_by_the_smallest_real_entry(server, sentine
     top = [("A", math.log(0.6)), ("The", math.log(0.2)), ("I", math.log(0.01))]
     server.fault = lambda call: completion(top + [("B", sentinel)] * (sentinel is not None))
     assert score(server).probabilities == pytest.approx((0.6 / 0.61, 0.01 / 0.61))
+
+
+@pytest.mark.parametrize(
+    ("masses", "expected"),
+    [
+        ([("yes", 0.7), ("no", 0.19), ("The", 0.01)], [0.7, 0.01, 0.19]),
+        ([("yes", 0.6), ("no", 0.3)], [0.6, 0.1, 0.3]),
+        ([("unknown", 0.8), ("The", 0.18)], [0.01, 0.8, 0.01]),
+    ],
+)
+def test_unlisted_labels_of_three_get_no_more_than_they_could_hold(server, masses, expected):
+    server.fault = lambda call: listing(*masses)
+    shares = [mass / sum(expected) for mass in expected]
+    assert score(server, Prompt("", "?", THREE)).probabilities == pytest.approx(shares)
+
+
+def test_labels_that_share_their_first_token_are_an_error(server):
+    server.fault = lambda call: listing(("Not", 0.7), ("true", 0.3))
+    prompt = Prompt("", "?", ("true", "not stated", "not true"))
+    assert "cannot be told apart" in str(score(server, prompt))
 
 
 def test_a_label_that_holds_everything_is_nearly_certain(server):

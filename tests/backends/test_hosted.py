@@ -1,8 +1,9 @@
-"""The ways of OpenAI, OpenRouter and Azure, played by a mock in their own words."""
+"""The ways of hosted APIs, played by a mock in their own words."""
 
 import pytest
 from mock_server import Reply, completion, default_score, failure
 
+from neithernor import Reasoner
 from neithernor.backends.base import Judgement, Prompt, Request
 from neithernor.backends.server.chat_server import ChatServer
 from neithernor.errors import RunError
@@ -12,12 +13,6 @@ CUT = (
     "Could not finish the message because max_tokens or model output limit was reached. "
     "Please try again with higher max_tokens."
 )
-
-
-@pytest.fixture(autouse=True)
-def no_keys(monkeypatch):
-    monkeypatch.delenv("OPENAI_API_KEY", raising=False)
-    monkeypatch.delenv("AZURE_OPENAI_API_KEY", raising=False)
 
 
 def score(url, prompt=PROMPT):
@@ -125,27 +120,82 @@ def test_a_gateway_that_names_a_provider_but_takes_no_routing_is_used_as_it_is(s
     assert server.calls[0].body["top_logprobs"] == 20
 
 
-AZURE = "?api-version=2025-01-01"
-ENTRA = "eyJhbGc.eyJhdWQ.c2ln"
+def test_errors_in_a_list_are_read_as_gemini_sends_them(server):
+    def gemini(message):
+        return lambda call: Reply([{"error": {"code": 400, "message": message}}], 400)
+
+    server.setup_fault = gemini('Unknown name "logprobs": Cannot find field.')
+    with pytest.raises(RunError, match=r'400: Unknown name "logprobs".*--elicit sampled'):
+        score(server.url)
+    server.setup_fault = gemini("Missing or invalid Authorization header.")
+    with pytest.raises(RunError, match="NEITHERNOR_API_KEY"):
+        score(server.url)
+
+
+def test_a_reply_in_parts_is_read_without_its_thinking(server):
+    thinking = {"type": "thinking", "thinking": [{"type": "text", "text": "A?"}]}
+    server.write = lambda call: [thinking, {"type": "text", "text": "B"}]
+    assert next(ChatServer(server.url, "mock").generate([Request("Well?", 5)]))[1] == "B"
+
+
+ONLY_THE_WRITTEN = [
+    [("A", 0.0), ("B", -9999.0), ("The", -9999.0)],
+    [("A", 0)],
+    [("B", 0), ("A", -800)],
+]
+
+
+@pytest.mark.parametrize("top", ONLY_THE_WRITTEN)
+def test_log_probabilities_that_only_mark_the_written_token_are_refused(server, top):
+    server.setup_fault = lambda call: completion(top) if call.body else None
+    with pytest.raises(RunError, match=r"not the model's.*--elicit sampled"):
+        score(server.url)
+
+
+def test_a_server_that_applies_a_temperature_of_zero_is_asked_at_one(server):
+    greedy = completion(ONLY_THE_WRITTEN[0])
+    server.setup_fault = lambda call: greedy if call.body["temperature"] == 0 else None
+    assert score(server.url).probabilities[0] == pytest.approx(default_score(PROMPT.text))
+
+
+def cut_at_the_limit(text):
+    def reply(call):
+        words, limit = text.split(" "), call.body["max_tokens"]
+        reason = "length" if len(words) > limit else "stop"
+        return completion(text=" ".join(words[:limit]), finish_reason=reason)
+
+    return reply
+
+
+def probability(server, elicit):
+    reasoner = Reasoner("mock", base_url=server.url, elicit=elicit)
+    (row,) = reasoner.screen([{"text": "It came late."}], "it is late", text="text")
+    return row["error"] or row["probability"]
 
 
 @pytest.mark.parametrize(
-    ("query", "variables", "api_key", "authorization"),
-    [
-        (AZURE, {"OPENAI_API_KEY": "one"}, "one", "Bearer one"),
-        (AZURE, {"OPENAI_API_KEY": "one", "AZURE_OPENAI_API_KEY": "two"}, "two", None),
-        (AZURE, {"OPENAI_API_KEY": ENTRA}, None, f"Bearer {ENTRA}"),
-        ("", {"OPENAI_API_KEY": "one", "AZURE_OPENAI_API_KEY": "two"}, None, "Bearer one"),
-    ],
+    ("elicit", "stray", "answer"),
+    [("sampled", "Take option B.", "The answer is A"), ("verbalized", "It took 2.", "\n10/10")],
 )
-def test_only_azure_gets_its_key_and_its_header(
-    server, monkeypatch, query, variables, api_key, authorization
+@pytest.mark.parametrize("tags", [("<reasoning>", "</reasoning>"), ("", "</think>")])
+def test_thinking_that_is_cut_off_gets_room_and_never_becomes_a_score(
+    server, elicit, stray, answer, tags
 ):
-    for name, value in variables.items():
-        monkeypatch.setenv(name, value)
-    score(server.url + query)
-    headers = server.calls[0].headers
-    assert (headers.get("api-key"), headers.get("authorization")) == (api_key, authorization)
+    server.setup_fault = cut_at_the_limit(f"{tags[0]}{stray}{' hmm' * 40}{tags[1]}{answer}")
+    assert probability(server, elicit) > 0.99
+
+
+@pytest.mark.parametrize(("elicit", "stray"), [("sampled", "Option B."), ("verbalized", "1. So")])
+def test_a_reply_that_never_comes_to_its_answer_fails_its_row(server, elicit, stray):
+    server.fault = cut_at_the_limit(stray + " hmm" * 3000)
+    assert "cut off" in probability(server, elicit)
+
+
+@pytest.mark.parametrize(("elicit", "opening"), [("sampled", "A."), ("verbalized", "10/10")])
+def test_a_reply_that_opens_with_its_answer_needs_no_room(server, elicit, opening):
+    server.fault = cut_at_the_limit(opening + " hmm" * 3000)
+    assert probability(server, elicit) > 0.99
+    assert {call.body["max_tokens"] for call in server.calls} == {16}
 
 
 @pytest.mark.parametrize(

@@ -11,7 +11,6 @@ from mock_server import MockServer, Reply
 
 from neithernor.backends.base import Judgement, Prompt
 from neithernor.backends.server.chat_server import ChatServer
-from neithernor.backends.server.network import proxy_for
 from neithernor.errors import NeitherNorWarning, RunError
 
 pytestmark = pytest.mark.filterwarnings("error::neithernor.errors.NeitherNorWarning")
@@ -27,8 +26,8 @@ def bare_network(monkeypatch):
             monkeypatch.delenv(name)
 
     def look_up(host, *rest, usual=socket.getaddrinfo):
-        assert host == "127.0.0.1", "only loopback may be contacted"
-        return usual(host, *rest)
+        """Every name leads to loopback, so nothing can leave this machine."""
+        return usual("127.0.0.1", *rest)
 
     monkeypatch.setattr(socket, "getaddrinfo", look_up)
 
@@ -78,11 +77,12 @@ def test_a_certificate_for_another_host_is_refused(authority, bundle, monkeypatc
 def test_a_missing_bundle_is_named(authority, bundle, monkeypatch):
     monkeypatch.setenv("SSL_CERT_FILE", bundle)
     monkeypatch.setenv("CURL_CA_BUNDLE", bundle + ".gone")
-    with (
-        MockServer(tls=certified(authority, "127.0.0.1")) as server,
-        pytest.warns(NeitherNorWarning, match="CURL_CA_BUNDLE"),
-    ):
-        assert works(server.url)
+    with MockServer(tls=certified(authority, "127.0.0.1")) as server:
+        with pytest.warns(NeitherNorWarning, match="CURL_CA_BUNDLE"):
+            assert works(server.url)
+        monkeypatch.setenv("SSL_CERT_FILE", bundle + ".gone")
+        with pytest.raises(RunError, match="SSL_CERT_FILE must name"):
+            works(server.url)
 
 
 @pytest.mark.parametrize("variable", ["HTTPS_PROXY", "https_proxy", "ALL_PROXY"])
@@ -90,7 +90,7 @@ def test_https_is_tunnelled_and_each_login_goes_to_its_own_server(
     authority, bundle, monkeypatch, variable
 ):
     monkeypatch.setenv("REQUESTS_CA_BUNDLE", bundle)
-    monkeypatch.setenv("OPENAI_API_KEY", "key")
+    monkeypatch.setenv("NEITHERNOR_API_KEY", "key")
     with MockServer(tls=certified(authority, HOST), proxy=True, key="key") as proxy:
         monkeypatch.setenv(variable, f"ann:p%40ss@127.0.0.1:{proxy.port}")
         assert works(f"https://{HOST}/v1")
@@ -104,9 +104,9 @@ def test_a_key_over_plain_http_earns_a_warning_unless_it_stays_on_this_machine(s
     monkeypatch.setenv("HTTP_PROXY", f"http://127.0.0.1:{server.port}")
     assert works(f"http://{HOST}/v1")
     server.key = "secret-key"
-    monkeypatch.setenv("OPENAI_API_KEY", server.key)
+    monkeypatch.setenv("NEITHERNOR_API_KEY", server.key)
     assert works(server.url)
-    with pytest.warns(NeitherNorWarning, match=f"OPENAI_API_KEY goes to {HOST}") as caught:
+    with pytest.warns(NeitherNorWarning, match=f"NEITHERNOR_API_KEY goes to {HOST}") as caught:
         assert works(f"http://{HOST}/v1")
     assert len(caught) == 1 and server.key not in str(caught[0].message)
     hosts = [urlsplit(call.path).hostname for call in server.calls]
@@ -135,20 +135,22 @@ def test_a_proxy_that_refuses_or_is_gone_is_named_without_its_password(server, m
 @pytest.mark.parametrize(
     ("host", "is_proxied"),
     [
-        *[(host, False) for host in ("localhost:80", "127.0.0.2", "[::1]", "0.0.0.0:8000")],
-        *[(host, False) for host in ("gpu.corp.invalid:8000", "10.1.2.3:8000")],
-        *[(host, True) for host in ("corp.invalid.other.invalid", "192.0.2.1")],
+        *[(host, False) for host in ("localhost", "127.0.0.2", "[::1]", "0.0.0.0")],
+        *[(host, False) for host in ("gpu.corp.invalid", "192.0.2.1")],
+        *[(host, True) for host in ("corp.invalid.other.invalid", "198.51.100.1")],
     ],
 )
-def test_loopback_and_no_proxy_go_direct(monkeypatch, host, is_proxied):
-    monkeypatch.setenv("HTTP_PROXY", "http://proxy.invalid:3128")
-    monkeypatch.setenv("NO_PROXY", ".corp.invalid, 10.0.0.0/8")
-    assert bool(proxy_for(urlsplit(f"http://{host}"))) == is_proxied
+def test_loopback_and_no_proxy_go_direct(server, monkeypatch, host, is_proxied):
+    monkeypatch.setenv("NO_PROXY", ".corp.invalid, 192.0.2.0/24")
+    with MockServer() as proxy:
+        monkeypatch.setenv("HTTP_PROXY", f"http://127.0.0.1:{proxy.port}")
+        assert works(f"http://{host}:{server.port}/v1")
+    assert (len(proxy.calls), len(server.calls)) == (is_proxied, not is_proxied)
 
 
-@pytest.mark.parametrize("proxy", ["socks5://ann:hush@127.0.0.1:1", "http://ann:hush@127.0.0.1:x"])
+@pytest.mark.parametrize("proxy", ["ftp://ann:hush@127.0.0.1:1", "http://ann:hush@127.0.0.1:x"])
 def test_a_proxy_that_cannot_be_used_is_refused_unseen(monkeypatch, proxy):
     monkeypatch.setenv("ALL_PROXY", proxy)
-    with pytest.raises(RunError, match="ALL_PROXY must name an HTTP proxy") as caught:
+    with pytest.raises(RunError, match="ALL_PROXY must each be unset or name a proxy") as caught:
         works(f"https://{HOST}/v1")
     assert "hush" not in str(caught.value)

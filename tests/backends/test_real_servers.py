@@ -2,8 +2,8 @@
 
 import os
 
+import httpx2
 import pytest
-import urllib3
 
 from neithernor.backends.base import Judgement, Prompt, Request
 from neithernor.backends.local import LocalModel
@@ -19,6 +19,7 @@ FORMS = {
     ("True", "False"): "True or False: {}. Answer True or False.",
     ("A", "B"): "Which is right?\nA. {0}\nB. it is false that {0}\nAnswer with A or B only.",
     ("A", "B", "C"): "Which is right?\nA. it rains\nB. {}\nC. it snows\nAnswer A, B or C only.",
+    ("yes", "unknown", "no"): "Is it true that {}? Answer yes, no or unknown.",
 }
 CLAIMS = ["the ferry reaches the island at ten", "the ferry is a kind of bird"]
 PROMPTS = [
@@ -55,7 +56,7 @@ def test_llama_server_scores_as_the_local_model_does(llama):
 def test_llama_server_reads_a_quoted_end_of_turn_marker_as_text(llama):
     def tokens(text):
         url = llama.removesuffix("/v1") + "/tokenize"
-        return urllib3.request("POST", url, json={"content": text}).json()["tokens"]
+        return httpx2.post(url, json={"content": text}, trust_env=False).json()["tokens"]
 
     def counted(text):
         before = backend.usage.tokens
@@ -105,7 +106,7 @@ def test_transformers_serve_scores_a_question_the_same_alone_as_in_a_batch(serve
     assert backend.identity == ("systemone", serve, MODEL)
     assert backend.usage.calls == 2
     assert len({outcome.probabilities for outcome in together.values()}) == len(PROMPTS)
-    for index in (0, 5, 7, 9):
+    for index in (0, 5, 7, 9, 11):
         ((_, alone),) = backend.score([PROMPTS[index]])
         assert len(alone.probabilities) == len(PROMPTS[index].labels)
         assert alone.probabilities == pytest.approx(together[index].probabilities, abs=1e-3)

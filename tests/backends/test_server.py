@@ -9,26 +9,32 @@ import sys
 import threading
 import time
 from email.utils import formatdate
+from types import SimpleNamespace
 
+import httpx2
 import pytest
+from hosted import hosted
 from mock_server import DROP, HANG, MockServer, Reply, count_tokens, default_score, failure
 
+from neithernor import Reasoner
+from neithernor.api.sharing import SharedReasoner
 from neithernor.backends.base import Judgement, Prompt
 from neithernor.backends.server import retries
 from neithernor.backends.server.chat_server import ChatServer
+from neithernor.backends.server.credentials import OWN_VARIABLE
 from neithernor.backends.server.dispatch import dispatch
-from neithernor.backends.server.endpoint import Endpoint, Fault
+from neithernor.backends.server.endpoint import AccessDenied, Endpoint, RequestError
 from neithernor.backends.server.systemone import SystemOne
 from neithernor.backends.server.throttle import Throttle
-from neithernor.errors import NeitherNorWarning, RowError, RunError
+from neithernor.errors import NeitherNorWarning, OutageError, RowError, RunError
+from neithernor.web.service import service
 
 KEY = "sk-test-0123456789abcdef"
 
 
 @pytest.fixture(params=[ChatServer, SystemOne])
 def kind(request, monkeypatch):
-    monkeypatch.delenv("OPENAI_API_KEY", raising=False)
-    monkeypatch.delenv("TYPESAFE_API_KEY", raising=False)
+    monkeypatch.delenv(OWN_VARIABLE, raising=False)
     monkeypatch.setattr(retries, "FIRST_WAIT", 0.001)
     return request.param
 
@@ -83,7 +89,7 @@ def test_the_trial_is_sent_once_and_first(kind, server):
 
 
 def test_identity_holds_no_secret_and_ignores_spelling(kind, monkeypatch):
-    monkeypatch.setenv(kind.key_variable, KEY)
+    monkeypatch.setenv(OWN_VARIABLE, KEY)
     backend = kind(" HTTP://ann:secret@LocalHost:80/v1/ ", "m")
     assert backend.identity == (kind.api, "http://localhost/v1", "m")
 
@@ -150,20 +156,48 @@ def test_a_web_page_or_a_closed_port_is_a_wrong_url(kind, server):
         kind(server.url, "mock").score(rows(1))
 
 
-def test_only_this_apis_own_key_is_sent(kind, server, monkeypatch):
-    other = SystemOne if kind is ChatServer else ChatServer
-    monkeypatch.setenv(other.key_variable, "another-key")
+@pytest.mark.parametrize("variable", ["OPENAI_API_KEY", "TYPESAFE_API_KEY"])
+def test_a_providers_key_goes_to_another_server_only_if_it_is_named(
+    kind, server, monkeypatch, variable
+):
+    monkeypatch.delenv("OPENAI_API_KEY", raising=False)
+    monkeypatch.setenv(variable, KEY)
     server.key = KEY
-    with pytest.raises(RunError, match=f"set {kind.key_variable}"):
+    with pytest.raises(RunError, match=f"401.*set {OWN_VARIABLE}.*--api-key-env {variable}"):
         kind(server.url, "mock").score(rows(1))
-    assert "authorization" not in server.requests[0].headers
-    monkeypatch.setenv(kind.key_variable, f"{KEY}\n")
+    assert KEY not in str(server.requests)
+    assert not failed(kind(server.url, "mock", key_variable=variable), rows(1))
+
+
+def test_our_own_variable_goes_to_any_server(kind, server, monkeypatch):
+    server.key = KEY
+    monkeypatch.setenv(OWN_VARIABLE, f"{KEY}\n")
     assert not failed(kind(server.url, "mock"), rows(1))
+
+
+def test_a_key_given_in_place_of_its_variable_is_refused_unseen(kind, server):
+    with pytest.raises(RunError, match="--api-key-env names is not set") as caught:
+        kind(server.url, "mock", key_variable=KEY).score(rows(1))
+    assert KEY not in str(caught.value) and not server.requests
+
+
+def test_the_flag_names_the_keys_variable(server, run, monkeypatch):
+    server.key = KEY
+    monkeypatch.setenv("GATEWAY_KEY", KEY)
+    call = ["ask", "What flies?", "owls AND bats", "moles", "--base-url", server.url]
+    assert run(*call).status == 2
+    assert run(*call, "--api-key-env", "GATEWAY_KEY").status == 0
+
+
+def test_a_key_in_the_query_is_not_logged(kind, server, caplog):
+    caplog.set_level("DEBUG")
+    assert not failed(kind(f"{server.url}?key=hush é", "mock"), rows(1))
+    assert caplog.text and "hush" not in caplog.text
 
 
 @pytest.mark.parametrize("status", [200, 307, 400, 401, 403, 500])
 def test_an_echoed_key_never_reaches_a_message(kind, server, monkeypatch, status):
-    monkeypatch.setenv(kind.key_variable, KEY)
+    monkeypatch.setenv(OWN_VARIABLE, KEY)
     server.fault = lambda call: failure(
         status, f"{call.path} {'.' * 240} {KEY}", {"location": f"{server.url}/{KEY}"}
     )
@@ -180,8 +214,8 @@ def test_an_echoed_key_never_reaches_a_message(kind, server, monkeypatch, status
 
 
 def test_a_key_that_would_break_the_header_is_refused_unseen(kind, server, monkeypatch):
-    monkeypatch.setenv(kind.key_variable, f"{KEY}\nX-Other: 1")
-    with pytest.raises(RunError, match=kind.key_variable) as caught:
+    monkeypatch.setenv(OWN_VARIABLE, f"{KEY}\nX-Other: 1")
+    with pytest.raises(RunError, match=OWN_VARIABLE) as caught:
         kind(server.url, "mock").score(rows(1))
     assert KEY not in str(caught.value)
     assert not server.requests
@@ -246,11 +280,11 @@ def test_requests_that_together_overfill_the_server_are_sent_fewer_at_once(kind,
 def test_after_a_crowd_the_number_at_once_grows_back():
     def fail_twice():
         if next(attempts) < 2:
-            raise Fault("full", 500)
+            raise RequestError("full", 500)
 
     def beside_another(send):
         def other():
-            with pytest.raises(Fault):
+            with pytest.raises(RequestError):
                 send()
 
         thread = threading.Thread(target=other)
@@ -277,9 +311,9 @@ def waits_after(server, reply):
 
     waits = []
     server.setup_fault = lambda call: reply
-    endpoint = Endpoint(server.url, "NO_KEY", 60, 1)
+    endpoint = Endpoint(server.url, None, 60, 1)
     with pytest.raises(RowError):
-        retries.persist(lambda: endpoint.exchange("/models"), Stop())
+        retries.with_retries(lambda: endpoint.exchange("/models"), Stop())
     return waits
 
 
@@ -317,18 +351,55 @@ def test_rows_do_not_each_wait_for_a_server_that_has_gone(kind, server, fault):
     server.setup_fault = lambda call: fault if len(server.requests) > 20 else None
     errors = failed(kind(server.url, "mock"), rows(3000))
     assert len(errors) >= 2980
-    assert "Run the same command again" in errors[999]
+    assert "Try again when it is back" in errors[999]
     assert len(server.requests) < 250
 
 
 def test_a_server_that_comes_back_is_used_again(kind, server, monkeypatch):
-    monkeypatch.setattr(retries, "FIRST_REST", 0.01)
+    monkeypatch.setattr(retries, "FIRST_PAUSE", 0.01)
     backend = kind(server.url, "mock")
     assert not failed(backend, rows(1))
     server.close()
-    assert "not sent" in failed(backend, rows(50))[9]
+    assert "stopped working" in failed(backend, rows(50))[9]
     with MockServer(port=server.port):
         wait_until(lambda: not failed(backend, rows(50)))
+
+
+def test_the_pause_between_checks_has_a_ceiling(monkeypatch):
+    def down():
+        checked.append(now)
+        raise AccessDenied("down")
+
+    checked = []
+    monkeypatch.setattr(retries, "time", SimpleNamespace(monotonic=lambda: now))
+    breaker = retries.CircuitBreaker(down)
+    for now in range(3600):  # noqa: B007
+        with pytest.raises(OutageError):
+            breaker.call(down, threading.Event())
+    assert max(b - a for a, b in itertools.pairwise(checked)) == retries.LONGEST_PAUSE <= 60
+
+
+@pytest.mark.parametrize(
+    ("route", "body"),
+    [
+        ("ask", lambda text: {"question": text, "options": ["owls AND bats", "moles"]}),
+        ("screen", lambda text: {"rows": [{"t": text}], "text": "t", "rule": "it is late"}),
+    ],
+)
+def test_the_service_answers_503_while_the_server_is_down(kind, server, monkeypatch, route, body):
+    def status(text):
+        return httpx2.post(f"{url}/v1/{route}", json=body(text), trust_env=False).status_code
+
+    monkeypatch.setattr(retries, "FIRST_PAUSE", 0)
+    reasoner = Reasoner("mock", base_url=server.url, api=kind.api)
+    with hosted(service(SharedReasoner(reasoner), queue=4)) as url:
+        assert status("The first?") == 200
+        server.fault = lambda call: failure(500)
+        assert status("One that alone fails?") == (200 if route == "screen" else 422)
+        server.setup_fault = server.fault
+        assert [status("The second?"), status("The third?")] == [503, 503]
+        server.setup_fault = server.fault = lambda call: None
+        assert status("The second?") == 200
 
 
 def test_requests_run_side_by_side_up_to_the_limit(kind, server):
@@ -394,7 +465,7 @@ def test_ctrl_c_ends_the_process_whatever_it_waits_for(server, stage, fault):
     script = f"""
 import signal, sys
 from neithernor.backends.server.chat_server import ChatServer, Prompt
-assert not {{"urllib3", "torch"}} & sys.modules.keys()
+assert not {{"httpx2", "torch"}} & sys.modules.keys()
 signal.signal(signal.SIGINT, signal.default_int_handler)
 try:
     list(ChatServer("{server.url}", "mock").score([Prompt("", "?", ("A", "B"))]))

@@ -33,6 +33,7 @@ def test_a_context_is_sent_once_with_up_to_64_queries(server):
     [
         (YES_NO, "noul", [0.8, 0.2]),
         (("True", "False"), "noul", [0.8, 0.2]),
+        (("yes", "unknown", "no"), "choice", [0.2, 0.7, 0.1]),
         (("A", "B"), "choice", [0.8, 0.2]),
         (("A", "B", "C", "D"), "choice", [0.1, 0.2, 0.3, 0.4]),
     ],
@@ -77,6 +78,16 @@ def test_an_answer_that_is_no_probability_fails_alone(server, answer):
     outcomes = dict(SystemOne(server.url, "mock").score([Prompt("", q, YES_NO) for q in "ab"]))
     assert isinstance(outcomes[0], RowError)
     assert outcomes[1] == Judgement((0.25, 0.75))
+
+
+def test_a_label_may_be_left_out_only_if_the_others_hold_everything(server):
+    given = [{"no": 0.25, "yes": 0.75}, {"no": 0.25, "yes": 0.25}]
+    answers = {f"q{n}": {"probabilities": shares} for n, shares in enumerate(given)}
+    server.fault = lambda call: Reply({"answers": answers})
+    prompts = [Prompt("", query, ("yes", "unknown", "no")) for query in "ab"]
+    outcomes = dict(SystemOne(server.url, "mock").score(prompts))
+    assert outcomes[0] == Judgement((0.75, 0, 0.25))
+    assert isinstance(outcomes[1], RowError)
 
 
 def test_the_trial_finds_a_server_of_another_kind(server):

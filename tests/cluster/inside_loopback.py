@@ -124,7 +124,7 @@ class TestLocalCluster:
 
         with MockServer(key=KEY, fault=fault) as server:
             call = ["solve", "in.jsonl", *asking(server), "--no-cache"]
-            monkeypatch.setenv("TYPESAFE_API_KEY", KEY)
+            monkeypatch.setenv("NEITHERNOR_API_KEY", KEY)
             alone = run(*call)
             before = loopback.attempts_to_leave()
             # In a process of its own, to catch whatever Ray's core writes to its descriptors.
@@ -163,7 +163,7 @@ class TestTwoNodes:
                 for node in ("first", "second"):
                     with pytest.MonkeyPatch.context() as own:
                         own.setenv("NEITHERNOR_CACHE", str(ray_folder / node))
-                        own.setenv("TYPESAFE_API_KEY", KEY)
+                        own.setenv("NEITHERNOR_API_KEY", KEY)
                         cluster.add_node(num_cpus=1, **NO_CLOUD_QUERIES)
                 yield ["--engine", "ray", "--ray-address", cluster.address]
             finally:
@@ -190,7 +190,7 @@ class TestTwoNodes:
 
         with TracingServer(key=KEY, fault=refuse) as server:
             with monkeypatch.context() as own:
-                own.setenv("TYPESAFE_API_KEY", KEY)
+                own.setenv("NEITHERNOR_API_KEY", KEY)
                 alone = run(*SCREEN, *asking(server))
             server.fault = kill
             spread = run(*SCREEN, *asking(server), *on_cluster)

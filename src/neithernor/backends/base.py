@@ -2,8 +2,8 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
+from collections.abc import Callable, Iterator, Sequence
+from dataclasses import dataclass, field
 from typing import TYPE_CHECKING, Protocol, TypeVar
 
 from neithernor.errors import RowError
@@ -59,6 +59,8 @@ class Request:
     max_tokens: int
     temperature: float = 0.0
     seed: int = 0
+    is_answered: Callable[[str], bool] | None = field(default=None, compare=False)
+    """Whether a reply that was cut off already holds its answer. If not, a server writes more."""
 
 
 @dataclass

@@ -45,7 +45,7 @@ def for_workers(model: JudgeSettings) -> JudgeSettings:
     if model.base_url and _may_hold_key(model.base_url):
         raise RunError(
             "Ray records the command line, so with --engine ray, --base-url cannot hold a login "
-            "or a query. Set OPENAI_API_KEY or TYPESAFE_API_KEY on each node"
+            "or a query. Set NEITHERNOR_API_KEY on each node"
         )
     if model.device.startswith("cuda:"):
         raise RunError("Ray gives each worker a GPU of its own. Use --device cuda")

@@ -6,7 +6,7 @@ from contextlib import contextmanager
 from contextvars import Context
 from dataclasses import dataclass
 
-from neithernor.errors import JudgeError, RunError
+from neithernor.errors import JudgeError, OutageError, RunError
 from neithernor.judges.base import Findings, Judge
 from neithernor.records.claim import Claim
 from neithernor.records.setup import Setup
@@ -57,6 +57,9 @@ class Pool:
             raise JudgeError(str(call.outcome)) from call.outcome
         if isinstance(call.outcome, BaseException):
             raise call.outcome
+        for finding in call.outcome:
+            if isinstance(finding, OutageError):
+                raise JudgeError(str(finding)) from finding
         return call.outcome
 
 

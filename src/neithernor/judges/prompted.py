@@ -14,7 +14,12 @@ from neithernor.judges import hypotheses
 from neithernor.judges.base import MARGIN, Evidence, Findings, in_groups, uncertain
 from neithernor.judges.cached_model import CachedModel
 from neithernor.judges.hypotheses import Pair
-from neithernor.judges.replies import read_confidence, read_label
+from neithernor.judges.replies import (
+    opens_with_confidence,
+    opens_with_label,
+    read_confidence,
+    read_label,
+)
 from neithernor.judges.wording import Wording, default_templates
 from neithernor.records.claim import Claim
 from neithernor.records.setting import values_of
@@ -83,11 +88,13 @@ class Prompted:
     def _sampled(self, pair: Pair) -> list[Request]:
         text = self._paired(pair)[0].text
         seeds = range(self.seed * SAMPLES, (self.seed + 1) * SAMPLES)
-        return [Request(text, REPLY_TOKENS, self.setup.temperature or 0, seed) for seed in seeds]
+        temperature = self.setup.temperature or 0
+        return [Request(text, REPLY_TOKENS, temperature, seed, opens_with_label) for seed in seeds]
 
     def _verbalized(self, pair: Pair) -> list[Request]:
         text = pair.context + self._wording.fill("verbalized", hypothesis=pair.positive)
-        return [Request(text, REPLY_TOKENS, self.setup.temperature or 0, self.seed)]
+        temperature = self.setup.temperature or 0
+        return [Request(text, REPLY_TOKENS, temperature, self.seed, opens_with_confidence)]
 
     def _share_of_a(self, replies: list[str]) -> float:
         return 1 - self._mean([read_label(reply, ("A", "B")) for reply in replies], replies)

@@ -54,7 +54,8 @@ class Resources:
         return self._once("embedder", lambda: Embedder(_store(settings) if settings else None))
 
     def server(self, api: Api, name: str | None, settings: JudgeSettings) -> Backend:
-        arguments = settings.base_url or "", name, settings.concurrency, settings.timeout
+        url = settings.base_url or ""
+        arguments = url, name, settings.concurrency, settings.timeout, settings.api_key_env
         return self._once((api, *arguments), lambda: SERVERS[api](*arguments))
 
     def local(

@@ -41,6 +41,11 @@ class JudgeSettings(Prompting, Judging, Checked):
         "A server to ask in place of a local model, such as http://localhost:8080/v1.",
         compared=True,
     )
+    api_key_env: str | None = setting(
+        None,
+        "The environment variable that holds the server's key. By default NEITHERNOR_API_KEY, or "
+        "a provider's own variable at that provider's address.",
+    )
     wording: str | Path | Mapping[str, str] | None = setting(
         None, "A YAML or TOML file with your own prompts.", flag=str, compared=True
     )

@@ -12,8 +12,15 @@ from typing import ClassVar
 
 from neithernor.backends.base import Prompt, Usage
 from neithernor.backends.server.dispatch import Job, T, dispatch
-from neithernor.backends.server.endpoint import Absence, Denial, Endpoint, Fault, Json, Refusal
-from neithernor.backends.server.retries import Breaker, persist
+from neithernor.backends.server.endpoint import (
+    AccessDenied,
+    Endpoint,
+    Json,
+    Rejected,
+    RequestError,
+    Unreachable,
+)
+from neithernor.backends.server.retries import CircuitBreaker, with_retries
 from neithernor.backends.server.throttle import Throttle
 from neithernor.errors import RowError, RunError, warn
 
@@ -30,7 +37,6 @@ _SHORTEST_SUSPECT = 1_500
 class Server(ABC):
     api: ClassVar[str]
     route: ClassVar[str]
-    key_variable: ClassVar[str]
 
     def __init__(
         self,
@@ -38,19 +44,20 @@ class Server(ABC):
         model: str | None,
         concurrency: int = 8,
         timeout: float = DEFAULT_TIMEOUT,
+        key_variable: str | None = None,
     ) -> None:
         if not 1 <= concurrency <= MAX_CONCURRENCY:
             raise RunError(f"--concurrency must be from 1 to {MAX_CONCURRENCY}, not {concurrency}")
         if not 0 < timeout <= threading.TIMEOUT_MAX:
             raise RunError(f"--timeout must be a positive number of seconds, not {timeout}")
         self.usage = Usage()
-        self._endpoint = Endpoint(base_url, self.key_variable, timeout, concurrency)
+        self._endpoint = Endpoint(base_url, key_variable, timeout, concurrency)
         self._named_model = model
         self._concurrency = concurrency
-        self._breaker = Breaker(lambda: self._post(self._smallest_body(TRIAL.text)))
+        self._breaker = CircuitBreaker(lambda: self._post(self._smallest_body(TRIAL.text)))
         self._throttle = Throttle(concurrency)
-        self._unbooked: deque[int] = deque()
-        self._longest_cleared = _SHORTEST_SUSPECT
+        self._uncounted_tokens: deque[int] = deque()
+        self._longest_read_whole = _SHORTEST_SUSPECT
 
     @property
     def identity(self) -> tuple[str, ...]:
@@ -63,7 +70,7 @@ class Server(ABC):
             return self._named_model
         try:
             names = _model_names(self._first_exchange("/models"))
-        except Fault as fault:
+        except RequestError as fault:
             remedy = self._url_remedy() + ", or name the model with --model"
             raise RunError(f"{fault}. {remedy}" if _wrong_route(fault) else str(fault)) from None
         if len(names) != 1:
@@ -78,9 +85,9 @@ class Server(ABC):
         return self._endpoint.exchange(self.route, body)
 
     def _first_exchange(self, route: str, body: Json | None = None) -> Json:
-        """With retries, unless there is no sign of a model server at the address."""
+        """Sends a request with retries, unless no model server is at the address."""
         send = partial(self._endpoint.exchange, route, body)
-        return persist(send, threading.Event(), final=(Refusal, Denial, Absence))
+        return with_retries(send, threading.Event(), final=(Rejected, AccessDenied, Unreachable))
 
     def _trial(self, body: Json) -> Json:
         reply = self._first_exchange(self.route, body)
@@ -93,9 +100,9 @@ class Server(ABC):
         return reply
 
     def _unusable(self, error: RowError) -> RunError:
-        """A failed trial, with what its likeliest cause needs."""
+        """The error for a failed trial, with the remedy for its likeliest cause."""
         message = f"the trial prompt failed: {error}"
-        if isinstance(error, Refusal) or _wrong_route(error):
+        if isinstance(error, Rejected) or _wrong_route(error):
             names = self._listed()
             if names and self.model not in names:
                 message += f". Check --model. {self._offer(names)}"
@@ -109,16 +116,16 @@ class Server(ABC):
         with closing(dispatch(groups, work, self._concurrency)) as outcomes:
             for outcome in outcomes:
                 # Only the caller's thread touches `usage`, so the caller needs no lock.
-                while self._unbooked:
+                while self._uncounted_tokens:
                     self.usage.calls += 1
-                    self.usage.tokens += self._unbooked.popleft()
+                    self.usage.tokens += self._uncounted_tokens.popleft()
                 yield outcome
 
     def _ask(self, body: Json, text: str, stop: threading.Event, *, retry: bool = True) -> Json:
-        """The reply to a request that holds `text`, all of which the model has read."""
+        """Sends a request that holds `text`. Fails if the server truncated that text."""
         reply, read = self._counted(body, stop, retry)
         size = len(text.encode(errors="replace"))
-        if size > self._longest_cleared and 0 < read < size / _SUSPECT_BYTES_PER_TOKEN:
+        if size > self._longest_read_whole and 0 < read < size / _SUSPECT_BYTES_PER_TOKEN:
             # The text may be cheap in tokens, or the count may leave out what was cached. In both
             # cases a new first word changes the count. If the prompt is cut, the count stays.
             _, again = self._counted(self._smallest_body(f"{secrets.token_hex(4)} {text}"), stop)
@@ -128,20 +135,20 @@ class Server(ABC):
                     f"{likely_tokens(text):,}. Give it a larger context window (for Ollama, "
                     "OLLAMA_CONTEXT_LENGTH) or shorten the text"
                 )
-            self._longest_cleared = max(self._longest_cleared, size)
+            self._longest_read_whole = max(self._longest_read_whole, size)
         return reply
 
     def _counted(self, body: Json, stop: threading.Event, retry: bool = True) -> tuple[Json, int]:
         send = self._throttle.paced(partial(self._post, body), stop)
-        reply = self._breaker.call(partial(persist, send, stop) if retry else send, stop)
+        reply = self._breaker.call(partial(with_retries, send, stop) if retry else send, stop)
         read = _tokens(reply, "prompt_tokens", "input_tokens")
-        self._unbooked.append(read + _tokens(reply, "completion_tokens", "output_tokens"))
+        self._uncounted_tokens.append(read + _tokens(reply, "completion_tokens", "output_tokens"))
         return reply, read
 
     def _listed(self) -> list[str]:
         try:
             return _model_names(self._endpoint.exchange("/models"))
-        except Fault:
+        except RequestError:
             return []
 
     def _offer(self, names: Sequence[str]) -> str:
@@ -192,4 +199,4 @@ def _model_names(reply: Json) -> list[str]:
 
 
 def _wrong_route(error: RowError) -> bool:
-    return isinstance(error, Fault) and error.status in (200, 404, 405)
+    return isinstance(error, RequestError) and error.status in (200, 404, 405)

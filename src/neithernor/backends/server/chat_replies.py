@@ -1,29 +1,34 @@
 """Label probabilities, or text, from a reply of the chat API."""
 
 import math
-import re
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 
-from neithernor.backends.labels import is_markup, label_of, normalise
+from neithernor.backends.labels import MIN_LABEL_MASS, is_markup, label_of, normalise
 from neithernor.backends.server.endpoint import FILTERED, Json
+from neithernor.backends.thinking import without_thinking
 from neithernor.errors import RowError
 
 WITHOUT_LOGPROBS = "Use --elicit sampled or --elicit verbalized, or --api systemone if it has that"
 # Servers write a probability of zero as -9999, or as the lowest float.
 _SENTINEL = -9_000.0
 _LEAST_MASS = 1e-9
-_THINKING = re.compile(r"\s*<think>.*?(</think>\s*|$)", re.DOTALL)
+# No model gives its second choice less than this.
+_LEAST_SECOND_MASS = 1e-30
 
 Listed = list[tuple[str, float]]
 """The likeliest tokens at one position, with their probabilities. Two may have the same text."""
 
 
-class CutShort(RowError):
+class CutOff(RowError):
     """The reply ended before its answer began, so a higher limit on tokens may help."""
 
 
 class NoLogprobs(RowError):
-    pass
+    """The reply has no log-probabilities."""
+
+
+class NoDistribution(RowError):
+    """The log-probabilities only mark the token that was written."""
 
 
 def label_shares(reply: Json, labels: Sequence[str]) -> tuple[float, ...]:
@@ -36,23 +41,37 @@ def label_shares(reply: Json, labels: Sequence[str]) -> tuple[float, ...]:
             failures.append(error)
         if any(map(str.isalnum, label_of(_favourite(tokens)[0]))):
             raise failures[0]
-    raise CutShort(str(failures[0]))
+    raise CutOff(str(failures[0]))
 
 
 def check_scoring(reply: Json, labels: Sequence[str]) -> None:
-    token, mass = _favourite(_positions(reply)[0])
+    """Raises if the reply to the trial shows that no reply will give a score."""
+    tokens = _positions(reply)[0]
+    token, mass = _favourite(tokens)
     # A wordy reply to one prompt proves little, but a think tag or markup will open every reply.
     if is_markup(token) or math.isnan(mass):
         label_shares(reply, labels)
+    elif mass >= 1 and sum(other >= _LEAST_SECOND_MASS for _, other in tokens) == 1:
+        raise NoDistribution(
+            "the server gives all of the probability to the token that it writes, so its "
+            f"log-probabilities are not the model's. {WITHOUT_LOGPROBS}"
+        )
 
 
-def written_text(reply: Json) -> str:
-    if text := _answer(choice := _choice(reply)):
-        return text
-    raise (CutShort if choice.get("finish_reason") == "length" else RowError)(
-        "the server's reply is empty. A reasoning model can spend all its tokens on "
-        "thinking: turn that off on the server, or use another --model"
+def written_text(reply: Json, is_answered: Callable[[str], bool] | None = None) -> str:
+    """The reply without its thinking. One that was cut off must satisfy `is_answered`."""
+    choice = _choice(reply)
+    text = _answer(choice)
+    was_cut_off = choice.get("finish_reason") == "length"
+    remedy = (
+        "A reasoning model can spend all its tokens on thinking: "
+        "turn that off on the server, or use another --model"
     )
+    if was_cut_off and (not text or (is_answered and not is_answered(text))):
+        raise CutOff(f"the server's reply was cut off before its answer. {remedy}")
+    if not text:
+        raise RowError(f"the server's reply is empty. {remedy}")
+    return text
 
 
 def _choice(reply: Json) -> Json:
@@ -66,11 +85,11 @@ def _choice(reply: Json) -> Json:
 
 def _answer(choice: Json) -> str:
     message = choice.get("message")
-    text = message.get("content") if isinstance(message, dict) else None
-    if not isinstance(text, str):
-        return ""
-    if thinking := _THINKING.match(text):
-        text = text[thinking.end() :]
+    content = message.get("content") if isinstance(message, dict) else None
+    if isinstance(content, list):  # Mistral sends parts, of which some are thinking.
+        parts = [part for part in content if isinstance(part, dict) and part.get("type") == "text"]
+        content = "".join(str(part.get("text") or "") for part in parts)
+    text = without_thinking(content) if isinstance(content, str) else ""
     return text if text.strip() else ""
 
 
@@ -84,7 +103,7 @@ def _positions(reply: Json) -> list[Listed]:
         return positions[: positions.index([]) if [] in positions else None]
     cut = choice.get("finish_reason") == "length" and not _answer(choice)
     message = f"the server's reply has no log-probabilities. {WITHOUT_LOGPROBS}"
-    raise CutShort(message) if cut else NoLogprobs(message)
+    raise CutOff(message) if cut else NoLogprobs(message)
 
 
 def _listed(position: Json) -> Listed:
@@ -101,15 +120,33 @@ def _favourite(tokens: Listed) -> tuple[str, float]:
 
 
 def _shares(tokens: Listed, labels: Sequence[str]) -> tuple[float, ...]:
-    said: dict[str, float] = {}
+    masses = [0.0] * len(labels)
+    ambiguous = 0.0
     for token, mass in tokens:
-        word = label_of(token)
-        said[word] = said.get(word, 0.0) + mass
-    listed = sum(said.values())
+        begun = _labels_begun(token, labels)
+        if len(begun) == 1:
+            masses[begun[0]] += mass
+        elif begun:
+            ambiguous += mass
+    if ambiguous > MIN_LABEL_MASS:
+        raise RowError(f"the labels {', '.join(labels)} cannot be told apart by their first tokens")
+    listed = sum(mass for _, mass in tokens)
     favourite, its_mass = _favourite(tokens)
-    masses = [said.get(label_of(label), 0.0) for label in labels]
     # The guard judges what the server said, before anything is filled in.
     normalise(masses if math.isfinite(listed) else [listed], labels, favourite, its_mass)
-    # An unlisted label has no more than the last listed token, nor more than the list leaves over.
-    unlisted = min(min(mass for _, mass in tokens), 1 - listed)
-    return normalise([mass or max(unlisted, _LEAST_MASS) for mass in masses], labels, favourite)
+    # An unlisted label has no more than the last listed token, and the unlisted labels together
+    # have no more than the list leaves over.
+    left_over = (1 - listed) / max(masses.count(0), 1)
+    unlisted = max(min(left_over, *(mass for _, mass in tokens)), _LEAST_MASS)
+    return normalise([mass or unlisted for mass in masses], labels, favourite)
+
+
+def _labels_begun(token: str, labels: Sequence[str]) -> list[int]:
+    """The label that a token spells, or else those that it begins, as `Un` begins `unknown`."""
+    said = label_of(token)
+    spelt = [label_of(label) for label in labels]
+    if said in spelt:
+        return [spelt.index(said)]
+    # One letter begins too many other words, unless it is a word itself, as in `I cannot tell`.
+    start = said if len(said) > 1 else f"{said} "
+    return [index for index, label in enumerate(spelt) if label.startswith(start)]

@@ -11,14 +11,15 @@ from neithernor.backends.base import Judgement, Outcomes, Prompt, Request, T, Us
 from neithernor.backends.server.base import TRIAL, Server, by_context, likely_tokens, refuse_hidden
 from neithernor.backends.server.chat_replies import (
     WITHOUT_LOGPROBS,
-    CutShort,
+    CutOff,
+    NoDistribution,
     NoLogprobs,
     check_scoring,
     label_shares,
     written_text,
 )
 from neithernor.backends.server.dialect import NO_PROVIDER, Dialect, wants_room
-from neithernor.backends.server.endpoint import Json, Refusal
+from neithernor.backends.server.endpoint import Json, Rejected
 from neithernor.errors import RowError, RunError, warn
 
 _TEMPLATE_TOKENS = 20
@@ -36,7 +37,6 @@ Settings = Callable[[Dialect], Json]
 class ChatServer(Server):
     api = "openai"
     route = "/chat/completions"
-    key_variable = "OPENAI_API_KEY"
     chats = True
     reads_together = False
 
@@ -74,7 +74,8 @@ class ChatServer(Server):
 
         def write(index: int, stop: Event) -> str:
             request = requests[index]
-            return self._read(request.text, partial(_writing, request), written_text, stop)
+            read = partial(written_text, is_answered=request.is_answered)
+            return self._read(request.text, partial(_writing, request), read, stop)
 
         order = sorted(range(len(requests)), key=lambda index: requests[index].text)
         return self._run(([index] for index in order), write)
@@ -94,11 +95,12 @@ class ChatServer(Server):
         return self._body(text, fewest)
 
     def _read(self, text: str, settings: Settings, read: Callable[[Json], T], stop: Event) -> T:
-        """If a reply needs more tokens, it is asked for again, and later ones get them at once."""
+        """Asks and reads. A reply that needs more tokens is asked for again with a higher limit,
+        which later requests keep."""
         dialect = self._dialect
         try:
             return read(self._ask(self._body(text, settings(dialect)), text, stop))
-        except (CutShort, Refusal) as error:
+        except (CutOff, Rejected) as error:
             if not (wants_room(error) and (roomier := dialect.with_room(settings(dialect)))):
                 raise
         outcome = read(self._ask(self._body(text, settings(roomier)), text, stop))
@@ -131,7 +133,7 @@ class ChatServer(Server):
             body = self._body(TRIAL.text, settings(dialect))
             try:
                 check(reply := self._trial(body))
-            except (CutShort, Refusal) as error:
+            except (CutOff, NoDistribution, Rejected) as error:
                 other = dialect.after(error, body)
                 if not other:
                     raise
@@ -141,7 +143,7 @@ class ChatServer(Server):
                 return reply
 
     def _explained(self, error: RowError) -> RunError:
-        reason = error.reason if isinstance(error, Refusal) else ""
+        reason = error.reason if isinstance(error, Rejected) else ""
         if "logprobs" in reason.lower() or NO_PROVIDER.search(reason):
             error = RowError(f"{error}. It gives no log-probabilities. {WITHOUT_LOGPROBS}")
         return self._unusable(error)

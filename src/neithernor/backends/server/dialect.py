@@ -4,8 +4,8 @@ import re
 from dataclasses import dataclass, replace
 from typing import Self
 
-from neithernor.backends.server.chat_replies import CutShort
-from neithernor.backends.server.endpoint import Json, Refusal
+from neithernor.backends.server.chat_replies import CutOff, NoDistribution
+from neithernor.backends.server.endpoint import Json, Rejected
 
 _LIMITS = ("max_completion_tokens", "max_tokens")
 # In the order in which they are given up when a server refuses a request without saying why.
@@ -32,14 +32,19 @@ class Dialect:
     top_count: int = _TOP_COUNTS[0]
     effort: str = _EFFORTS[0]
     scoring_tokens: int = 1
+    scoring_temperature: int = 0
+    """SGLang applies any other temperature to log-probabilities. DeepSeek applies even 0."""
     spare_tokens: int = 0
     """Added to the limit of a written reply."""
     routed: bool = False
     """Whether the server picks among providers, some of which drop log-probabilities."""
 
     def scoring(self) -> Json:
-        # Some servers apply the temperature to log-probabilities unless it is 0.
-        settings: Json = {"temperature": 0, "logprobs": True, "top_logprobs": self.top_count}
+        settings: Json = {
+            "temperature": self.scoring_temperature,
+            "logprobs": True,
+            "top_logprobs": self.top_count,
+        }
         if self.routed:
             settings["provider"] = {"require_parameters": True}
         return self.limited(self.scoring_tokens, **settings)
@@ -59,16 +64,18 @@ class Dialect:
         return {name: value for name, value in body.items() if name not in self.refused}
 
     def with_room(self, body: Json) -> Self | None:
-        """For a reply that the limit on tokens cut short. None if it had all that we give."""
+        """This dialect with a higher limit on tokens. None if the limit is already the highest."""
         if "logprobs" in body:
             roomier = replace(self, scoring_tokens=_ROOM_TO_SCORE)
         else:
             roomier = replace(self, spare_tokens=_ROOM_TO_THINK)
         return None if roomier == self else roomier
 
-    def after(self, refusal: Refusal | CutShort, body: Json) -> Self | None:
+    def after(self, refusal: Rejected | CutOff | NoDistribution, body: Json) -> Self | None:
         """What to try once `body` has failed. None if there is nothing left to give up."""
-        if isinstance(refusal, CutShort) or wants_room(refusal):
+        if isinstance(refusal, NoDistribution):
+            return None if self.scoring_temperature else replace(self, scoring_temperature=1)
+        if isinstance(refusal, CutOff) or wants_room(refusal):
             return self.with_room(body)
         if "provider" in body and NO_PROVIDER.search(refusal.reason):
             return self._without([name for name in _ROUTED if name in _spare(body)])
@@ -93,8 +100,8 @@ class Dialect:
         return replace(self, refused=self.refused | {candidates[0]}) if candidates else None
 
 
-def wants_room(error: Refusal | CutShort) -> bool:
-    return isinstance(error, CutShort) or bool(_TOO_FEW_TOKENS.search(error.reason.lower()))
+def wants_room(error: Rejected | CutOff) -> bool:
+    return isinstance(error, CutOff) or bool(_TOO_FEW_TOKENS.search(error.reason.lower()))
 
 
 def _spare(body: Json) -> list[str]:

@@ -26,7 +26,6 @@ _TEMPLATE_TOKENS = 30
 class SystemOne(Server):
     api = "systemone"
     route = "/systemone"
-    key_variable = "TYPESAFE_API_KEY"
     chats = False  # The server tells the model the form of its reply.
     reads_together = False
 
@@ -36,8 +35,9 @@ class SystemOne(Server):
         model: str | None,
         concurrency: int = 8,
         timeout: float = DEFAULT_TIMEOUT,
+        key_variable: str | None = None,
     ) -> None:
-        super().__init__(base_url, model, concurrency, timeout)
+        super().__init__(base_url, model, concurrency, timeout, key_variable)
         # This API's own clients take the URL without its version, so accept both.
         self._endpoint.path = self._endpoint.path.removesuffix("/v1") + "/v1"
         self._tried = False
@@ -135,11 +135,12 @@ def _judgement(reply: Json, number: int, labels: Sequence[str]) -> Judgement | R
         if _is_yes_no(labels):
             masses = [answer["noul"], 1 - answer["noul"]]
         else:
-            masses = [answer["probabilities"][label] for label in labels]
+            # A label may be left out only if the others hold all of the probability.
+            masses = [answer["probabilities"].get(label, 0) for label in labels]
         # Hosted servers round their probabilities. NaN fails both comparisons.
         if all(0 <= mass <= 1 for mass in masses) and math.isclose(sum(masses), 1, abs_tol=0.1):
             return Judgement(tuple(mass / sum(masses) for mass in masses))
-    except (LookupError, TypeError):
+    except (LookupError, TypeError, AttributeError):
         pass
     return RowError(
         "the server's reply has no probability between 0 and 1 for this question. "

@@ -4,23 +4,25 @@ import threading
 from collections.abc import Iterator
 from contextlib import contextmanager
 
-from neithernor.backends.server.endpoint import Fault, Json
+from neithernor.backends.server.endpoint import Json, RequestError
 from neithernor.backends.server.retries import Send
 
-# One failure in company may be chance. After this many, the request is sent alone.
-_FAILURES_IN_COMPANY = 2
+# One failure beside other requests may be chance. After this many, the request is sent alone.
+_FAILURES_BEFORE_ALONE = 2
 _REPLIES_BEFORE_ONE_MORE = 32
 
 
 class Throttle:
-    """A request that is answered only when sent alone shows that the others were its trouble.
-    Then half as many go at once, and their number creeps back up."""
+    """Limits how many requests run at once.
+
+    If a request succeeds only when it is sent alone, the limit is halved. It then grows slowly.
+    """
 
     def __init__(self, most: int) -> None:
         self._most = most
         self._allowed = float(most)
         self._running = 0
-        self._loners = 0
+        self._wanting_to_be_alone = 0
         self._changed = threading.Condition()
 
     @property
@@ -28,23 +30,23 @@ class Throttle:
         return int(self._allowed)
 
     def paced(self, send: Send, stop: threading.Event) -> Send:
-        """`send`, for every attempt at one request."""
-        failures = crowd = 0
+        """Wraps `send` so that each attempt at one request waits for its turn."""
+        failures = most_at_once = 0
 
         def attempt() -> Json:
-            nonlocal failures, crowd
-            alone = failures >= _FAILURES_IN_COMPANY
+            nonlocal failures, most_at_once
+            alone = failures >= _FAILURES_BEFORE_ALONE
             with self._turn(alone):
                 if stop.is_set():
-                    raise Fault("not sent, as the run has ended")
-                company = self._running
+                    raise RequestError("not sent, as the run has ended")
+                at_start = self._running
                 try:
                     reply = send()
-                except Fault:
+                except RequestError:
                     failures += 1
-                    crowd = max(crowd, company, self._running)
+                    most_at_once = max(most_at_once, at_start, self._running)
                     raise
-                self._adjust(crowd if alone else 0)
+                self._adjust(most_at_once if alone else 0)
                 return reply
 
         return attempt
@@ -61,10 +63,10 @@ class Throttle:
         def may_go() -> bool:
             if alone:
                 return not self._running
-            return not self._loners and self._running < self.allowed
+            return not self._wanting_to_be_alone and self._running < self.allowed
 
         with self._changed:
-            self._loners += alone
+            self._wanting_to_be_alone += alone
             self._changed.wait_for(may_go)
             self._running += 1
         try:
@@ -72,5 +74,5 @@ class Throttle:
         finally:
             with self._changed:
                 self._running -= 1
-                self._loners -= alone
+                self._wanting_to_be_alone -= alone
                 self._changed.notify_all()
