@@ -16,8 +16,11 @@ from neithernor.tables.settings import DecisionSettings, ScreenSettings, TextSet
 _INPUT, _MODEL, _LOGIC = (Group(name, sort_key=1) for name in ("Input", "Model", "Logic"))
 
 
-def _flags_of(settings: type, group: Group | None = None) -> Any:
-    """A flag for each setting. A command's argument of this type is None if none is given."""
+def _flags_of(settings: type, group: Group | str = "Parameters") -> Any:
+    """A flag for each setting. A command's argument of this type is None if none is given.
+
+    There is always a `group`, since Cyclopts leaves a flag without one out of the help.
+    """
     declared = []
     for one in fields(settings):
         narrower, about = one.metadata["flag"], one.metadata["about"]
