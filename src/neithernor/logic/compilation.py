@@ -37,7 +37,7 @@ class TooLarge(RowError):
         return TooLarge, ()
 
 
-class Builder:
+class DiagramBuilder:
     """Owns one OxiDD manager, whose threads and memory are released with it."""
 
     def __init__(self, shape: Shape, atom_order: Sequence[int]) -> None:
@@ -128,12 +128,12 @@ def compile_worlds(shape: Shape) -> tuple[list[Branch], Sequence[int]]:
     """The diagram, and the order of atoms under which it fitted."""
     order: Sequence[int] = range(shape.size)
     try:
-        return Builder(shape, order).branches(), order
+        return DiagramBuilder(shape, order).branches(), order
     except TooLarge:
         order = _neighbours_together(shape)
         if not order:
             raise
-    return Builder(shape, order).branches(), order
+    return DiagramBuilder(shape, order).branches(), order
 
 
 def _new_manager() -> BDDManager:

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from oxidd.bdd import BDDFunction
 
 from neithernor.errors import RowError
-from neithernor.logic.compilation import Builder
+from neithernor.logic.compilation import DiagramBuilder
 from neithernor.logic.formula import Formula
 from neithernor.logic.program import smallest_hitting_set
 from neithernor.logic.shape import Shape
@@ -14,7 +14,7 @@ _ROUNDS = 60
 
 
 def impossible(shape: Shape, constraints: Sequence[Formula], atom_order: Sequence[int]) -> RowError:
-    builder = Builder(shape, atom_order)
+    builder = DiagramBuilder(shape, atom_order)
     parts = [builder.function(node) for node in shape.constraints]
     cause = f"No assignment of the atoms leaves {shape.expected} valid"
     remedy = "allow any number of valid options with --expect any"
@@ -32,7 +32,9 @@ def _name(conflict: list[int], constraints: Sequence[Formula]) -> str:
     return "; ".join(f"({index + 1}) {constraints[index]}" for index in conflict)
 
 
-def _smallest_conflict(builder: Builder, parts: list[BDDFunction], given: BDDFunction) -> list[int]:
+def _smallest_conflict(
+    builder: DiagramBuilder, parts: list[BDDFunction], given: BDDFunction
+) -> list[int]:
     """Every conflict has a member outside each consistent set, so the least that do are tried."""
     outsiders: list[list[int]] = []
     chosen: list[int] | None = []
@@ -51,7 +53,7 @@ def _smallest_conflict(builder: Builder, parts: list[BDDFunction], given: BDDFun
 
 
 def _minimal_conflict(
-    builder: Builder, parts: list[BDDFunction], given: BDDFunction, indices: list[int]
+    builder: DiagramBuilder, parts: list[BDDFunction], given: BDDFunction, indices: list[int]
 ) -> list[int]:
     """A conflict from which nothing can be dropped, found by halving."""
     if not given.satisfiable():

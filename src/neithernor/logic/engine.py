@@ -32,7 +32,7 @@ class Posterior(NamedTuple):
     atoms: list[float]
 
 
-class Engine(Protocol):
+class InferenceEngine(Protocol):
     @property
     def has_worlds(self) -> bool: ...
 

@@ -15,7 +15,7 @@ MAX_ENUMERATED_ATOMS = 12
 _LOG_ZERO = -1e5  # Finite, to survive a product with 0, and below any sum of real logarithms.
 
 
-class Table:
+class TruthTable:
     def __init__(self, shape: Shape) -> None:
         assignments = _assignments(shape.size)
         truth = np.array([_values(node, assignments) for node in shape.options])

@@ -5,8 +5,8 @@ from collections.abc import Callable, Sequence
 import numpy as np
 from numpy.typing import NDArray
 
-from neithernor.logic.engine import Engine, Outcome, World, linear_gains, log_odds_gains
-from neithernor.logic.enumeration import Table
+from neithernor.logic.engine import InferenceEngine, Outcome, World, linear_gains, log_odds_gains
+from neithernor.logic.enumeration import TruthTable
 
 Changed = tuple[list[float], Outcome]
 """Every atom's probability after the change, and the new answer."""
@@ -21,36 +21,36 @@ _PROGRAMS = 32
 _FEW_ATOMS = 6
 
 
-def flip_program(engine: Engine, p: list[float], valid: Outcome) -> Changed | None:
+def flip_program(engine: InferenceEngine, p: list[float], valid: Outcome) -> Changed | None:
     rival = engine.best(linear_gains(p), outside=valid)
     if rival is None:
         return None
     changed = _promote(engine, p, valid.__ne__, rival)
-    if not isinstance(engine, Table):
+    if not isinstance(engine, TruthTable):
         return changed
     own, others = _parted(engine, valid)
     return _cheapest(engine, p, own, others, valid.__ne__, changed)
 
 
-def steer_program(engine: Engine, p: list[float], goal: Outcome) -> Changed | None:
+def steer_program(engine: InferenceEngine, p: list[float], goal: Outcome) -> Changed | None:
     """As `flip_program`, where only one answer will do."""
     rival = engine.best(linear_gains(p), within=goal)
     if rival is None:
         return None
     changed = _promote(engine, p, goal.__eq__, rival)
-    if not isinstance(engine, Table):
+    if not isinstance(engine, TruthTable):
         return changed
     wanted, others = _parted(engine, goal)
     return _cheapest(engine, p, others, wanted, goal.__eq__, changed)
 
 
-def _parted(table: Table, valid: Outcome) -> tuple[Worlds, Worlds]:
+def _parted(table: TruthTable, valid: Outcome) -> tuple[Worlds, Worlds]:
     span = table.spans[valid]
     return table.statuses[span], np.delete(table.statuses, span, axis=0)
 
 
 def _cheapest(
-    table: Table, p: list[float], own: Worlds, rivals: Worlds, wanted: Wanted, changed: Changed
+    table: TruthTable, p: list[float], own: Worlds, rivals: Worlds, wanted: Wanted, changed: Changed
 ) -> Changed:
     """Improve on a change, with a linear program for each rival that might pass `own` for less."""
     evidence = np.array(p)
@@ -79,7 +79,7 @@ def _cheapest(
     return changed
 
 
-def _promote(engine: Engine, p: list[float], wanted: Wanted, rival: World) -> Changed:
+def _promote(engine: InferenceEngine, p: list[float], wanted: Wanted, rival: World) -> Changed:
     """Weaken the evidence against the rival until it has passed each world that leads it."""
     p = list(p)
     signs = [1 if holds else -1 for holds in rival.holds]
@@ -105,7 +105,9 @@ def _promote(engine: Engine, p: list[float], wanted: Wanted, rival: World) -> Ch
     return p, rival.valid
 
 
-def flip_marginal(engine: Engine, p: list[float], valid: Outcome, answer: Answer) -> Changed | None:
+def flip_marginal(
+    engine: InferenceEngine, p: list[float], valid: Outcome, answer: Answer
+) -> Changed | None:
     rival = engine.best(log_odds_gains(p), outside=valid)
     if rival is None:
         return None
@@ -121,7 +123,9 @@ def flip_marginal(engine: Engine, p: list[float], valid: Outcome, answer: Answer
     )
 
 
-def steer_marginal(engine: Engine, p: list[float], goal: Outcome, answer: Answer) -> Changed | None:
+def steer_marginal(
+    engine: InferenceEngine, p: list[float], goal: Outcome, answer: Answer
+) -> Changed | None:
     """The least in total, of the changes to one atom and to the few most at odds with `goal`."""
     rival = engine.best(log_odds_gains(p), within=goal)
     if rival is None:
@@ -135,7 +139,7 @@ def steer_marginal(engine: Engine, p: list[float], goal: Outcome, answer: Answer
     return min(found, key=lambda one: np.abs(np.subtract(one[0], p)).sum(), default=None)
 
 
-def _entries(engine: Engine, p: list[float], goal: Outcome) -> list[tuple[int, float]]:
+def _entries(engine: InferenceEngine, p: list[float], goal: Outcome) -> list[tuple[int, float]]:
     """The nearest few points where `goal` has made up each lead that one atom can change."""
     leads, slopes = engine.leads(p, goal)
     with np.errstate(all="ignore"):
@@ -152,7 +156,9 @@ def _entries(engine: Engine, p: list[float], goal: Outcome) -> list[tuple[int, f
     return [point for point in points if 0 < point[1] < 1][: 4 * _FEW_ATOMS]
 
 
-def _single_changes(engine: Engine, p: list[float], valid: Outcome) -> list[tuple[int, float]]:
+def _single_changes(
+    engine: InferenceEngine, p: list[float], valid: Outcome
+) -> list[tuple[int, float]]:
     """The nearest few points where a lead ends. Each lead is linear in any one probability."""
     leads, slopes = engine.leads(p, valid)
     with np.errstate(all="ignore"):

@@ -14,8 +14,8 @@ from neithernor.errors import RowError, RunError
 from neithernor.limits import MAX_OPTIONS
 from neithernor.logic.engine import (
     TIE,
-    Engine,
     Floats,
+    InferenceEngine,
     Outcome,
     Posterior,
     World,
@@ -23,7 +23,7 @@ from neithernor.logic.engine import (
     linear_gains,
     log_odds_gains,
 )
-from neithernor.logic.enumeration import MAX_ENUMERATED_ATOMS, Table
+from neithernor.logic.enumeration import MAX_ENUMERATED_ATOMS, TruthTable
 from neithernor.logic.flips import (
     Changed,
     flip_marginal,
@@ -38,7 +38,7 @@ from neithernor.logic.shape import Shape, node_of
 if TYPE_CHECKING:
     from neithernor.logic.diagram import Diagram
 
-__all__ = ["Expect", "Explanation", "Flip", "Inference", "Problem", "Solution"]
+__all__ = ["EvidenceChange", "Expect", "Explanation", "Inference", "Problem", "Solution"]
 
 _EXPECTS, _INFERENCES = get_args(Expect), get_args(Inference)
 
@@ -58,7 +58,7 @@ class Solution:
     """The probability that exactly the valid options are true."""
 
 
-class Flip(NamedTuple):
+class EvidenceChange(NamedTuple):
     probabilities: dict[str, float]
     """The new probability of each atom that changes."""
     valid: tuple[int, ...]
@@ -70,7 +70,7 @@ class Explanation:
     """A minimal set of atoms whose statuses leave no other answer."""
     overruled: frozenset[str]
     """Atoms whose status goes against their evidence."""
-    flip: Flip | None
+    flip: EvidenceChange | None
     """A smallest change of evidence that changes the answer, if another answer is possible."""
 
 
@@ -103,7 +103,7 @@ class Problem:
             tuple([node_of(constraint, numbers) for constraint in self.constraints]),
             expect,
         )
-        self._checked_engine: Engine | None = None
+        self._checked_engine: InferenceEngine | None = None
 
     def check(self) -> None:
         """Raise now, before any atom is scored, if the problem is impossible or too large."""
@@ -167,16 +167,18 @@ class Problem:
 
     def flip_to(
         self, probabilities: Mapping[str, float], goal: Outcome, inference: Inference
-    ) -> Flip | None:
+    ) -> EvidenceChange | None:
         """A smallest change that makes `goal` the answer, if any evidence can."""
         engine, p = self._engine(), self._evidence(probabilities, inference)
         if self._answer(p, inference) == goal:
-            return Flip({}, goal)
+            return EvidenceChange({}, goal)
         if inference == "ilp":
             return self._flip(p, steer_program(engine, p, goal))
         return self._flip(p, steer_marginal(engine, p, goal, self._likeliest))
 
-    def rounded(self, probabilities: Mapping[str, float], flip: Flip, inference: Inference) -> Flip:
+    def rounded(
+        self, probabilities: Mapping[str, float], flip: EvidenceChange, inference: Inference
+    ) -> EvidenceChange:
         """The change in the fewest decimals that still give its answer, for a person to type."""
         for scale in (10**decimals for decimals in range(2, 8)):
             changes = {
@@ -186,7 +188,7 @@ class Problem:
             p = self._evidence({**probabilities, **changes}, inference)
             is_open = all(0 < new < 1 for new in changes.values())
             if is_open and self._answer(p, inference) == flip.valid:
-                return Flip(changes, flip.valid)
+                return EvidenceChange(changes, flip.valid)
         return flip
 
     def reasons(self, probabilities: Mapping[str, float], valid: Outcome) -> dict[str, bool]:
@@ -214,11 +216,11 @@ class Problem:
             raise self._zero_probability()
         return np.minimum(chances, 1.0), gradients
 
-    def _flip(self, p: list[float], changed: Changed | None) -> Flip | None:
+    def _flip(self, p: list[float], changed: Changed | None) -> EvidenceChange | None:
         if not changed:
             return None
         changes = zip(self.atoms, p, changed[0], strict=True)
-        return Flip({atom: new for atom, old, new in changes if new != old}, changed[1])
+        return EvidenceChange({atom: new for atom, old, new in changes if new != old}, changed[1])
 
     def _answer(self, p: list[float], inference: Inference) -> Outcome:
         if inference != "ilp":
@@ -237,10 +239,10 @@ class Problem:
         ]
         return self._engine().decisive(world, dispensable)
 
-    def _engine(self) -> Engine:
+    def _engine(self) -> InferenceEngine:
         if self._checked_engine is None:
             shape = self.shape
-            engine: Engine
+            engine: InferenceEngine
             if shape.size > MAX_ENUMERATED_ATOMS:
                 engine = self._diagram
             elif shape.size <= 8 and len(shape.options) + len(shape.constraints) <= 8:
@@ -301,8 +303,8 @@ def _agreement(p: list[float], world: World) -> list[float]:
 
 
 # Benchmarks repeat a few thousand small shapes; larger ones take too much memory to keep.
-_small_table = lru_cache(maxsize=4096)(Table)
-_large_table = lru_cache(maxsize=8)(Table)
+_small_table = lru_cache(maxsize=4096)(TruthTable)
+_large_table = lru_cache(maxsize=8)(TruthTable)
 
 
 @lru_cache(maxsize=8)

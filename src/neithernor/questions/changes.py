@@ -2,13 +2,13 @@
 
 from typing import Any, cast
 
-from neithernor.logic.inference import Flip, Problem
+from neithernor.logic.inference import EvidenceChange, Problem
 from neithernor.logic.modes import Inference
 from neithernor.parsing.operators import parse_formula
 from neithernor.records.result import Asked, Result
 
 
-def smallest_change(result: Result, goal: tuple[int, ...] | None = None) -> Flip | None:
+def smallest_change(result: Result, goal: tuple[int, ...] | None = None) -> EvidenceChange | None:
     """One that gives `goal`, or with none, any other answer."""
     problem = problem_of(result.asked)
     evidence = {atom.text: atom.probability for atom in result.atoms}
@@ -16,7 +16,7 @@ def smallest_change(result: Result, goal: tuple[int, ...] | None = None) -> Flip
         "marginal" if problem.solve(evidence, "marginal").valid == result.valid else "ilp"
     )
     if goal is None:
-        flip = Flip(result.flip.probabilities, result.flip.valid) if result.flip else None
+        flip = EvidenceChange(result.flip.probabilities, result.flip.valid) if result.flip else None
     else:
         flip = problem.flip_to(evidence, goal, inference)
     return flip and problem.rounded(evidence, flip, inference)

@@ -14,7 +14,7 @@ from matplotlib.figure import Figure
 from matplotlib.ticker import MaxNLocator, PercentFormatter
 
 from neithernor.evaluation.summary import Attribution, Estimate
-from neithernor.report.curves import BINS, Bin, Step
+from neithernor.report.curves import BINS, Bin, CoveragePoint
 
 P = ParamSpec("P")
 
@@ -113,7 +113,7 @@ def reliability(figure: Figure, series: Mapping[str, Sequence[Bin]]) -> None:
 
 
 @_chart
-def error_by_share(figure: Figure, steps: Sequence[Step]) -> None:
+def error_by_share(figure: Figure, steps: Sequence[CoveragePoint]) -> None:
     axes = _card(figure, "Share answered", "Wrong")
     answered, error, _ = zip(*steps, strict=True)
     axes.fill_between(answered, error, color=ACCENT, alpha=0.1, lw=0)

@@ -17,7 +17,7 @@ class Bin(NamedTuple):
     size: int
 
 
-class Step(NamedTuple):
+class CoveragePoint(NamedTuple):
     answered: float
     error: float
     least_confidence: float
@@ -30,10 +30,12 @@ def reliability(forecasts: Sequence[Forecast]) -> list[Bin]:
     return [Bin(stated[own].mean(), observed[own].mean(), int(own.sum())) for own in members]
 
 
-def error_by_share(answers: Sequence[Forecast]) -> list[Step]:
+def error_by_share(answers: Sequence[Forecast]) -> list[CoveragePoint]:
     """No threshold can part equally confident answers, so they are taken together."""
     confidence, right = np.array(answers, float).T
     levels, level_of, sizes = np.unique(-confidence, return_inverse=True, return_counts=True)
     taken, wrong = sizes.cumsum(), np.bincount(level_of, 1 - right).cumsum()
     ends = np.unique(taken.searchsorted(np.arange(1, STEPS + 1) * len(answers) / STEPS))
-    return [Step(taken[at] / len(answers), wrong[at] / taken[at], -levels[at]) for at in ends]
+    return [
+        CoveragePoint(taken[at] / len(answers), wrong[at] / taken[at], -levels[at]) for at in ends
+    ]
