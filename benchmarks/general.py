@@ -11,6 +11,7 @@ import random
 import warnings
 import zlib
 from collections import defaultdict
+from itertools import islice
 from pathlib import Path
 from statistics import fmean
 from typing import Any
@@ -20,12 +21,9 @@ import pandas as pd
 import yaml
 from sklearn.linear_model import LogisticRegression
 
-from neithernor import Reasoner, Result, parse
+from neithernor import Reasoner, Result, build_questions, parse
 from neithernor.api.inputs import questions_in
 from neithernor.calibration.calibrators import Platt, logit
-from neithernor.evaluation.building import Builder, Seed
-from neithernor.evaluation.seeds import read_seeds
-from neithernor.files.layout import Source
 from neithernor.questions.cases import case_of
 from neithernor.questions.settings import LogicSettings
 from neithernor.records.result import attempt
@@ -89,10 +87,8 @@ def by_form(rows: list[Row]) -> dict[str, list[Row]]:
 
 def on_comments(data: Path) -> list[Row]:
     """Questions about passages, from the forum comments that have two emotions or more."""
-    seeds = read_seeds(str(data / "goemotions" / "comments.csv"), Source(), "text", None, ())
-    usable = [seed for seed in seeds if isinstance(seed, Seed) and seed.is_usable]
-    items = (item for seed in usable[:FITTING_PASSAGES] for item in Builder()(seed))
-    return [item.model_dump(exclude_defaults=True) for item in items]
+    questions = build_questions(data / "goemotions" / "comments.csv", text="text")
+    return list(islice(questions, 4 * FITTING_PASSAGES))
 
 
 def text_calibrator(data: Path) -> Platt:

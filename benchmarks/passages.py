@@ -7,10 +7,7 @@ import argparse
 import time
 from pathlib import Path
 
-from neithernor import Reasoner
-from neithernor.evaluation.building import Builder, Seed
-from neithernor.evaluation.seeds import read_seeds
-from neithernor.files.layout import Source
+from neithernor import Reasoner, build_questions
 
 TIMED_ABSTRACTS = 5
 
@@ -20,9 +17,7 @@ def main() -> None:
     parser.add_argument("data", type=Path)
     parser.add_argument("--only", choices=["accuracy", "time"])
     given = parser.parse_args()
-    seeds = read_seeds(str(given.data / "hallmarks" / "sample-100.csv"), Source(), None, None, ())
-    built = (item for seed in seeds if isinstance(seed, Seed) for item in Builder()(seed))
-    items = [item.model_dump(exclude_defaults=True) for item in built]
+    items = list(build_questions(given.data / "hallmarks" / "sample-100.csv"))
     for name, sentences in (("the whole passage", None), ("three sentences", 3)):
         print(name)
         if given.only != "accuracy":

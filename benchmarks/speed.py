@@ -29,8 +29,9 @@ from neithernor.backends.base import Prompt
 from neithernor.backends.local import Precision
 from neithernor.backends.store import default_folder
 from neithernor.evaluation.baselines import Direct
-from neithernor.evaluation.building import Builder, Seed
-from neithernor.evaluation.seeds import DEFAULT_QUESTION
+from neithernor.evaluation.building import SourceRow, compound_questions
+from neithernor.evaluation.settings import BuildSettings
+from neithernor.evaluation.source_rows import DEFAULT_QUESTION
 from neithernor.files.questions import read_questions
 from neithernor.judges.resources import Resources
 from neithernor.judges.settings import DEFAULT_MODEL, JudgeSettings
@@ -154,7 +155,7 @@ def passages(model: str, peers: Peers, table: Path, count: int) -> None:
         rows = list(csv.DictReader(file))[:count]
     topics = list(rows[0])[2:]
     seeds = [
-        Seed(0, DEFAULT_QUESTION, row["abstract"], {t: row[t] == "1" for t in topics})
+        SourceRow(0, DEFAULT_QUESTION, row["abstract"], {t: row[t] == "1" for t in topics})
         for row in rows
     ]
     claims = [
@@ -167,7 +168,7 @@ def passages(model: str, peers: Peers, table: Path, count: int) -> None:
     seconds, scores = exact.judged(claims)
     agreement = correlation(scores, half.judged(claims).scores)
     print(f"  bfloat16's scores correlate at {agreement:.4f} with float32's")
-    direct = exact.direct([list(Builder()(seed))[-1] for seed in seeds])
+    direct = exact.direct([list(compound_questions(seed, BuildSettings()))[-1] for seed in seeds])
     print(f"  {seconds / direct:.2f} times the time of one direct prompt per abstract")
     peers.race([exact, half], claims, ["Yes", "No"], batch=2)
 

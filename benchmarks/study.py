@@ -15,7 +15,8 @@ from pathlib import Path
 from typing import Any
 
 from neithernor import Reasoner
-from neithernor.evaluation.building import Builder, Seed
+from neithernor.evaluation.building import SourceRow, compound_questions
+from neithernor.evaluation.settings import BuildSettings
 from neithernor.evaluation.summary import Evaluation
 
 QUICK = [
@@ -57,14 +58,19 @@ def gap_by_depth(reasoner: Reasoner, atoms: Path, questions: list[dict[str, Any]
         for row in csv.DictReader(file):
             answers[row["question"]][row["atom"]] = row["holds"] == "1"
     texts = dict.fromkeys(row["question"] for row in questions)
-    seeds = [Seed(number, text, None, answers[text]) for number, text in enumerate(texts)]
+    sources = [SourceRow(number, text, None, answers[text]) for number, text in enumerate(texts)]
     for depth in (1, 2, 3):
-        items = [one for seed in seeds if seed.is_usable for one in Builder(depth=depth)(seed)]
+        settings = BuildSettings(depth=depth)
+        items = [
+            one for row in sources if row.is_usable for one in compound_questions(row, settings)
+        ]
         rows = [item.model_dump(exclude_defaults=True) for item in items]
         ours, direct, control = reasoner.evaluate(rows, compare="direct").methods
         scores = (f"{100 * m.overall.accuracy.value:.1f}" for m in (ours, direct, control))
         misses = direct.attribution
-        gap = f"{misses.composition} of {len(misses.misses)} ({misses.gap:.0%})"
+        gap = f"{misses.composition} of {misses.atoms_right}"
+        if misses.gap is not None:
+            gap += f": {misses.gap:.0%} ({misses.gap_low:.0%} to {misses.gap_high:.0%})"
         print("", depth, len(rows), *scores, gap, "", sep=" | ")
 
 

@@ -3,7 +3,8 @@
 import math
 import random
 
-from neithernor.evaluation.building import Builder, Seed
+from neithernor.evaluation.building import SourceRow, compound_questions
+from neithernor.evaluation.settings import BuildSettings
 
 
 def questions(count, seed=0, *, noise=1.0, scores=True, atom_labels=True):
@@ -16,9 +17,8 @@ def questions(count, seed=0, *, noise=1.0, scores=True, atom_labels=True):
             atom: 2 + (1.5 if holds else -1.5) + draw.gauss(0, noise)
             for atom, holds in truth.items()
         }
-        for item in Builder(seed)(
-            Seed(f"{seed}.{number}", f"Question {seed}.{number}?", None, truth)
-        ):
+        source = SourceRow(f"{seed}.{number}", f"Question {seed}.{number}?", None, truth)
+        for item in compound_questions(source, BuildSettings(seed=seed)):
             row = item.model_dump(exclude_defaults=True)
             if scores:
                 row["scores"] = {

@@ -7,6 +7,7 @@ from importlib import import_module
 from typing import TYPE_CHECKING
 
 if TYPE_CHECKING:
+    from neithernor.api.building import build_questions
     from neithernor.api.drafting import draft_rule
     from neithernor.api.parsing import parse
     from neithernor.api.reasoner import Reasoner
@@ -43,6 +44,7 @@ __all__ = [
     "all_of",
     "at_least",
     "at_most",
+    "build_questions",
     "draft_rule",
     "either",
     "exactly",
@@ -63,6 +65,7 @@ _LAZY = {
     "Profile": "calibration.profile",
     "Reasoner": "api.reasoner",
     "Result": "records.result",
+    "build_questions": "api.building",
     "draft_rule": "api.drafting",
     "parse": "api.parsing",
     "write_report": "api.reporting",

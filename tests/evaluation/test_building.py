@@ -1,6 +1,7 @@
+import pandas as pd
 import pytest
 
-from neithernor import parse_formula
+from neithernor import RunError, build_questions, parse_formula
 
 TOPICS = ["rain", "sun", "wind", "snow", "fog AND mist", "hail"]
 
@@ -76,3 +77,17 @@ def test_a_stray_cell_fails_its_row_and_keeps_its_column(run, table):
     table.write_text(table.read_text().replace("number 3 in words,1", "number 3 in words,often"))
     done = run("build", table)
     assert (done.status, len(done.rows), "line 5" in done.err) == (1, 4 * 34, True)
+
+
+def test_python_builds_the_same_questions_from_a_data_frame(run, table):
+    with pytest.warns(UserWarning, match="29 rows lack"):
+        built = list(build_questions(pd.read_csv(table), depth=2, seed=3))
+    assert built == run("build", table, "--depth", 2, "--seed", 3).rows
+
+
+@pytest.mark.parametrize(
+    "settings", [{"depth": 6}, {"split": "dev"}, {"shares": "a=1"}, {"shares": "a=0", "split": "a"}]
+)
+def test_a_wrong_setting_is_refused(table, settings):
+    with pytest.raises(RunError, match=r"--depth|--shares"):
+        next(build_questions(table, **settings))

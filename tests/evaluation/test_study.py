@@ -1,10 +1,12 @@
 import json
+from pathlib import Path
 
 import invented
 import pytest
 from models import CHAT, T5
 
 from neithernor import Reasoner, RunError
+from neithernor.evaluation.summary import Evaluation
 
 
 def always_a(text):
@@ -19,12 +21,82 @@ def test_direct_misses_with_every_atom_right_are_the_gap(server):
     assert (ours.overall.macro_f1.value, ours.atoms.accuracy) == (1, 1)
     assert (ours.atoms.brier, ours.atoms.log_loss) == pytest.approx((0.01, 0.10536), abs=1e-4)
     assert [miss.id for miss in direct.attribution.misses] == missed
-    assert direct.attribution.gap == 1
+    assert direct.attribution.composition_share == 1
+    assert direct.attribution.gap == pytest.approx(len(missed) / len(rows))
+    assert direct.attribution.gap_low < direct.attribution.gap < direct.attribution.gap_high
     assert direct.overall.accuracy_difference.value == pytest.approx(-len(missed) / len(rows))
     assert (control.name, list(control.by_operator)) == (
         "no model",
         ["AND", "OR", "NEITHER", "Mixed"],
     )
+
+
+def test_the_gap_is_the_share_missed_of_the_items_with_every_atom_right(server):
+    server.score = lambda text: (
+        [1, 0] if "Options:" in text else 0.9 if "yes" in text.split('"')[-2] else 0.1
+    )
+    right, wrong = {"yes": True, "no": False}, {"yes": False, "no": True}
+    cases = [(right, "yes")] * 3 + [(right, "no")] + [(wrong, "yes")] * 2
+    rows = [
+        {
+            "question": f"Q{n}",
+            "atom_labels": labels,
+            "choices": [first, f"NOT {first}"],
+            "label": int(not labels[first]),
+        }
+        for n, (labels, first) in enumerate(cases)
+    ]
+    found = Reasoner(base_url=server.url).evaluate(rows, compare="direct").methods[1].attribution
+    assert (found.atoms_right, found.composition, found.evidence) == (4, 1, 2)
+    assert (found.gap, found.composition_share) == pytest.approx((1 / 4, 1 / 3))
+
+
+def test_an_evaluation_of_version_1_opens_whole_with_its_gap_under_the_new_name():
+    stored = (Path(__file__).parent / "version-1.json").read_text()
+    opened, old = Evaluation.model_validate_json(stored), json.loads(stored)
+    for method, saved in zip(
+        opened.model_dump(mode="json")["methods"], old["methods"], strict=True
+    ):
+        if before := saved.pop("attribution"):
+            before["composition_share"] = before.pop("gap")
+            assert {k: v for k, v in method["attribution"].items() if v is not None} == before
+        assert method.items() >= saved.items()
+    assert (opened.version, opened.methods[0].attribution.evidence) == (2, 1)
+    assert Evaluation.model_validate_json(opened.model_dump_json()) == opened
+
+
+def test_supplied_scores_are_credited_to_no_model(server):
+    rows, reasoner = invented.questions(2), Reasoner(base_url=server.url, model="mock")
+    server.score = always_a
+    ours, direct, _ = reasoner.evaluate(rows, compare="direct").methods
+    assert (ours.model, direct.model, direct.attribution) == ("Supplied scores", "mock", None)
+    del rows[0]["scores"]
+    assert reasoner.evaluate(rows).methods[0].model == "mock"
+
+
+def test_an_item_that_fails_in_every_run_counts_once(server):
+    server.write = lambda call: "No idea"
+    rows = [{"question": f"Q{n}", "choices": ["a", "b"], "label": 1} for n in range(2)]
+    with pytest.warns(UserWarning, match="names no option"):
+        evaluation = Reasoner(base_url=server.url).evaluate(
+            rows, compare="chain-of-thought", runs=2
+        )
+    assert (evaluation.methods[1].failed, evaluation.methods[1].unreadable) == (2, 2)
+
+
+@pytest.mark.parametrize(
+    "spec",
+    [
+        "chain-of-thought,max-tokens=700,instruction=First, list the facts.",
+        "instruction=First, list the facts.,chain-of-thought, max-tokens=700",
+    ],
+)
+def test_chain_of_thought_takes_a_length_and_an_instruction(server, spec):
+    server.write = lambda call: "B"
+    row = {"question": "?", "choices": ["a", "b"], "label": 1, "scores": {"a": 0.1, "b": 0.9}}
+    Reasoner(base_url=server.url).evaluate([row], compare=spec)
+    (asked,) = (call for call in server.calls if call.text.endswith("b\nFirst, list the facts."))
+    assert asked.body["max_tokens"] == 700
 
 
 def test_a_miss_names_its_wrong_atoms():
@@ -105,7 +177,18 @@ def test_with_several_valid_options_direct_judges_each_one(server):
 
 @pytest.mark.parametrize(
     "spec",
-    ["straight", "shots=1", "direct,shots=4", "direct,shots=1", "elicit=x", "calibrator=platt"],
+    [
+        "straight",
+        "shots=1",
+        "direct,shots=4",
+        "direct,shots=1",
+        "elicit=x",
+        "calibrator=platt",
+        "max-tokens=9",
+        "direct,instruction=Go",
+        "chain-of-thought,max-tokens=0",
+        "chain-of-thought,instruction=Go,tokns=9",
+    ],
 )
 def test_a_wrong_comparison_is_refused_before_any_call(server, spec):
     with pytest.raises(RunError):

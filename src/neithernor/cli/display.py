@@ -1,21 +1,21 @@
 """Results and evaluations as a terminal shows them. Users' text is never read as markup."""
 
 import sys
-from collections.abc import Callable, Iterable
+from collections.abc import Iterable
 
 from rich.console import Console
 from rich.table import Column, Table
 from rich.text import Text
 
 from neithernor.evaluation.rules import RuleEvaluation
-from neithernor.evaluation.summary import Estimate, Evaluation, MethodSummary, Scores
+from neithernor.evaluation.summary import Evaluation
+from neithernor.evaluation.text_tables import figure_tables, table_notes
 from neithernor.questions.changes import smallest_change
 from neithernor.records.display import letters, spelled_change
 from neithernor.records.question import letter
 from neithernor.records.result import Result
 
 BAR_CELLS = 10
-FEW_GROUPS = 20
 _PIPED_WIDTH = 200
 _UNPRINTABLE = dict.fromkeys((*range(32), *range(127, 160)), " ")
 
@@ -53,37 +53,11 @@ def show_result(result: Result) -> None:
 
 
 def show_evaluation(evaluation: Evaluation) -> None:
-    console, methods = _console(), evaluation.methods
-    sizes = methods[0].by_operator | {"All": methods[0].overall}
-    headers = [f"{name}\nn={scores.items:,}" for name, scores in sizes.items()]
-
-    def table(title: str, figure: Callable[[Scores], Estimate | None]) -> Table:
-        rows = (
-            (
-                method.name,
-                *(_percent(figure(s)) for s in (*method.by_operator.values(), method.overall)),
-            )
-            for method in methods
-            if figure(method.overall)
-        )
-        return _table([title, *headers], rows)
-
-    console.print(table("Accuracy", lambda scores: scores.accuracy), "")
-    console.print(table("Macro-F1", lambda scores: scores.macro_f1), "")
-    console.print(table("Macro-F1 less the first", lambda scores: scores.macro_f1_difference), "")
-    deviation = f" Means of {evaluation.runs} runs ± their deviation." * (evaluation.runs > 1)
-    console.print(f"Percent, with 95% intervals bootstrapped by question.{deviation}")
-    if (groups := methods[0].overall.groups) < FEW_GROUPS:
-        console.print(f"The intervals say little, since independent questions number {groups}.")
-    if methods[0].model:
-        console.print(_text(f"The first method's model is {methods[0].model}."))
-    if evaluation.skipped:
-        console.print(f"Unusable rows, in no figure: {evaluation.skipped:,}.")
-    if evaluation.train_overlap:
-        console.print(f"Left out of training, being evaluated: {evaluation.train_overlap:,}.")
-    for method in methods:
-        for remark in _remarks(method):
-            console.print(_text(f"{method.name}: {remark}"))
+    console = _console()
+    for header, *rows in figure_tables(evaluation):
+        console.print(_table(header, rows), "")
+    for note in table_notes(evaluation):
+        console.print(_text(note))
 
 
 def show_rule_evaluation(evaluation: RuleEvaluation) -> None:
@@ -114,25 +88,6 @@ def show_rule_evaluation(evaluation: RuleEvaluation) -> None:
     _console().print(_table(headers, rows), f"Mean AUC: {means}")
 
 
-def _remarks(method: MethodSummary) -> Iterable[str]:
-    if atoms := method.atoms:
-        yield (
-            f"on {atoms.atoms:,} atoms, accuracy {atoms.accuracy:.3f}, "
-            f"Brier score {atoms.brier:.3f}, log loss {atoms.log_loss:.3f}."
-        )
-    if (misses := method.attribution) and misses.gap is not None:
-        gap = "" if method.atoms else f", a compositionality gap of {misses.gap:.0%}"
-        yield (
-            f"missed {misses.evidence:,} with an atom wrong (knowledge) and "
-            f"{misses.composition:,} with every atom right (logic){gap}."
-        )
-    if selective := method.selective:
-        wrong = selective.error_when_answered
-        yield f"answers {selective.answered:.1%}" + (f", of which {wrong or 0:.1%} are wrong.")
-    if method.failed or method.unreadable:
-        yield f"{method.failed:,} failed, counted wrong; {method.unreadable:,} replies unread."
-
-
 def _console() -> Console:
     width = None if sys.stdout.isatty() else _PIPED_WIDTH
     return Console(markup=False, highlight=False, emoji=False, width=width)
@@ -153,14 +108,6 @@ def _text(text: str) -> Text:
 def _bar(probability: float, blocks: str) -> str:
     full = round(probability * BAR_CELLS)
     return f"{blocks[0] * full}{blocks[1] * (BAR_CELLS - full)} {probability:.2f}"
-
-
-def _percent(estimate: Estimate | None) -> str:
-    if not estimate:
-        return "-"
-    deviation = "" if estimate.deviation is None else f" ±{100 * estimate.deviation:.1f}"
-    interval = f"[{100 * estimate.low:.0f}, {100 * estimate.high:.0f}]"
-    return f"{100 * estimate.value:.1f}{deviation} {interval}"
 
 
 def _share(value: float | None, digits: int = 2) -> str:

@@ -7,6 +7,7 @@ from typing import TYPE_CHECKING, Annotated, Any
 from cyclopts import Group, Parameter
 
 from neithernor.cluster.settings import EngineSettings
+from neithernor.evaluation.settings import BuildSettings
 from neithernor.files.layout import Layout, Source
 from neithernor.judges.settings import JudgeSettings
 from neithernor.learning.review_settings import ReviewSettings
@@ -46,8 +47,10 @@ if TYPE_CHECKING:
     DecisionFlags = object
     ScreenFlags = object
     ReviewFlags = object
+    BuildFlags = object
 else:
     ReviewFlags = _flags_of(ReviewSettings)
+    BuildFlags = _flags_of(BuildSettings)
     ModelFlags, LogicFlags = _flags_of(JudgeSettings, _MODEL), _flags_of(LogicSettings, _LOGIC)
     ReadingFlags, TextFlags, DecisionFlags, ScreenFlags = map(
         _flags_of, (ReadingSettings, TextSettings, DecisionSettings, ScreenSettings)

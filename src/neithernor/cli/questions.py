@@ -6,7 +6,7 @@ from contextlib import nullcontext
 from dataclasses import replace
 from functools import cache
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated
+from typing import TYPE_CHECKING, Annotated, Literal
 
 from cyclopts import Parameter
 
@@ -21,8 +21,8 @@ from neithernor.records.result import Failure
 from neithernor.records.setup import CalibratorName
 
 if TYPE_CHECKING:
-    from neithernor.evaluation.summary import Evaluation
     from neithernor.records.results import Saved
+    from neithernor.report.reportable import ReportableEvaluation
 
 
 def ask(
@@ -159,6 +159,7 @@ def eval(
     runs: int = 1,
     limit: int | None = None,
     json: flags.Json = False,
+    table: Literal["markdown", "latex"] | None = None,
     output: Annotated[Path | None, Parameter(alias="-o")] = None,
     report: flags.Report = None,
     profile: flags.ProfileFlag = None,
@@ -172,10 +173,10 @@ def eval(
     Parameters
     ----------
     compare
-        Another method on the same items; may be repeated. One of direct, chain-of-thought and
-        question-hidden, and FLAG=VALUE for a flag of the judge, inference, profile, calibrator
-        or shots, joined by commas: direct,shots=3 or judge=mine.py:score.
-        base-url=none is for a local model beside a server's.
+        Another method on the same items; may be repeated. Join with commas: direct,
+        chain-of-thought or question-hidden, and FLAG=VALUE for a flag of the judge, inference,
+        profile or calibrator. direct takes shots=N; chain-of-thought takes max-tokens=N and
+        instruction=TEXT.
     calibrator
         Fit this on --train in every run, in place of a profile.
     train
@@ -188,6 +189,8 @@ def eval(
         How many times to run, with one seed after another.
     limit
         Evaluate at most this many questions: whole groups, drawn at random by --seed.
+    table
+        Print the tables in this markup.
     output
         Also save each method's result for each item, which `report` reads.
     """
@@ -198,9 +201,11 @@ def eval(
     inputs = [name for name in (file, atoms, train, profile) if name]
     if output and output == report:
         raise RunError("--output and --report name the same file. Give each its own")
+    if json and table:
+        raise RunError("--json and --table both write to standard output. Choose one")
 
     @cache
-    def evaluation() -> "Evaluation":
+    def evaluation() -> "ReportableEvaluation":
         return run.reasoner(model, logic, profile=profile).evaluate(
             InputFile(file, layout),
             atoms=atoms,
@@ -227,5 +232,10 @@ def eval(
             from neithernor.report.questions import evaluation_page
 
             page.write(evaluation_page(evaluation()))
-        print(json_line(evaluation(), indent=2), end="") if json else show_evaluation(evaluation())
+        if json:
+            print(json_line(evaluation(), indent=2), end="")
+        elif table:
+            print(evaluation().to_latex() if table == "latex" else evaluation().to_markdown())
+        else:
+            show_evaluation(evaluation())
     return run.status

@@ -15,7 +15,6 @@ from neithernor.records.question import Question, letter
 
 Reply = tuple[int, ...] | RowError
 LETTER_TOKENS = 16
-REASONING_TOKENS = 256
 
 
 @dataclass(frozen=True)
@@ -49,12 +48,14 @@ class Direct:
         """For a server that gives no probabilities."""
         return self._letters(questions, [self.prompt(question).text for question in questions])
 
-    def by_reasoning(self, questions: Sequence[Question]) -> list[Reply]:
+    def by_reasoning(
+        self, instruction: str, max_tokens: int, questions: Sequence[Question]
+    ) -> list[Reply]:
         """The model reasons first, and then reads its own reasoning to give a letter."""
-        openings = [f"{_listed(question)}Think step by step." for question in questions]
-        thoughts = self.model.generate([self._request(text, REASONING_TOKENS) for text in openings])
+        openings = [_listed(question) + instruction for question in questions]
+        thoughts = self.model.generate([self._request(text, max_tokens) for text in openings])
         closings = [
-            f"{_listed(question)}Reasoning: {thought}\n{self._instruction}"
+            f"{_listed(question)}Reasoning: {thought}\n{self._letter_request}"
             for question, thought in zip(questions, thoughts, strict=True)
         ]
         return [
@@ -64,14 +65,14 @@ class Direct:
 
     def prompt(self, question: Question) -> Prompt:
         shown = "".join(
-            f"{_listed(example)}{self._instruction} {_letters(example)[example.key[0]]}\n\n"
+            f"{_listed(example)}{self._letter_request} {_letters(example)[example.key[0]]}\n\n"
             for example in self.examples
             if example.key
         )
-        return Prompt(shown, _listed(question) + self._instruction, _letters(question))
+        return Prompt(shown, _listed(question) + self._letter_request, _letters(question))
 
     @property
-    def _instruction(self) -> str:
+    def _letter_request(self) -> str:
         if self.model.backend.chats:
             return "Reply with the letter of the correct option only. Answer:"
         return "Answer:"

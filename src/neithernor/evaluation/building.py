@@ -1,18 +1,16 @@
 """Compound questions from rows that have several right answers, as Logical-SATA is made."""
 
-import math
 import random
 from collections.abc import Iterator
 from dataclasses import dataclass
-from typing import Self
 
-from neithernor.errors import RowError, RunError
+from neithernor.errors import RowError
+from neithernor.evaluation.settings import BuildSettings
 from neithernor.logic.formula import Atom, Formula, all_of, either, neither
 from neithernor.records.question import Id, Question
 
 OPERATORS = {"AND": all_of, "OR": either, "NEITHER": neither}
 OPTIONS = 4
-MAX_BUILD_DEPTH = 5
 # The fewest from which every operator can make one valid option and three invalid ones.
 FEWEST_TRUE, FEWEST_FALSE = 2, 3
 MOST_TRUE, MOST_FALSE = 3, 4
@@ -20,8 +18,8 @@ _TRIES = 10_000
 
 
 @dataclass(frozen=True)
-class Seed:
-    """A source row."""
+class SourceRow:
+    """A question with several answers, each known to be true or false."""
 
     id: Id
     question: str
@@ -34,91 +32,69 @@ class Seed:
         return true >= FEWEST_TRUE and len(self.answers) - true >= FEWEST_FALSE
 
     def random(self, seed: int, purpose: str) -> random.Random:
-        """Depends on no other row, so a row gives the same questions in any table."""
+        """A generator for this row alone, so that it gives the same questions in any table."""
         return random.Random(ascii((seed, purpose, self.question, self.passage)))
 
 
-@dataclass(frozen=True)
-class Split:
-    shares: dict[str, float]
-    part: str
-    seed: int
-
-    @classmethod
-    def parse(cls, splits: str | None, part: str | None, seed: int) -> Self:
-        if not splits and not part:
-            return cls({"all": 1}, "all", seed)
-        try:
-            pairs = (one.split("=") for one in (splits or "").split(","))
-            shares = {name.strip(): float(share) for name, share in pairs}
-        except ValueError:
-            shares = {}
-        if not part or part not in shares or not all(0 < s < math.inf for s in shares.values()):
-            raise RunError("give both flags, as in --shares train=0.5,dev=0.5 --split dev")
-        return cls(shares, part, seed)
-
-    def holds(self, row: Seed) -> bool:
-        draw = row.random(self.seed, "split")
-        return draw.choices(list(self.shares), list(self.shares.values())) == [self.part]
+def is_in_split(row: SourceRow, settings: BuildSettings) -> bool:
+    if not settings.split:
+        return True
+    shares, draw = settings.split_shares, row.random(settings.seed, "split")
+    return draw.choices(list(shares), list(shares.values())) == [settings.split]
 
 
-@dataclass(frozen=True)
-class Builder:
-    seed: int = 0
-    depth: int = 1
-    several: bool = False
-    """Whether any number of options may be valid."""
+def compound_questions(row: SourceRow, settings: BuildSettings) -> Iterator[Question]:
+    """One item for each operator and one that mixes them, over one draw of the answers."""
+    draw = row.random(settings.seed, "items")
+    atoms = [
+        *_some(draw, [text for text, holds in row.answers.items() if holds], MOST_TRUE),
+        *_some(draw, [text for text, holds in row.answers.items() if not holds], MOST_FALSE),
+    ]
+    for kind in (*OPERATORS, "Mixed"):
+        count = draw.randint(0, OPTIONS - 1) if settings.several else 1
+        options = _options(draw, kind, atoms, row.answers, count, settings)
+        valid = tuple(i for i, option in enumerate(options) if option.evaluate(row.answers))
+        yield Question(
+            id=f"{row.id}-{kind}",
+            question=row.question,
+            paragraph=row.passage,
+            choices=tuple(map(str, options)),
+            label=None if settings.several else valid[0],
+            valid=valid if settings.several else None,
+            qa_type=kind,
+            atom_labels={atom: row.answers[atom] for one in options for atom in one.atoms},
+        )
 
-    def __post_init__(self) -> None:
-        if not 1 <= self.depth <= MAX_BUILD_DEPTH:
-            raise RunError(f"--depth is from 1 to {MAX_BUILD_DEPTH}, not {self.depth}")
 
-    def __call__(self, row: Seed) -> Iterator[Question]:
-        """One item for each operator and one that mixes them, over one draw of the answers."""
-        draw = row.random(self.seed, "items")
-        atoms = [
-            *_some(draw, [text for text, holds in row.answers.items() if holds], MOST_TRUE),
-            *_some(draw, [text for text, holds in row.answers.items() if not holds], MOST_FALSE),
-        ]
-        for kind in (*OPERATORS, "Mixed"):
-            count = draw.randint(0, OPTIONS - 1) if self.several else 1
-            options = self._options(draw, kind, atoms, row.answers, count)
-            valid = tuple(i for i, option in enumerate(options) if option.evaluate(row.answers))
-            yield Question(
-                id=f"{row.id}-{kind}",
-                question=row.question,
-                paragraph=row.passage,
-                choices=tuple(map(str, options)),
-                label=None if self.several else valid[0],
-                valid=valid if self.several else None,
-                qa_type=kind,
-                atom_labels={atom: row.answers[atom] for one in options for atom in one.atoms},
-            )
-
-    def _options(
-        self, draw: random.Random, kind: str, atoms: list[str], holds: dict[str, bool], valid: int
-    ) -> list[Formula]:
-        """Four options with different truth tables, `valid` of them true if so many can be."""
-        worlds = [
-            {atom: bool(bits >> place & 1) for place, atom in enumerate(atoms)}
-            for bits in range(2 ** len(atoms))
-        ]
-        found: dict[bool, dict[tuple[bool, ...], Formula]] = {True: {}, False: {}}
-        for attempt in range(_TRIES):
-            formula = _formula(draw, kind, atoms, self.depth)
-            table = tuple(map(formula.evaluate, worlds))
-            if any(table) and not all(table):
-                found[formula.evaluate(holds)].setdefault(table, formula)
-            true, false = (list(found[value].values()) for value in (True, False))
-            if self.several and attempt > 200:
-                valid = min(max(valid, OPTIONS - len(false)), len(true))
-            options = draw.sample(true, min(valid, len(true))) + false[: OPTIONS - valid]
-            mixed = len({type(option) for option in options}) > 1
-            if len(options) == OPTIONS and mixed == (kind == "Mixed"):
-                return draw.sample(options, OPTIONS)
-            if len(options) == OPTIONS:
-                found = {True: {}, False: {}}
-        raise RowError(f"its answers make no {kind} item. Give it more true and false ones")
+def _options(
+    draw: random.Random,
+    kind: str,
+    atoms: list[str],
+    holds: dict[str, bool],
+    valid: int,
+    settings: BuildSettings,
+) -> list[Formula]:
+    """Four options with different truth tables, `valid` of them true if so many can be."""
+    worlds = [
+        {atom: bool(bits >> place & 1) for place, atom in enumerate(atoms)}
+        for bits in range(2 ** len(atoms))
+    ]
+    found: dict[bool, dict[tuple[bool, ...], Formula]] = {True: {}, False: {}}
+    for attempt in range(_TRIES):
+        formula = _formula(draw, kind, atoms, settings.depth)
+        table = tuple(map(formula.evaluate, worlds))
+        if any(table) and not all(table):
+            found[formula.evaluate(holds)].setdefault(table, formula)
+        true, false = (list(found[value].values()) for value in (True, False))
+        if settings.several and attempt > 200:
+            valid = min(max(valid, OPTIONS - len(false)), len(true))
+        options = draw.sample(true, min(valid, len(true))) + false[: OPTIONS - valid]
+        mixed = len({type(option) for option in options}) > 1
+        if len(options) == OPTIONS and mixed == (kind == "Mixed"):
+            return draw.sample(options, OPTIONS)
+        if len(options) == OPTIONS:
+            found = {True: {}, False: {}}
+    raise RowError(f"its answers make no {kind} item. Give it more true and false ones")
 
 
 def _some(draw: random.Random, answers: list[str], most: int) -> list[str]:

@@ -1,9 +1,10 @@
 """The methods that `eval` compares, and how `--compare` names them."""
 
+import re
 from dataclasses import dataclass, fields, replace
-from typing import Any, Literal, get_args
+from typing import Annotated, Any, Literal, get_args
 
-from pydantic import TypeAdapter, ValidationError
+from pydantic import Field, TypeAdapter, ValidationError
 
 from neithernor.calibration.profile import RAW, Profile, find_profile
 from neithernor.errors import RunError
@@ -14,6 +15,7 @@ from neithernor.records.setup import CalibratorName, ModelSetup, Prompting, Setu
 
 Kind = Literal["structured", "question-hidden", "direct", "chain-of-thought"]
 MAX_SHOTS = 3
+MAX_REASONING_TOKENS = 100_000
 _JUDGE, _LOGIC = (
     {
         one.name: one.metadata["flag"] or one.type
@@ -22,7 +24,14 @@ _JUDGE, _LOGIC = (
     }
     for group in (JudgeSettings, LogicSettings)
 )
-_TYPES: dict[str, Any] = _JUDGE | _LOGIC | {"profile": str, "calibrator": str, "shots": int}
+# The keys that only one kind of method takes, each with that kind and its type.
+_OF_ONE_KIND: dict[str, tuple[Kind, Any]] = {
+    "shots": ("direct", Annotated[int, Field(ge=0, le=MAX_SHOTS)]),
+    "max_tokens": ("chain-of-thought", Annotated[int, Field(ge=1, le=MAX_REASONING_TOKENS)]),
+    "instruction": ("chain-of-thought", str),
+}
+_TYPES: dict[str, Any] = _JUDGE | _LOGIC | {"profile": str, "calibrator": str}
+_TYPES |= {name: value_type for name, (_, value_type) in _OF_ONE_KIND.items()}
 _NO_JUDGE: dict[str, Any] = {"model": None, "judge": None, "tokenizer": None}
 
 
@@ -38,6 +47,10 @@ class Method(Checked):
     """The judge of a profile whose calibration is left out."""
     kind: Kind = "structured"
     shots: int = 0
+    max_tokens: int = 256
+    """How long a chain of thought may be."""
+    instruction: str = "Think step by step."
+    """What follows the options, to start a chain of thought."""
 
     @property
     def asks_atoms(self) -> bool:
@@ -48,8 +61,8 @@ def vary(base: Method, spec: Any) -> Method:
     """`base` with the changes in a spec such as `direct,shots=3`, or with another judge."""
     changes = _changes(spec) if isinstance(spec, str) else {"judge": spec}
     name = spec if isinstance(spec, str) else getattr(spec, "__name__", type(spec).__name__)
-    kind, shots = changes.get("kind", "structured"), changes.get("shots", 0)
-    method, judging = replace(base, name=name, kind=kind, shots=shots), _among(changes, _JUDGE)
+    kind, judging = changes.get("kind", "structured"), _among(changes, _JUDGE)
+    method = replace(base, name=name, kind=kind, **_among(changes, _OF_ONE_KIND))
     is_other_judge = bool(judging.keys() - {"precision"})
     profile = find_profile(changes.get("profile"))
     if profile and profile is not RAW:
@@ -103,7 +116,7 @@ def _among(changes: dict[str, Any], names: dict[str, Any]) -> dict[str, Any]:
 
 def _changes(spec: str) -> dict[str, Any]:
     changes: dict[str, Any] = {}
-    for part in spec.split(","):
+    for part in _parts(spec):
         key, _, value = (word.strip() for word in part.partition("="))
         name = key.replace("-", "_")
         if key in get_args(Kind) and not value:
@@ -123,6 +136,19 @@ def _changes(spec: str) -> dict[str, Any]:
                 f"{', '.join(get_args(Kind))} and KEY=VALUE for any of "
                 + ", ".join(_TYPES).replace("_", "-")
             )
-    if not 0 <= changes.get("shots", 0) <= (MAX_SHOTS if changes.get("kind") == "direct" else 0):
-        raise RunError(f"in --compare {spec}, shots goes with direct and is 0 to {MAX_SHOTS}")
+    for name, (kind, _) in _OF_ONE_KIND.items():
+        if changes.get(name) and changes.get("kind") != kind:
+            raise RunError(f"in --compare {spec}, {name.replace('_', '-')} goes with {kind}")
     return changes
+
+
+def _parts(spec: str) -> list[str]:
+    """Splits at commas. An instruction keeps its own, up to the next KEY= or kind of method."""
+    parts: list[str] = []
+    for piece in spec.split(","):
+        starts_part = piece.strip() in get_args(Kind) or re.match(r"\s*[\w-]+=", piece)
+        if parts and parts[-1].partition("=")[0].strip() == "instruction" and not starts_part:
+            parts[-1] += f",{piece}"
+        else:
+            parts.append(piece)
+    return parts

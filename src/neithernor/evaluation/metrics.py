@@ -1,16 +1,28 @@
 """Accuracy and Macro-F1 with bootstrap intervals, and the quality of atom probabilities."""
 
+from collections import Counter
 from collections.abc import Callable, Hashable, Iterable, Sequence
+from typing import NamedTuple
 
 import numpy as np
 
-from neithernor.evaluation.summary import AtomScores, Estimate, Scores
+from neithernor.evaluation.summary import AtomScores, Attribution, Estimate, Miss, Scores
 from neithernor.logic.engine import Floats
+from neithernor.records.question import Id
 from neithernor.records.result import AtomResult
 
 RESAMPLES = 1000
 Answer = tuple[int, ...] | None
 """The options held valid, or None for a failure."""
+
+
+class MarkedItem(NamedTuple):
+    """An answered item whose atoms have labels."""
+
+    id: Id | None
+    group: Hashable
+    is_missed: bool
+    wrong_atoms: tuple[str, ...]
 
 
 def compare(
@@ -61,6 +73,31 @@ def estimate(runs: Floats, resampled: Floats) -> Estimate:
     low, high = np.nanquantile(resampled, [0.025, 0.975])
     deviation = runs.std(ddof=1) if runs.size > 1 else None
     return Estimate(value=runs.mean(), low=low, high=high, deviation=deviation)
+
+
+def attribute_misses(items: Sequence[MarkedItem]) -> Attribution:
+    """Splits the misses by their cause, and measures the compositionality gap."""
+    misses = [Miss(id=one.id, wrong_atoms=one.wrong_atoms) for one in items if one.is_missed]
+    known = [one for one in items if not one.wrong_atoms]
+    composition = sum(one.is_missed for one in known)
+    gap = _share_missed(known) if known else None
+    return Attribution(
+        evidence=len(misses) - composition,
+        composition=composition,
+        composition_share=composition / len(misses) if misses else None,
+        atoms_right=len(known),
+        gap=gap.value if gap else None,
+        gap_low=gap.low if gap else None,
+        gap_high=gap.high if gap else None,
+        misses=tuple(misses),
+    )
+
+
+def _share_missed(items: Sequence[MarkedItem]) -> Estimate:
+    sizes = Counter(one.group for one in items)
+    missed = Counter(one.group for one in items if one.is_missed)
+    misses, totals = np.array([(missed[group], size) for group, size in sizes.items()]).T
+    return estimate(*bootstrap(lambda weights: weights @ misses / (weights @ totals), len(sizes)))
 
 
 def atom_scores(atoms: Iterable[AtomResult], runs: int = 1) -> AtomScores | None:

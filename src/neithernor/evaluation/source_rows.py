@@ -3,49 +3,36 @@
 import re
 from collections import Counter
 from collections.abc import Iterator, Mapping, Sequence
-from dataclasses import asdict
 from itertools import islice
 
 from neithernor.errors import RowError, RunError
-from neithernor.evaluation.building import Seed
-from neithernor.files.cells import fold_name, is_empty, text_of, tidy, truth, unpack
-from neithernor.files.layout import Layout, Source
-from neithernor.files.questions import read_questions
+from neithernor.evaluation.building import SourceRow
+from neithernor.files.cells import is_empty, text_of, tidy, truth, unpack
 from neithernor.files.rows import Row, Table
-from neithernor.files.tables import open_table
 from neithernor.records.question import Question
-from neithernor.records.result import Failure, attempt
+from neithernor.records.result import Failure
 
 DEFAULT_QUESTION = "Which topics does this text discuss?"
 _ROWS_INSPECTED = 1000
 
 
-def read_seeds(
-    name: str, source: Source, text: str | None, question: str | None, labels: Sequence[str]
-) -> Iterator[Seed | Failure]:
-    table = open_table(name, source, [text, *labels] if text else [*labels, "question"])
-    if not text and not labels and "question" in map(fold_name, table.columns):
-        rows = read_questions(name, Layout(**asdict(source)))
-        return (attempt(_from_question, row) for row in rows)
-    sample = [row for row in islice(table, _ROWS_INSPECTED) if not row.error]
-    passage = table.find(text) if text else table.longest_column()
-    columns = [table.find(column) for column in labels] or _binary(table, sample)
-    if not columns:
-        raise RunError(f"{table.name} has no 0/1 columns. Name the labels' columns with --label")
-    return _from_table(table, passage, question or DEFAULT_QUESTION, columns)
-
-
-def _from_question(question: Question) -> Seed:
+def from_question(question: Question) -> SourceRow:
     if question.key is None:
         raise RowError("it has no right answers. List them in `valid` or `answer`")
     true = {question.choices[index] for index in question.key}
     answers = {choice: choice in true for choice in question.choices}
-    return Seed(question.id or 0, question.question, question.paragraph, answers)
+    return SourceRow(question.id or 0, question.question, question.paragraph, answers)
 
 
-def _from_table(
-    table: Table, passage: str, question: str, columns: list[str]
-) -> Iterator[Seed | Failure]:
+def from_table(
+    table: Table, text: str | None, question: str | None, labels: Sequence[str]
+) -> Iterator[SourceRow | Failure]:
+    """`labels` names a 0/1 column for each label, or one column that lists a row's labels."""
+    passage = table.find(text) if text else table.longest_column()
+    columns = [table.find(column) for column in labels] or _binary_columns(table)
+    if not columns:
+        raise RunError(f"{table.name} has no 0/1 columns. Name the labels' columns with --label")
+    question = question or DEFAULT_QUESTION
     listing = columns[0] if len(columns) == 1 else None
     known = sorted({label for row in table for label in _listed(row, listing)}) if listing else []
     for number, row in enumerate(table):
@@ -57,7 +44,7 @@ def _from_table(
                 tidy(column): truth(row.cells.get(column)) for column in columns
             }
             answers = {label: holds for label, holds in statuses.items() if holds is not None}
-            yield Seed(number, question, tidy(text_of(row.cells[passage])), answers)
+            yield SourceRow(number, question, tidy(text_of(row.cells[passage])), answers)
         except RowError as error:
             yield Failure(id=number, error=f"{row.origin}: {error}")
 
@@ -68,10 +55,12 @@ def _listed(row: Row, column: str | None) -> set[str]:
     return {tidy(text_of(part)) for part in parts} - {""}
 
 
-def _binary(table: Table, sample: list[Row]) -> list[str]:
-    """A stray cell is its row's fault: it must not make a label's whole column disappear."""
+def _binary_columns(table: Table) -> list[str]:
+    """The columns that mostly hold 0 or 1. A stray cell fails its row, not its whole column."""
     votes: Counter[str] = Counter()
-    for row in sample:
+    for row in islice(table, _ROWS_INSPECTED):
+        if row.error:
+            continue
         for column, cell in row.cells.items():
             try:
                 votes[column] += truth(cell) is not None

@@ -5,12 +5,13 @@ from collections import defaultdict
 from collections.abc import Iterable, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, field, replace
+from functools import partial
 
 from neithernor.errors import RowError, RunError
 from neithernor.evaluation.baselines import Direct, by_judge
 from neithernor.evaluation.methods import Method
 from neithernor.evaluation.summary import Evaluation
-from neithernor.evaluation.tabulate import Entry, Item, tabulate
+from neithernor.evaluation.tabulate import LabelledQuestion, MethodRuns, tabulate
 from neithernor.judges.meter import Counted
 from neithernor.judges.prompted import GENERATIVE
 from neithernor.judges.resources import Resources
@@ -20,7 +21,9 @@ from neithernor.questions.answering import Answerer
 from neithernor.questions.cases import NO_KEY, QuestionCase, case_of, first_alike, group_name
 from neithernor.questions.fitting import QuestionFitter
 from neithernor.records.question import Question
-from neithernor.records.result import Failure, Result, attempt
+from neithernor.records.result import Asked, Failure, Result, attempt
+
+SUPPLIED = "Supplied scores"
 
 
 @dataclass
@@ -34,14 +37,13 @@ class Study:
     train: Sequence[Question] = field(default=(), init=False)
 
     def __call__(self, rows: Iterable[Question | Failure]) -> Evaluation:
-        parsed = [attempt(self._labelled, row) for row in self._drawn(rows)]
+        parsed = [self._case(row) for row in self._drawn(rows)]
         cases = [case for case in parsed if isinstance(case, QuestionCase)]
         skipped = [row for row in parsed if isinstance(row, Failure)]
         if not cases:
             cause = skipped[0].error if skipped else "there is none"
             raise RunError(f"no question can be evaluated: {cause}")
-        questions = [case.question for case in cases]
-        shown = {question.group_key for question in questions}
+        shown = {case.question.group_key for case in cases}
         usable = [row for row in self.training_rows if isinstance(row, Question)]
         self.train = [question for question in usable if question.group_key not in shown]
         self._check()
@@ -50,9 +52,9 @@ class Study:
                 self.resources.meter.on_failure(row.error)
         for method in self.methods:
             warn_of_overlap(method.profile, cases)
-        entries = [self._entry(method, questions) for method in self.methods]
+        entries = [self._entry(method, cases) for method in self.methods]
         self.resources.meter.stop_if_dry()
-        items = [Item(case.question.id, case.asked, case.problems[0]) for case in cases]
+        items = [LabelledQuestion(case.question.id, case.asked, case.problems[0]) for case in cases]
         overlap = {"train_overlap": len(usable) - len(self.train)}
         return tabulate(items, entries, skipped).model_copy(update=overlap)
 
@@ -72,10 +74,11 @@ class Study:
                 break
         return [row for row in rows if id(row) in drawn or isinstance(row, Failure) or not drawn]
 
-    def _labelled(self, question: Question) -> QuestionCase:
-        if question.key is None:
-            raise RowError(NO_KEY)
-        return case_of(question, self.methods[0].logic)
+    def _case(self, row: Question | Failure) -> QuestionCase | Failure:
+        if isinstance(row, Question) and row.key is None:
+            asked = Asked(question=row.question, key=None, qa_type=row.qa_type, group="")
+            return Failure.of(row, RowError(NO_KEY), asked)
+        return attempt(lambda question: case_of(question, self.methods[0].logic), row)
 
     def _check(self) -> None:
         """Before any model work, so that a slip in the last method does not cost the first's."""
@@ -100,19 +103,25 @@ class Study:
             if not single and (method.shots or method.kind == "chain-of-thought"):
                 raise RunError(f"{method.name} picks one option, so it needs --expect one")
 
-    def _entry(self, method: Method, questions: Sequence[Question]) -> Entry:
-        meter = self.resources.meter
-        unreadable = meter.unreadable
+    def _entry(self, method: Method, cases: Sequence[QuestionCase]) -> MethodRuns:
+        meter, questions = self.resources.meter, [case.question for case in cases]
         run = self._structured if method.asks_atoms else self._direct
         panels = [self._panel(method, number) for number in range(self.runs)]
-        runs = [run(method, panel, questions) for panel in panels]
+        runs, unreadable = [], 0
+        for panel in panels:
+            before = meter.unreadable
+            runs.append(run(method, panel, questions))
+            unreadable = max(unreadable, meter.unreadable - before)
+        is_supplied = method.kind == "structured" and all(
+            case.question.scores.keys() >= set(case.atoms) for case in cases
+        )
         for failure in dict.fromkeys(row for rows in runs for row in rows if type(row) is Failure):
             meter.on_failure(f"{method.name}: " * (len(self.methods) > 1) + failure.error)
-        return Entry(
+        return MethodRuns(
             name=method.name,
-            model=panels[0].opener.name,
+            model=SUPPLIED if is_supplied else panels[0].opener.name,
             runs=runs,
-            unreadable=meter.unreadable - unreadable,
+            unreadable=unreadable,
             blind=method.kind == "question-hidden",
             abstains=bool(method.profile and method.profile.abstention),
         )
@@ -141,7 +150,7 @@ class Study:
             direct = Direct(prompted.model, examples, settings.temperature or 0, settings.seed)
             ask = direct.by_reply if prompted.setup.elicit in GENERATIVE else direct.by_letter
             if method.kind == "chain-of-thought":
-                ask = direct.by_reasoning
+                ask = partial(direct.by_reasoning, method.instruction, method.max_tokens)
             replies = ask(questions) if single else direct.by_option(questions)
         elif method.shots or method.kind == "chain-of-thought":
             raise RunError(f"{method.name} needs one prompted model. Add ,model=NAME to it")

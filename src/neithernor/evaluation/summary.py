@@ -1,13 +1,17 @@
 """What `eval` finds, as plain data. All shares are from 0 to 1."""
 
+from copy import deepcopy
 from typing import Any, Literal
 
-from pydantic import Field
+from pydantic import Field, model_validator
 
 from neithernor.records.display import FrameBackend, frame, html_line, html_table
 from neithernor.records.question import Id
 from neithernor.records.result import Failure, Pick, Record, Result
 from neithernor.records.results import Saved
+
+FEW_GROUPS = 20
+"""With fewer independent questions, a bootstrap interval says little."""
 
 
 class Estimate(Record):
@@ -43,14 +47,21 @@ class Miss(Record):
 
 
 class Attribution(Record):
-    """Where the misses of the first run came from, among those whose atoms have labels."""
+    """Where the misses of the first run came from, among the items whose atoms have labels."""
 
     evidence: int
-    """The model had at least one atom wrong."""
+    """Misses on which the model had at least one atom wrong."""
     composition: int
-    """The model had every atom right."""
-    gap: float | None
-    """The share of composition among both: for a direct prompt, the compositionality gap."""
+    """Misses on which it had every atom right."""
+    composition_share: float | None
+    """`composition` as a share of the misses."""
+    atoms_right: int | None = None
+    """Items on which it had every atom right, missed or not."""
+    gap: float | None = None
+    """The compositionality gap of Press et al. (2022): `composition` over `atoms_right`."""
+    gap_low: float | None = None
+    gap_high: float | None = None
+    """The gap's 95% interval, from resampling whole groups of items."""
     misses: tuple[Miss, ...]
 
 
@@ -66,15 +77,16 @@ class MethodSummary(Record):
     """A failed item counts as wrong. An abstention counts by the answer that was held back."""
     by_operator: dict[str, Scores]
     failed: int
+    """Items that failed in at least one run."""
     unreadable: int
-    """Generated replies that held no answer. Like `failed`, summed over the runs."""
+    """Generated replies that held no answer, in the run that had the most."""
     atoms: AtomScores | None = None
     attribution: Attribution | None = None
     selective: Selective | None = None
 
 
 class Evaluation(Record):
-    version: Literal[1] = 1
+    version: Literal[2] = 2
     runs: int
     skipped: int
     """Rows that could not be read or have no right answer. They are in no figure."""
@@ -86,6 +98,18 @@ class Evaluation(Record):
     """The first method's, from the first run."""
     saved: tuple[Saved, ...] = Field(default=(), exclude=True, repr=False)
     """Every method's, from every run. The first are `results`."""
+
+    @model_validator(mode="before")
+    @classmethod
+    def _migrated(cls, data: Any) -> Any:
+        """Version 1 had `composition_share` as `gap`, and lacked the counts for the real gap."""
+        if not isinstance(data, dict) or data.get("version") != 1:
+            return data
+        data = deepcopy(data) | {"version": 2}
+        for method in data.get("methods", ()):
+            if attribution := method.get("attribution"):
+                attribution["composition_share"] = attribution.pop("gap", None)
+        return data
 
     def to_frame(self, backend: FrameBackend = "pandas") -> Any:
         """One row for each method and operator. The operator of a method's total is missing."""

@@ -7,12 +7,11 @@ from itertools import compress
 from operator import not_
 
 from neithernor.errors import RowError, RunError, warn
-from neithernor.evaluation.metrics import Answer, atom_scores, compare
+from neithernor.evaluation.metrics import Answer, MarkedItem, atom_scores, attribute_misses, compare
 from neithernor.evaluation.summary import (
     Attribution,
     Evaluation,
     MethodSummary,
-    Miss,
     Scores,
     Selective,
 )
@@ -28,7 +27,7 @@ Row = Result | Pick | Failure | tuple[int, ...]
 
 
 @dataclass(frozen=True)
-class Item:
+class LabelledQuestion:
     id: Id | None
     asked: Asked
     problem: Problem | None = None
@@ -40,7 +39,7 @@ class Item:
 
 
 @dataclass(frozen=True)
-class Entry:
+class MethodRuns:
     name: str
     model: str | None
     runs: Sequence[Sequence[Row]]
@@ -58,7 +57,9 @@ class Entry:
 
 
 def tabulate(
-    items: Sequence[Item], entries: Sequence[Entry], skipped: Sequence[Failure] = ()
+    items: Sequence[LabelledQuestion],
+    entries: Sequence[MethodRuns],
+    skipped: Sequence[Failure] = (),
 ) -> Evaluation:
     entries = _with_control(items, entries)
     saved = [
@@ -99,11 +100,11 @@ def from_saved(saved: Sequence[Saved]) -> Evaluation:
         raise RunError("there are no results")
     asked = [one.row.asked for one in saved]
     by_method: dict[str, dict[int, dict[int, Saved]]] = {}
-    items: dict[int, Item] = {}
+    items: dict[int, LabelledQuestion] = {}
     for one, question in zip(saved, asked, strict=True):
         if question and question.key is not None:
             by_method.setdefault(one.method, {}).setdefault(one.run, {})[one.item] = one
-            items.setdefault(one.item, Item(one.row.id, question))
+            items.setdefault(one.item, LabelledQuestion(one.row.id, question))
     runs = [run for own in by_method.values() for run in own.values()]
     if len({len(own) for own in by_method.values()}) > 1:
         raise RunError("the saved methods differ in their number of runs. Run `eval` again")
@@ -129,10 +130,10 @@ def from_saved(saved: Sequence[Saved]) -> Evaluation:
     )
 
 
-def _entry(runs: Sequence[Mapping[int, Saved]], items: Sequence[int]) -> Entry:
+def _entry(runs: Sequence[Mapping[int, Saved]], items: Sequence[int]) -> MethodRuns:
     lines = [one for run in runs for one in run.values()]
     answered = (one.row for one in lines if not isinstance(one.row, Failure))
-    return Entry(
+    return MethodRuns(
         name=lines[0].method,
         model=lines[0].model,
         runs=[[run[number].row for number in items] for run in runs],
@@ -142,21 +143,25 @@ def _entry(runs: Sequence[Mapping[int, Saved]], items: Sequence[int]) -> Entry:
     )
 
 
-def _with_control(items: Sequence[Item], entries: Sequence[Entry]) -> Sequence[Entry]:
+def _with_control(
+    items: Sequence[LabelledQuestion], entries: Sequence[MethodRuns]
+) -> Sequence[MethodRuns]:
     """A table of answers has no formulas, and so no control, unless `eval` saved that too."""
     if any(one.name == CONTROL for one in entries) or not all(i.asked.formulas for i in items):
         return entries
     control = [_most_allowed(item) for item in items]
-    return [*entries, Entry(CONTROL, None, [control] * len(entries[0].runs))]
+    return [*entries, MethodRuns(CONTROL, None, [control] * len(entries[0].runs))]
 
 
-def _whole(item: Item, row: Row) -> Result | Pick | Failure:
+def _whole(item: LabelledQuestion, row: Row) -> Result | Pick | Failure:
     if isinstance(row, tuple):
         return Pick(id=item.id, valid=row, **dict(item.asked))
     return row.model_copy(update={"asked": item.asked}) if isinstance(row, Failure) else row
 
 
-def _methods(items: Sequence[Item], entries: Sequence[Entry]) -> tuple[MethodSummary, ...]:
+def _methods(
+    items: Sequence[LabelledQuestion], entries: Sequence[MethodRuns]
+) -> tuple[MethodSummary, ...]:
     answers = [entry.answers for entry in entries]
 
     def scores(places: Sequence[int]) -> list[Scores]:
@@ -176,7 +181,7 @@ def _methods(items: Sequence[Item], entries: Sequence[Entry]) -> tuple[MethodSum
             model=entry.model,
             overall=overall[number],
             by_operator={operator: found[number] for operator, found in by_operator.items()},
-            failed=sum(isinstance(row, Failure) for run in entry.runs for row in run),
+            failed=sum(None in by_run for by_run in zip(*answers[number], strict=True)),
             unreadable=entry.unreadable,
             atoms=atom_scores(
                 [a for result in entry.results for a in result.atoms], len(entry.runs)
@@ -202,7 +207,7 @@ def _answer(row: Row) -> Answer:
     return row if isinstance(row, tuple) else None if isinstance(row, Failure) else row.valid
 
 
-def _most_allowed(item: Item) -> Row:
+def _most_allowed(item: LabelledQuestion) -> Row:
     try:
         problem = item.problem or problem_of(item.asked)
         return problem.solve(dict.fromkeys(problem.atoms, 0.5), "marginal").valid
@@ -211,7 +216,7 @@ def _most_allowed(item: Item) -> Row:
 
 
 def _attribution(
-    items: Sequence[Item], entry: Entry, entries: Sequence[Entry]
+    items: Sequence[LabelledQuestion], entry: MethodRuns, entries: Sequence[MethodRuns]
 ) -> Attribution | None:
     """A baseline's misses are set against the atoms of the first method with the same model."""
     witnesses = [entry, *(e for e in entries if e.model == entry.model and not e.blind)]
@@ -221,21 +226,16 @@ def _attribution(
     known = [wrong_atoms(row) if isinstance(row, Result) else None for row in witness.runs[0]]
     if all(wrong is None for wrong in known):
         return None
-    misses = tuple(
-        Miss(id=item.id, wrong_atoms=wrong)
-        for item, row, wrong in zip(items, entry.runs[0], known, strict=True)
-        if wrong is not None and _answer(row) not in (item.key, None)
-    )
-    composition = sum(not miss.wrong_atoms for miss in misses)
-    return Attribution(
-        evidence=len(misses) - composition,
-        composition=composition,
-        gap=composition / len(misses) if misses else None,
-        misses=misses,
+    return attribute_misses(
+        [
+            MarkedItem(item.id, item.asked.group, answer != item.key, wrong)
+            for item, answer, wrong in zip(items, entry.answers[0], known, strict=True)
+            if wrong is not None and answer is not None
+        ]
     )
 
 
-def _selective(entry: Entry) -> Selective:
+def _selective(entry: MethodRuns) -> Selective:
     rows = (row for run in entry.runs for row in run if isinstance(row, Result | Pick))
     wrong = [row.valid != row.key for row in rows if not row.abstained]
     return Selective(

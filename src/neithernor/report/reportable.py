@@ -5,6 +5,7 @@ from pathlib import Path
 from typing import Self
 
 from neithernor.evaluation.summary import Evaluation
+from neithernor.evaluation.text_tables import as_latex, as_markdown
 from neithernor.files.output import open_output
 from neithernor.files.results import write_saved
 
@@ -14,6 +15,14 @@ class ReportableEvaluation(Evaluation):
     def of(cls, evaluation: Evaluation, warnings: Iterable[str]) -> Self:
         heard = tuple(dict.fromkeys(warnings))
         return cls.model_construct(**dict(evaluation.model_copy(update={"warnings": heard})))
+
+    def to_markdown(self) -> str:
+        """What `eval --table markdown` prints."""
+        return as_markdown(self)
+
+    def to_latex(self) -> str:
+        """What `eval --table latex` prints."""
+        return as_latex(self)
 
     def save(self, path: str | Path) -> None:
         """Writes each method's result for each item, as `eval -o` does."""

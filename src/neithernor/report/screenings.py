@@ -8,7 +8,7 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from neithernor.errors import RowError, RunError
-from neithernor.evaluation.metrics import compare
+from neithernor.evaluation.metrics import MarkedItem, attribute_misses, compare
 from neithernor.evaluation.rules import RuleScores, rule_scores
 from neithernor.evaluation.summary import Attribution, MethodSummary, Scores
 from neithernor.files.cells import is_empty, listing, quote, text_of
@@ -254,18 +254,14 @@ def _methods(marked: Sequence[_Verdict], rules: Rules) -> list[MethodSummary]:
 def _attribution(marked: Sequence[_Verdict], rules: Rules) -> Attribution | None:
     if not any(one.row.atom_labels for one in marked) or _UNKNOWN_RULE in rules.formulas.values():
         return None
-    causes: Counter[str] = Counter()
+    items = []
     for one in marked:
-        if one.leans_yes != one.label:
-            labels, saved = one.row.atom_labels, one.atoms or {}
-            asked = {a: p for a in rules.formulas[one.rule].atoms if (p := saved[a]) is not None}
-            if any(a in labels and labels[a] != (p >= 0.5) for a, p in asked.items()):
-                causes["evidence"] += 1
-            elif asked.keys() <= labels.keys():
-                causes["composition"] += 1
-    evidence, composition = causes["evidence"], causes["composition"]
-    gap = composition / causes.total() if causes else None
-    return Attribution(evidence=evidence, composition=composition, gap=gap, misses=())
+        labels, saved = one.row.atom_labels, one.atoms or {}
+        asked = {a: p for a in rules.formulas[one.rule].atoms if (p := saved[a]) is not None}
+        wrong = tuple(a for a, p in asked.items() if a in labels and labels[a] != (p >= 0.5))
+        if wrong or asked.keys() <= labels.keys():
+            items.append(MarkedItem(one.number, one.number, one.leans_yes != one.label, wrong))
+    return attribute_misses(items)
 
 
 def _item(verdict: _Verdict, rules: Rules, problem: Problem | None, id_column: str | None) -> Item:
