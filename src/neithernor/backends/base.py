@@ -61,6 +61,8 @@ class Request:
     seed: int = 0
     is_answered: Callable[[str], bool] | None = field(default=None, compare=False)
     """Whether a reply that was cut off already holds its answer. If not, a server writes more."""
+    schema: str | None = None
+    """A JSON schema for the reply, as JSON text. A back end that cannot enforce it ignores it."""
 
 
 @dataclass

@@ -67,6 +67,8 @@ class CachedModel:
                 content.append([read(query) for query in ask.beside])
         else:
             content = ["generate", read(ask.text), ask.max_tokens, float(ask.temperature), ask.seed]
+            if ask.schema:
+                content.append(ask.schema)
         return [key_of(identity, content) for identity in self._identities]
 
     @cached_property

@@ -1,5 +1,6 @@
 """A model behind the OpenAI chat API: OpenAI itself, vLLM, llama-server, Ollama, SGLang."""
 
+import json
 import re
 from collections.abc import Callable, Sequence
 from contextlib import suppress
@@ -23,6 +24,9 @@ from neithernor.backends.server.endpoint import Json, Rejected
 from neithernor.errors import RowError, RunError, warn
 
 _TEMPLATE_TOKENS = 20
+_TRIAL_SCHEMA = json.dumps(
+    {"type": "object", "properties": {}, "required": [], "additionalProperties": False}
+)
 
 _CONTROL_TOKEN = re.compile(
     r"""<(?= [^\s<>]{0,40} [|｜] [^\s<>]{0,40} > | /?\w{0,40} [_:] \w{0,40} >)
@@ -64,6 +68,8 @@ class ChatServer(Server):
     def generate(self, requests: Sequence[Request]) -> Outcomes[str]:
         if requests and not self._generates:
             trial = Request(TRIAL.text, requests[0].max_tokens, requests[0].temperature)
+            if requests[0].schema:
+                trial = replace(trial, schema=_TRIAL_SCHEMA)
             try:
                 self._try(self._dialect, partial(_writing, trial), written_text)
             except RowError as error:
@@ -150,7 +156,11 @@ class ChatServer(Server):
 
 
 def _writing(request: Request, dialect: Dialect) -> Json:
-    return dialect.writing(request.max_tokens, temperature=request.temperature, seed=request.seed)
+    settings: Json = {"temperature": request.temperature, "seed": request.seed}
+    if request.schema:
+        schema = {"name": "reply", "strict": True, "schema": json.loads(request.schema)}
+        settings["response_format"] = {"type": "json_schema", "json_schema": schema}
+    return dialect.writing(request.max_tokens, **settings)
 
 
 def as_plain_text(text: str) -> str:

@@ -9,7 +9,13 @@ from neithernor.backends.server.endpoint import Json, Rejected
 
 _LIMITS = ("max_completion_tokens", "max_tokens")
 # In the order in which they are given up when a server refuses a request without saying why.
-_OPTIONAL = ("chat_template_kwargs", "reasoning_effort", "max_completion_tokens", "seed")
+_OPTIONAL = (
+    "response_format",
+    "chat_template_kwargs",
+    "reasoning_effort",
+    "max_completion_tokens",
+    "seed",
+)
 # OpenRouter looks for a provider that takes every parameter, and names none if it finds none.
 _ROUTED = ("chat_template_kwargs", "max_completion_tokens", "reasoning_effort", "temperature")
 NO_PROVIDER = re.compile("no endpoints found that", re.IGNORECASE)
