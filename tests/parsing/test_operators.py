@@ -9,7 +9,7 @@ from strategies import formulas, syntax_like_text
 from neithernor.errors import RowError
 from neithernor.limits import MAX_ATOMS, MAX_DEPTH
 from neithernor.logic.formula import And, Atom, at_least, at_most, exactly, iff, implies, neither
-from neithernor.parsing.operators import has_operator, parse_formula
+from neithernor.parsing.operators import has_operator, parse_formula, parse_rule
 
 a, b, c, d = map(Atom, "abcd")
 
@@ -150,3 +150,31 @@ def test_huge_text_is_refused_with_its_cause():
 def test_parsing_does_not_load_numpy():
     code = "import sys, neithernor.parsing.operators; sys.exit('numpy' in sys.modules)"
     assert subprocess.run([sys.executable, "-c", code]).returncode == 0
+
+
+@pytest.mark.parametrize(
+    "atom",
+    [
+        "year BETWEEN 2010 AND 2020",
+        "year NOT BETWEEN low AND high",
+        "year between 2010 AND 2020",
+        'language IN ("a", "b")',
+        'x NOT IN ("a AND b","NOT c")',
+        "x == 'NOT done'",
+        'x=="NOT done"',
+        "x IS NOT NULL",
+        'x NOT CONTAINS "a"',
+        "sum(claims) > 1000",
+        "(a + b) * 2 > 3",
+        "3 < (a + b)",
+    ],
+)
+def test_a_rule_keeps_a_comparison_as_one_atom(atom):
+    assert parse_rule(atom) == Atom(atom)
+    formula = parse_rule(f"NOT {atom} AND (p OR {atom}) AND AT LEAST 1 OF ({atom}; q)")
+    assert formula.atoms == (atom, "p", "q")
+    assert parse_rule(str(formula)) == parse_formula(str(formula)) == formula
+
+
+def test_not_before_a_statement_stays_an_operator():
+    assert parse_rule("a AND NOT between two ferns") == Atom("a") & ~Atom("between two ferns")

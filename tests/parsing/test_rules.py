@@ -115,6 +115,11 @@ def test_names_joined_by_anything_but_an_operator_are_refused(rule):
         ("red, EXCEPT big", "red AND NOT big"),
         ("red EXCEPT IF big", "red AND NOT big"),
         ("red BUT NOT big", "red AND NOT big"),
+        ("red OR old BUT NOT big", "(red OR old) AND NOT big"),
+        ("red, BUT NOT big OR old", "red AND NOT (big OR old)"),
+        ("red BUT NOT (big AND old)", "red AND NOT (big AND old)"),
+        ("red BUT NOT NOT big", "red AND NOT NOT big"),
+        ("red BUT NOT big BUT NOT old", "red AND NOT big AND NOT old"),
         ("red OR old UNLESS big", "(red OR old) AND NOT big"),
         ("red UNLESS big OR old", "red AND NOT (big OR old)"),
         ("old OR (red UNLESS NOT big)", "old OR red AND NOT NOT big"),
@@ -130,6 +135,8 @@ def test_an_exception_is_logic(rule, meaning):
 def test_two_exceptions_need_brackets_and_questions_have_none():
     with pytest.raises(RunError, match="Add brackets"):
         rule_over_names("red UNLESS big UNLESS old")
+    with pytest.raises(RunError, match="Add brackets"):
+        rule_over_names("red BUT NOT big AND old")
     assert parse_formula("all EXCEPT owls") == Atom("all EXCEPT owls")
 
 

@@ -1,6 +1,5 @@
 import datetime
 import pickle
-from decimal import Decimal
 from itertools import product
 
 import pandas as pd
@@ -35,68 +34,23 @@ def screen(rows, rule, judge=None, **more):
 
 
 @pytest.mark.parametrize(
-    ("condition", "yes", "no", "unsure"),
+    "rule",
     [
-        (
-            "x >= 2010",
-            [2010, "2011", " 2012.0", "2013-05-01", "2014 Mar"],
-            [2009.5, "999"],
-            ["", None, "n.d.", "nan", "inf", [2011]],
-        ),
-        (
-            "x>1000",
-            ["1,200", "$1,200.50", "1.200,50", "1 200", "2e3"],
-            ["1,5", "-5000", "1000"],
-            ["1,2,3", "12 apples"],
-        ),
-        ("x == 0.3", [0.3, "0.30", Decimal("0.3"), "30%"], [0.31], [float("nan")]),
-        ("x > 12345678901234567", ["12345678901234568"], [12345678901234567], []),
-        ("x > 20", [21], ["10%"], ["25%"]),
-        ("2010 <= x < 2020", [2010, 2019], [2009, 2020], [""]),
-        ("5 < X", [6], [5], []),
-        ('x == "English"', ["English", " english "], ["French", "English, French"], ["", "N/A"]),
-        ('"x" != "NOT done"', ["done"], ["not done"], [None]),
-        ('x=="NOT done"', ["not done"], ["done"], []),
-        ("x = open", ["Open"], ["closed"], []),
-        ("x == 'NA'", ["NA"], ["EU"], [""]),
-        ('x == "01234"', ["01234"], ["1234"], []),
-        ('x < "m"', ["Apple"], ["zebra"], []),
-        ('x != ""', ["a"], ["", None], []),
-        ("x == true", [True, "yes", 1], [False, "0"], ["perhaps"]),
-        (
-            "x > 2020-03-15",
-            [
-                "2020-03-16",
-                "16/03/2020",
-                "3/16/2020",
-                "April 2020",
-                "05/06/2020",
-                2021,
-                datetime.date(2021, 1, 1),
-            ],
-            ["2020-03-15", "2020-03-15T18:00", "1 March 2020", datetime.datetime(2020, 3, 15, 9)],
-            ["02/04/2020", "2020", "March 2020", "16/03/20", "43906", "2020-13-45", "soon"],
-        ),
-        (
-            'x <= "2020-03-15T12:00+00:00"',
-            ["2020-03-15T13:00+02:00"],
-            ["2020-03-15T11:00-02:00"],
-            [],
-        ),
-        ("x > y", [11, "$12"], ["9"], ["many"]),
-        ("x == \"__import__('os').getcwd()\"", [], ["home"], []),
+        "year BETWEEN 2010 AND 2020 AND it is about cats",
+        'language NOT IN ("German","NOT known") AND it is about cats',
+        'language=="NOT known" OR owner IS NOT NULL',
+        "(year + 1) * 2 > 4030",
+        {"atoms": {"cats": "it is about cats"}, "rule": "is_vip AND cats"},
     ],
 )
-def test_a_cell_is_compared_as_people_write_it(condition, yes, no, unsure):
+def test_a_comparison_is_one_atom_and_no_judge_sees_it(rule):
     judge = Judge()
-    rows = screen(
-        [{"text": "a text", "x": x, "y": "10"} for x in yes + no + unsure], condition, judge
-    )
-    expected = ["yes"] * len(yes) + ["no"] * len(no) + ["unsure"] * len(unsure)
-    assert [(row["x"], row["decision"]) for row in rows] == list(
-        zip(yes + no + unsure, expected, strict=True)
-    )
-    assert not judge.asked
+    rows = [
+        {"text": "on cats", "year": 2019, "language": "Dutch", "owner": "A", "is_vip": "true"},
+        {"text": "on cats", "year": 2005, "language": "German", "owner": None, "is_vip": "false"},
+    ]
+    assert [row["decision"] for row in screen(rows, rule, judge)] == ["yes", "no"]
+    assert {word for _, word in judge.asked} <= {"cats"}
 
 
 @pytest.mark.parametrize("lazy", [False, True])
@@ -160,28 +114,10 @@ def test_a_frames_typed_columns_are_compared(library):
     assert list(screened["decision"]) == ["yes", "no", "unsure"]
 
 
-@pytest.mark.parametrize(
-    ("rule", "message"),
-    [
-        ("yaer >= 2010", "Did you mean 'year'"),
-        ('colour == "red"', "has no column 'colour'"),
-        ("year >= 20l0", "no number and no date"),
-        ("year >= 01/02/2020", "either of two dates"),
-        ("year >= 2020-13-45", "no date"),
-        ('year == "a" or "b"', "more than one value"),
-        ("year > 1 and year < 3", "two comparisons"),
-    ],
-)
-def test_a_slip_in_a_condition_is_refused(rule, message):
-    with pytest.raises(RunError, match=message):
-        screen([{"year": 2010, "text": "a text"}], rule)
-
-
-def test_with_no_such_column_a_comparison_is_a_statement():
-    judge = Judge()
-    with pytest.warns(UserWarning, match="no column 'p'.*put to the model"):
-        screen([{"text": "a text"}], "p < 0.05", judge)
-    assert judge.asked == [("a text", "0.05")]
+@pytest.mark.parametrize("rule", ["p < 0.05", {"atoms": {"a": "it rains"}, "rule": "a AND windy"}])
+def test_a_name_that_is_no_column_is_refused(rule):
+    with pytest.raises(RunError, match="has no column"):
+        screen([{"text": "a text"}], rule)
 
 
 def test_the_command_counts_unknown_cells_and_no_calls(run, tmp_path):

@@ -21,6 +21,7 @@ from neithernor.api.inputs import (
 from neithernor.api.screening import Screening
 from neithernor.backends.base import Usage
 from neithernor.calibration.profile import RAW, Profile, find_profile
+from neithernor.comparisons.binding import bind_comparisons, possible_columns
 from neithernor.errors import RowError, RunError, hearing, warn
 from neithernor.evaluation.methods import Method, vary
 from neithernor.evaluation.rules import RuleEvaluation, evaluate_rules
@@ -43,7 +44,6 @@ from neithernor.records.results import Results
 from neithernor.records.setting import values_of
 from neithernor.records.setup import CalibratorName, Measure
 from neithernor.report.reportable import ReportableEvaluation
-from neithernor.tables.conditions import conditions_on, possible_columns
 from neithernor.tables.rows import TextRow, labelled_rows
 from neithernor.tables.screener import Cells, Screened, Screener
 from neithernor.tables.settings import DecisionSettings, ScreenSettings, TextSettings
@@ -182,7 +182,7 @@ class Reasoner:
         from neithernor.tables.frames import as_table, extended
 
         rules = read_rules(rule)
-        table = as_table(frame, many(text), possible_columns(rules))
+        table = as_table(frame, many(text), possible_columns(rules.atoms.values()))
         screener = self._screener(rules, ScreenSettings(**settings), table)
         tally = Tally(screener)
         screening = Screening(screener, self._engine, self._profile)
@@ -352,7 +352,8 @@ class Reasoner:
     ) -> Screener:
         every = ScreenSettings(**vars(settings))
         rules = read_rules(rule)
-        conditions = conditions_on(table, rules) if table else {}
+        wordings = {name: text for name, text in rules.atoms.items() if name not in rules.judges}
+        conditions = bind_comparisons(wordings, table, rules.values) if table else {}
         screener = Screener(rules, self._panel(to_fit=to_fit), every, conditions)
         for caution in screener.cautions:
             warn(caution)

@@ -16,7 +16,7 @@ from neithernor.drafting.words import Words, is_too_long, words_of
 from neithernor.drafting.writing import CHECK, atom_lines, comment, entry, names_for
 from neithernor.errors import RowError, RunError
 from neithernor.logic.formula import And, Atom, Formula, Not, Or, atoms_of
-from neithernor.parsing.conditions import condition_of
+from neithernor.parsing.operators import is_comparison_like
 from neithernor.parsing.rule_files import (
     NOTHING,
     RULE_PARTS,
@@ -146,7 +146,7 @@ def _from_rule_file(path: Path, generate: Generate | None) -> str:
 
 def _split(wording: str, sources: Sources) -> Formula | None:
     """None for an atom with no sign of a list. One that is not split keeps its exact wording."""
-    if condition_of(wording) or is_too_long(wording):
+    if is_comparison_like(wording) or is_too_long(wording):
         return None
     words = words_of(wording)
     if not {",", "and", "or", "nor", "but"}.intersection(word.lower() for word in words):

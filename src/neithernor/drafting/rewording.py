@@ -9,7 +9,7 @@ from neithernor.drafting.splitting import MOST_ATOMS
 from neithernor.drafting.words import is_english
 from neithernor.errors import RowError, warn
 from neithernor.logic.formula import Formula
-from neithernor.parsing.conditions import condition_of
+from neithernor.parsing.operators import is_comparison_like
 from neithernor.parsing.rules import formula_of
 
 Generate = Callable[[list[tuple[str, int]]], Sequence[str | RowError]]
@@ -66,7 +66,7 @@ def _checked(reply: str | RowError, criterion: str) -> Formula:
     formula = formula_of(lines[0].removeprefix("Rewritten:").strip("`. "))
     if len(formula.atoms) > MOST_ATOMS:
         raise RowError(f"it has over {MOST_ATOMS} atoms")
-    if any(len(atom.split()) < 3 or condition_of(atom) for atom in formula.atoms):
+    if any(len(atom.split()) < 3 or is_comparison_like(atom) for atom in formula.atoms):
         raise RowError("a part of it is no statement")
     if not is_english(criterion):
         return formula

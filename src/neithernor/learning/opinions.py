@@ -25,7 +25,7 @@ class Opinions:
         self.quotes: dict[int, dict[str, str]] = {}
         for column, name in zip(self.atoms.T, screener.rules.atoms, strict=True):
             if test := screener.conditions.get(name):
-                column[:] = np.array([test(row.row.cells) for row in rows], float)
+                column[:] = np.array([test(row.row.cells, {}) for row in rows], float)
         self.ruled_out = (
             screener.deciders[rule].probabilities(np.nan_to_num(self.atoms, nan=0.5)) == 0
         )

@@ -26,15 +26,34 @@ from neithernor.logic.spelling import Token, match_brackets, tokenize, unquote
 _INFIXES = {kind.keyword: kind for kind in (And, Xor, Or, Iff)}
 _COUNTS = {kind.keyword: kind for kind in (AtLeast, AtMost, Exactly)}
 _QUOTE_IT = "put the atom in double quotes"
-# A quotation protects its keywords only after a space, which `status=="NOT done"` lacks.
-_TIGHT_VALUE = re.compile(r'(?<=[=<>])"([^"]*)"')
+_IN_COMPARISON = re.compile(
+    r"""(?P<quotation>(?<![^\s(;])"(?:[^"]++|"")*+"(?!\w))
+    |(?<=[=<>,\[])(?:"[^"]*+"|\s?'[^']*+')          # status=="NOT done"
+    |\b(?:IS|is)\s+NOT\s+(?i:null|empty)\b
+    |\bNOT\s+(?=(?i:in\s*[(\[]|between\s|contains?\s+["'“])|CONTAINS?\s)
+    |\bBETWEEN\s(?:(?!\b(?:AND|OR|THEN)\b).){1,200}AND\b
+    |\bbetween\s+\W?\d\S{0,30}\s+AND(?=\s+\W?\d)""",
+    re.VERBOSE,
+)
+"""The stretches of a comparison whose capital words are no operators."""
+_OPERAND_FOLLOWS = re.compile(r"(?:^|[(;]|\b(?:AND|X?OR|IFF?|THEN|NO[RT]|BUT|UNLESS|EXCEPT))\s*$")
 _EXCEPTIONS = ("UNLESS", "EXCEPT")
+_COMPARES = re.compile(
+    r"""[<≤≥≠]|(?<![-=])>|=(?!>)|=>\s*\W?\d|\sBETWEEN\s|\sCONTAINS?\s"""
+    r"""|(?i:\s(?:in\s*[(\[]|between\s+\W?\d|contains?\s+["'“]|is\s+(?:not\s+)?(?:null|empty)$))"""
+)
+_BUT_NOT = "BUT"
 _AFTER_EXCEPT = ("IF", "WHEN", "WHERE", "FOR")
 
 
 def has_operator(text: str) -> bool:
     """Whether the text has a keyword outside double quotes."""
     return any(token.kind == "keyword" for token in tokenize(text))
+
+
+def is_comparison_like(text: str) -> bool:
+    """Whether an atom has the signs or words of a comparison. Only its table can tell for sure."""
+    return bool(_COMPARES.search(text))
 
 
 def parse_formula(text: str) -> Formula:
@@ -44,27 +63,41 @@ def parse_formula(text: str) -> Formula:
 def parse_rule(text: str) -> Formula:
     """A formula that may also say `a UNLESS b`, `a EXCEPT b` and `a BUT NOT b`.
 
-    Only rules have these words: exam questions write EXCEPT in capitals for emphasis.
+    These bind most loosely. Only rules have them: exam questions write EXCEPT for emphasis.
     """
-    text = _TIGHT_VALUE.sub(lambda found: " " * has_operator(found[1]) + found[0], text)
-    tokens = tokenize(text)
+    tokens = _rule_tokens(text)
     read: list[Token] = []
     for token, after in zip_longest(tokens, tokens[1:]):
-        if read and _is_exception(read[-1]) and token.word in _AFTER_EXCEPT:
-            continue
+        if read and _is_exception(read[-1]):
+            filler = ("NOT",) if read[-1].word == _BUT_NOT else _AFTER_EXCEPT
+            if token.word in filler and not text[read[-1].end : token.start].strip():
+                continue
         follows_operand = bool(read) and read[-1].kind != "keyword" and read[-1].word != "("
         if follows_operand and after:
             opens_operand = after.word not in (*_INFIXES, ")", ";", "NOR", "THEN")
-            if token.word in _EXCEPTIONS and opens_operand:
+            is_but_not = (token.word, after.word) == (_BUT_NOT, "NOT")
+            if is_but_not or (token.word in _EXCEPTIONS and opens_operand):
                 token = token._replace(kind="keyword")
-            elif (token.word, after.word) == ("BUT", "NOT"):
-                token = token._replace(kind="keyword", word="AND")
         read.append(token)
     return _parse(text, read)
 
 
+def _rule_tokens(text: str) -> list[Token]:
+    """The AND of `year BETWEEN 2010 AND 2020` and the NOT of `x NOT IN (1, 2)` are atom text."""
+
+    def hidden(found: re.Match[str]) -> str:
+        before = text[max(0, found.start() - 20) : found.start()]
+        is_operator = found[0].startswith("NOT") and _OPERAND_FOLLOWS.search(before)
+        return found[0] if found["quotation"] or is_operator else re.sub("[A-Z]", "x", found[0])
+
+    return [
+        token if token.kind == "keyword" else token._replace(word=text[token.start : token.end])
+        for token in tokenize(_IN_COMPARISON.sub(hidden, text))
+    ]
+
+
 def _is_exception(token: Token) -> bool:
-    return token.kind == "keyword" and token.word in _EXCEPTIONS
+    return token.kind == "keyword" and token.word in (*_EXCEPTIONS, _BUT_NOT)
 
 
 def _parse(text: str, tokens: list[Token]) -> Formula:
@@ -120,12 +153,25 @@ class _Parser:
                 parts.append(self.expression(kind.binding, in_count))
             formula = kind(tuple(parts))
         if tighter_than == 0 and _is_exception(self.tokens[self.at]):
-            self.at += 1
-            formula &= ~self.expression(Iff.binding, in_count)
-            if _is_exception(self.tokens[self.at]):
-                raise self.error("It is unclear what this exception is to", "Add brackets")
+            formula = self.with_exceptions(formula, in_count)
         self.nesting -= 1
         return formula
+
+    def with_exceptions(self, formula: Formula, in_count: bool) -> Formula:
+        """Only BUT NOT can be repeated, since `a UNLESS b UNLESS c` has two meanings."""
+        while True:
+            word, start = self.word, self.at + 1
+            self.at = start
+            exception = self.expression(Iff.binding, in_count)
+            is_bracketed = self.partners.get(start) == self.at - 1
+            if word == _BUT_NOT and isinstance(exception, And) and not is_bracketed:
+                self.at = start
+                raise self.error("It is unclear whether BUT NOT covers the AND", "Add brackets")
+            formula &= ~exception
+            if not _is_exception(self.tokens[self.at]):
+                return formula
+            if word != _BUT_NOT or self.word != _BUT_NOT:
+                raise self.error("It is unclear what this exception is to", "Add brackets")
 
     def operand(self, in_count: bool) -> Formula:
         if self.take("NOT"):
@@ -185,7 +231,7 @@ class _Parser:
         if self.at == start:
             raise self.error("An atom is missing", f"Add one; if the keyword is text, {_QUOTE_IT}")
         tokens = self.tokens[start : self.at]
-        may_follow_comma = self.word in ("THEN", *_EXCEPTIONS)
+        may_follow_comma = self.word in ("THEN", *_EXCEPTIONS, _BUT_NOT)
         if may_follow_comma and tokens[-1].word.endswith(",") and tokens[0].word != ",":
             last = tokens.pop()  # The comma of "IF a, THEN b" is punctuation.
             tokens += [last._replace(end=last.end - 1)] if last.word != "," else []

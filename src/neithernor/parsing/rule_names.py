@@ -7,17 +7,17 @@ from graphlib import CycleError, TopologicalSorter
 
 from neithernor.errors import RowError
 from neithernor.logic.formula import Atom, Formula
+from neithernor.parsing.operators import is_comparison_like
 
 _JOINS = re.compile(
     r"(?i)[,;&|+/!~^()\[\]]|[-=]>|\b(?:and|or|not|neither|nor|xor|nand|but|unless|except|without"
     r"|with|plus|minus|if|iff|then|implies|either|both)\b"
 )
-_COMPARES = re.compile(r"[<>=≤≥≠]")
 
 
 class Names:
     def __init__(self, wordings: Mapping[str, str], rules: Collection[str], strict: bool) -> None:
-        """Where `strict`, a lone word that names nothing is a slip, not a statement."""
+        """Where `strict`, a lone word is never a statement: it is a name or a Boolean column."""
         self._strict = strict
         self._exact = {text: name for name, text in wordings.items()}
         self._exact |= {name: name for name in (*rules, *wordings)}
@@ -31,6 +31,8 @@ class Names:
 
     def mentioned_in(self, text: str) -> list[str]:
         """The names that stand between commas or logic words, as if they were operands."""
+        if is_comparison_like(text):
+            return []
         return [part for part in _parts(text) if part.casefold() in self._folded]
 
     def _meant(self, text: str) -> str:
@@ -44,8 +46,11 @@ class Names:
             raise RowError(f"{text!r} could mean {alike[0]!r} or {alike[1]!r}. Rename one of them")
         if alike:
             return alike[0]
+        if is_comparison_like(text):
+            return text
         self._refuse_slip(text)
-        return text
+        # Written as a comparison, a lone word is refused where the table has no such column.
+        return text if " " in text else self._exact.get(f"{text} == true", f"{text} == true")
 
     def _refuse_slip(self, text: str) -> None:
         names, parts = self.mentioned_in(text), _parts(text)
@@ -56,12 +61,12 @@ class Names:
                 f"{text!r} would be one atom. Write AND, OR, NOT or UNLESS in capitals, or write "
                 "a list, as in `include: [first, second]`"
             )
-        if " " not in text and not _COMPARES.search(text):
-            close = difflib.get_close_matches(text.casefold(), self._folded, 1)
-            remedy = "Add it under `atoms`"
-            if close:
-                remedy = f"Did you mean {self._folded[close[0]][0]!r}?"
-            raise RowError(f"there is no atom named {text!r}. {remedy}")
+        close = difflib.get_close_matches(text.casefold(), self._folded, 1, 0.75)
+        if " " not in text and close:
+            raise RowError(
+                f"there is no atom named {text!r}. Did you mean {self._folded[close[0]][0]!r}? "
+                f"If it is a column, write `{text} == true`"
+            )
 
 
 def _parts(text: str) -> list[str]:

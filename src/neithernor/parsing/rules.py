@@ -10,7 +10,7 @@ from typing import Any, get_args
 from neithernor.errors import RowError, RunError
 from neithernor.limits import MAX_OPTIONS
 from neithernor.logic.formula import Atom, Formula, all_of, atoms_of, neither
-from neithernor.parsing.operators import parse_rule
+from neithernor.parsing.operators import is_comparison_like, parse_rule
 from neithernor.parsing.rule_atoms import AtomJudge, AtomSpec, read_atom, read_kind
 from neithernor.parsing.rule_files import (
     MOVE_IT,
@@ -39,7 +39,6 @@ from neithernor.records.values import ValueQuestion
 __all__ = ["AtomJudge", "RuleSource", "Rules", "read_rules"]
 
 _LOGIC_WORD = re.compile(r"(?i)\b(?:and|or|not|nor|unless|except)\b|&&|\|\||^!")
-_QUOTED_VALUE = re.compile(r"""[<>=≤≥≠]\s*(["']).*\1$""")
 _SECOND_STATEMENT = re.compile(r"(?i)^(\w+) .*?([,;]) ?\1 ")
 
 
@@ -87,7 +86,7 @@ class Rules:
         """What the user should hear before a run: likely slips, and logic left to the model."""
         cautions = list(self.notes)
         for name, text in self.atoms.items():
-            if self.specs[name].is_pattern or _QUOTED_VALUE.search(text):
+            if self.specs[name].is_pattern or is_comparison_like(text):
                 continue
             if found := _LOGIC_WORD.search(text):
                 is_list = found[0].lower() in ("and", "or", "nor")

@@ -7,6 +7,7 @@ from dataclasses import dataclass, field, replace
 import numpy as np
 
 from neithernor.calibration.profile import Profile
+from neithernor.comparisons.comparison import Comparison
 from neithernor.errors import RunError
 from neithernor.files.rows import Row
 from neithernor.judges.opening import OtherJudge
@@ -22,7 +23,6 @@ from neithernor.pipeline.steps import Asked, Pipeline, Verdicts, chunks, every_a
 from neithernor.records.claim import Claim
 from neithernor.records.columns import ScreenColumns
 from neithernor.records.text import normal_wording
-from neithernor.tables.conditions import ColumnCondition
 from neithernor.tables.decisions import Facts, RowDecider
 from neithernor.tables.quotes import best_sentences, quote_lines
 from neithernor.tables.rows import TextRow
@@ -59,7 +59,7 @@ class Screener:
         rules: Rules,
         panel: Panel,
         settings: ScreenSettings,
-        conditions: Mapping[str, ColumnCondition] | None = None,
+        conditions: Mapping[str, Comparison] | None = None,
     ) -> None:
         profile = panel.profile if panel.profile and not panel.profile.forms else None
         if profile and not profile.atoms:
@@ -117,7 +117,7 @@ class Screener:
 
     def case(self, row: TextRow, *, in_full: bool = False) -> RowCase:
         """Conditions go first. Only the atoms that may then matter are asked, unless `in_full`."""
-        facts = {name: test(row.row.cells) for name, test in self.conditions.items()}
+        facts = {name: test(row.row.cells, {}) for name, test in self.conditions.items()}
         asked = self.judged_atoms if row.text and not row.error else {}
         if facts:
             left = {atom for one in self._row_deciders for atom in one.left_by(facts).atoms}

@@ -64,9 +64,10 @@ class Tally:
 
     def _warn_of_unknown_cells(self) -> None:
         for name, count in self._unknown.items():
-            row, columns = self._first_unknown[name].row, self._screener.conditions[name].columns
+            row = self._first_unknown[name].row
             cells = " and ".join(
-                f"{column} is {quote(row.cells.get(column))}" for column in columns
+                f"{column} is {quote(row.cells.get(column))}: {cause}"
+                for column, cause in self._screener.conditions[name].unknown(row.cells, {}).items()
             )
             warn(
                 f"{self._screener.rules.atoms[name]!r} is unknown in {count:,} rows, whose cell is "
