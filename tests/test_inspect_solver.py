@@ -9,6 +9,7 @@ inspect_ai = pytest.importorskip("inspect_ai")
 
 from inspect_ai.dataset import Sample  # noqa: E402
 from inspect_ai.log import read_eval_log  # noqa: E402
+from inspect_ai.model import ChatMessageSystem, ChatMessageUser, ContentImage  # noqa: E402
 from inspect_ai.scorer import choice  # noqa: E402
 
 from neithernor.inspect_solver import solve  # noqa: E402
@@ -36,8 +37,8 @@ def owls_and_bats_fly(claims):
     return [0.9 if claim.atom in ("owls", "bats") else 0.1 for claim in claims]
 
 
-def evaluated(samples, **settings):
-    solver = solve(judge=owls_and_bats_fly, **settings)
+def evaluated(samples, judge=owls_and_bats_fly, **settings):
+    solver = solve(judge=judge, **settings)
     task = inspect_ai.Task(samples, solver=solver, scorer=choice())
     (log,) = inspect_ai.eval(task, model="none", display="none", fail_on_error=False)
     return log.samples
@@ -58,6 +59,20 @@ def test_each_sample_gets_its_own_answer_and_a_bad_one_fails_alone():
     assert (missed.scores["choice"].value, missed.output.completion) == ("I", "ANSWER: C")
     assert [atom["text"] for atom in missed.metadata["neithernor"]["atoms"]] == ["owls", "bats"]
     assert "`choices`" in failed.error.message
+
+
+def test_every_message_of_a_sample_reaches_the_judge():
+    def named_in_the_passage(claims):
+        return [0.9 if claim.atom in claim.passage else 0.1 for claim in claims]
+
+    told = [ChatMessageSystem(content="We saw moles."), ChatMessageUser(content="And eels.")]
+    asked = ChatMessageUser(content="What was seen?")
+    picture = ChatMessageUser(content=[ContentImage(image="data:image/png;base64,AAAA")])
+    options = ["owls AND moles", "moles AND eels", "eels AND cows"]
+    samples = [Sample([*told, asked], options, "B"), Sample([picture, asked], options, "B")]
+    whole, pictured = evaluated(samples, judge=named_in_the_passage)
+    assert whole.scores["choice"].value == "C"
+    assert "image" in pictured.error.message and "--no-fail-on-error" in pictured.error.message
 
 
 def test_several_options_may_be_right():

@@ -23,15 +23,14 @@ def solve(**settings: Any) -> Solver:
     answer = _Batches(neithernor.Reasoner(**settings))
 
     async def answered(state: TaskState, generate: Generate) -> TaskState:
-        if not state.choices:
-            raise RowError("the sample has no `choices`. Give its options there, not in its input")
-        choices = [choice.value for choice in state.choices]
-        question = {"question": state.user_prompt.text, "choices": choices}
-        result = await to_thread.run_sync(answer, question)
-        if isinstance(result, Failure):
-            raise RowError(result.error.removeprefix(f"question {result.id}: "))
+        try:
+            result = await to_thread.run_sync(answer, _question(state))
+            if isinstance(result, Failure):
+                raise RowError(result.error.removeprefix(f"question {result.id}: "))
+        except RowError as error:
+            raise RowError(f"{error}. To go on past such samples, add --no-fail-on-error") from None
         valid = () if result.abstained else result.valid
-        for index in range(len(choices)):
+        for index in range(len(state.choices)):
             state.choices.mark_choice(index, index in valid)
         # Inspect scores an empty reply as no answer, rather than as a wrong one.
         reply = "" if result.abstained else f"ANSWER: {', '.join(map(_label, valid))}"
@@ -43,8 +42,21 @@ def solve(**settings: Any) -> Solver:
     return answered
 
 
+def _question(state: TaskState) -> dict[str, Any]:
+    """The last user message is the question, and all other messages are its passage."""
+    if not state.choices:
+        raise RowError("the sample has no `choices`. Give its options there, not in its input")
+    parts = (part for message in state.messages for part in message.content_list)
+    if media := {part.type for part in parts} & {"image", "audio", "video", "document"}:
+        raise RowError(f"the sample holds {min(media)} content, and only text can be judged")
+    asked = state.user_prompt
+    passage = "\n\n".join(message.text for message in state.messages if message is not asked)
+    choices = [choice.value for choice in state.choices]
+    return {"question": asked.text, "choices": choices, "paragraph": passage}
+
+
 @dataclass
-class _Request:
+class _Waiting:
     question: dict[str, Any]
     result: Result | Failure | None = None
 
@@ -54,11 +66,11 @@ class _Batches:
 
     def __init__(self, reasoner: "neithernor.Reasoner") -> None:
         self._reasoner = reasoner
-        self._waiting: list[_Request] = []
+        self._waiting: list[_Waiting] = []
         self._turn = Lock()
 
     def __call__(self, question: dict[str, Any]) -> Result | Failure:
-        own = _Request(question)
+        own = _Waiting(question)
         self._waiting.append(own)
         with self._turn:
             while own.result is None:
