@@ -41,6 +41,22 @@ def test_users_control_characters_reach_a_pipe_and_never_a_terminal(run, tmp_pat
     assert CLEAR in run(*command, *flags).out
 
 
+def test_a_closed_pipe_as_windows_reports_it_ends_quietly(jsonl):
+    code = f"""
+import errno, sys
+from neithernor.cli import app
+class Closed:
+    write, fileno = len, sys.stdout.fileno
+    def flush(self):
+        sys.stdout = sys.__stdout__
+        raise OSError(errno.EINVAL, "Invalid argument")
+app._CLOSED_PIPE, sys.stdout = (errno.EPIPE, errno.EINVAL), Closed()
+sys.exit(app.run_command(["parse", {str(jsonl([SCORED]))!r}]))
+"""
+    done = subprocess.run([sys.executable, "-c", code], capture_output=True)
+    assert (done.returncode, done.stderr) == (141, b"")
+
+
 @pytest.mark.skipif(not Path("/dev/full").exists(), reason="needs /dev/full")
 @pytest.mark.parametrize("flags", [(), ("--json",), ("--dry-run",)])
 def test_a_full_standard_output_is_a_plain_error(jsonl, flags):

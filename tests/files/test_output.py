@@ -15,7 +15,7 @@ import pyarrow.parquet as pq
 import pytest
 
 from neithernor.errors import RunError
-from neithernor.files import workbook_writer
+from neithernor.files import staging, workbook_writer
 from neithernor.files.cells import text_of
 from neithernor.files.output import json_line, open_output, write_table
 from neithernor.files.tables import open_table
@@ -97,6 +97,28 @@ def test_killed_runs_leave_the_old_output_and_no_pile(source, out, format):
         assert len(list(out.iterdir())) == 2
     copy(source, output)
     assert list(out.iterdir()) == [output]
+
+
+@pytest.mark.parametrize("refused", ["open", "replace"])
+def test_an_output_that_another_program_holds_open_is_named(source, out, monkeypatch, refused):
+    """Windows refuses to open it or, if it was opened later, to replace it."""
+
+    def refuse(path, *arguments, usual=getattr(Path, refused), **options):  # noqa: B008
+        if output in (path, *arguments):
+            raise PermissionError(13, "Access is denied")
+        return usual(path, *arguments, **options)
+
+    (output := out / "a.csv").write_text("old")
+    with monkeypatch.context() as patch, pytest.raises(RunError, match="open in another program"):
+        patch.setattr(Path, refused, refuse)
+        write_table(output, open_table(source), {}, never() if refused == "open" else [], [])
+    assert [path.read_text() for path in out.iterdir()] == ["old"]
+
+
+@pytest.mark.skipif(os.name != "posix", reason="needs permission bits")
+def test_a_partial_output_is_private(out):
+    with staging.open_binary(out / "a.csv", []) as (_, folder):
+        assert folder.stat().st_mode & 0o077 == 0
 
 
 def test_ctrl_c_leaves_nothing(source, out):

@@ -13,7 +13,9 @@ from neithernor.cli.run import printed_warnings, say
 from neithernor.errors import NeitherNorError
 
 PIPE_CLOSED = 141
-_UNWRITABLE = (errno.EPIPE, errno.ENOSPC, errno.EDQUOT, errno.EFBIG, errno.EIO, errno.EBADF)
+# Windows reports a closed pipe as an invalid argument.
+_CLOSED_PIPE = (errno.EPIPE, errno.EINVAL) if os.name == "nt" else (errno.EPIPE,)
+_UNWRITABLE = (errno.ENOSPC, errno.EDQUOT, errno.EFBIG, errno.EIO, errno.EBADF)
 
 app = App(
     name="neithernor",
@@ -56,11 +58,11 @@ def run_command(arguments: Sequence[str] | None) -> int:
         say(f"error: {error}")
         return 2
     except OSError as error:
-        if error.errno not in _UNWRITABLE or error.filename:
+        if error.errno not in (*_CLOSED_PIPE, *_UNWRITABLE) or error.filename:
             raise
         # Python would otherwise complain when it flushes the same stream at exit.
         os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
-        if error.errno == errno.EPIPE:
+        if error.errno in _CLOSED_PIPE:
             return PIPE_CLOSED
         say(f"error: cannot write standard output: {error.strerror}")
         return 2

@@ -4,10 +4,10 @@ import errno
 import glob
 import os
 import re
+import secrets
 import shutil
 import stat
 import sys
-import tempfile
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager, suppress
 from pathlib import Path
@@ -18,6 +18,8 @@ from neithernor.errors import RunError
 _NO_ROOM = (errno.ENOSPC, errno.EDQUOT, errno.EFBIG)
 _DESCRIPTOR = re.compile(r"/dev/(stdout|stderr|fd/\d+)|/proc/\w+/fd/\d+")
 _PARTIAL = ".partial"
+# On Windows a file inherits a private folder's permissions, and keeps them when it is moved out.
+_FOLDER_MODE = 0o777 if os.name == "nt" else 0o700
 
 
 def is_stdout(path: Path | None) -> bool:
@@ -68,10 +70,11 @@ def _staged(path: Path) -> Iterator[tuple[BinaryIO, Path]]:
 
     with _writable(path):
         target = Path(os.path.realpath(path))
-        if target.exists() and not os.access(target, os.W_OK):
-            raise PermissionError(errno.EACCES, "it is read-only")
+        with _replaceable(path), suppress(FileNotFoundError):
+            target.open("r+b").close()
         prefix = f".{target.name[:50]}."
-        folder = Path(tempfile.mkdtemp(_PARTIAL, prefix, target.parent))
+        folder = target.with_name(f"{prefix}{secrets.token_hex(8)}{_PARTIAL}")
+        folder.mkdir(_FOLDER_MODE)
     try:
         # The lock dies with the process, which tells a killed run's folder from a live one's.
         with FileLock(folder / "lock"), _closing((folder / "data").open("wb")) as stream:
@@ -83,7 +86,8 @@ def _staged(path: Path) -> Iterator[tuple[BinaryIO, Path]]:
                 stream.close()
                 with suppress(OSError):
                     shutil.copymode(target, folder / "data")
-                (folder / "data").replace(target)
+                with _replaceable(path):
+                    (folder / "data").replace(target)
     finally:
         shutil.rmtree(folder, ignore_errors=True)
 
@@ -130,6 +134,18 @@ def _room(name: str | Path) -> Iterator[None]:
         raise RunError(
             f"cannot write {name}: {os.strerror(error.errno)}; free some space or choose another "
             "output, then run the same command again"
+        ) from None
+
+
+@contextmanager
+def _replaceable(path: Path) -> Iterator[None]:
+    """Windows refuses to change a file that a program such as Excel holds open."""
+    try:
+        yield
+    except PermissionError:
+        raise RunError(
+            f"cannot write {path}: it is read-only, or open in another program; "
+            "close it there, or choose another output"
         ) from None
 
 
