@@ -1,7 +1,7 @@
 import numpy as np
 import pytest
 
-from neithernor.files.cells import SheetError, has_no_text
+from neithernor.files.cells import SheetError, has_no_text, readable_text, truth
 
 STAND_INS = [
     "NA",
@@ -30,6 +30,10 @@ NOT_TEXT = [
     '["", "-"]',
     np.array([]),
     SheetError("#DIV/0!"),
+    "<jats:p/>",
+    "<p>&nbsp;</p>",
+    "<p>[No abstract available]</p>",
+    [{"role": "user", "content": ""}],
 ]
 TEXTS = [
     "Sleep.",
@@ -42,6 +46,8 @@ TEXTS = [
     "‼️",
     "\U0001fa77",
     ":)",
+    "<b>",
+    "<p>a</p>",
     "睡眠",
     "Na levels",
     "deleted",
@@ -63,3 +69,64 @@ def test_short_texts_and_emoji_are_text(cell):
 
 def test_a_cell_that_spells_very_deep_lists_is_judged_as_written():
     assert not has_no_text("[" * 900 + "1" + "]" * 900)
+
+
+@pytest.mark.parametrize(
+    ("cell", "text"),
+    [
+        ("Crohn&#39;s &amp; Crohn&amp;#x27;s R&amp;D;", "Crohn's & Crohn's R&D;"),
+        ("<jats:p><jats:italic>Crohn's</jats:italic> disease</jats:p>", "Crohn's disease"),
+        (
+            "<h4>Aim</h4>Sleep<br>and p <0.05 or a<b and c>d",
+            "Aim\nSleep\nand p <0.05 or a<b and c>d",
+        ),
+        ("&lt;i&gt;E. coli&lt;/i&gt;", "E. coli"),
+        ("<code>&lt;i&gt;x&lt;/i&gt;</code>", "<i>x</i>"),
+        ("<style>p {color: red}</style><!-- a --><P class='a>b'>Hi</P>", "Hi"),
+        ("10<sup>3</sup> of CO<sub>2</sub> in adults<sup>1</sup>", "10^3 of CO2 in adults 1"),
+        ("<p>Hi <script>steal()</script></p>", "Hi <script>steal()</script>"),
+        ([{"role": "user", "content": "Topic:\nsleep"}], "user: Topic:\nsleep"),
+        ('[{"from": "gpt", "value": "a\\tb"}]', "gpt: a\tb"),
+        ([{"role": "user", "content": [{"type": "text", "text": "Hi"}]}], "user: Hi"),
+        ({"subject": "Late", "days": 3, "note": None}, "subject: Late\ndays: 3"),
+        (np.array(["One.", "<b>Two</b>."]), "One.\nTwo."),
+        (7, "7"),
+    ],
+)
+def test_a_judge_gets_the_text_that_a_reader_sees(cell, text):
+    assert readable_text(cell) == text
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "  Doses <5 mg and >2 mg,\r\n\n if a<b and c>d. ",
+        "Use the <b> tag on List<String>, says <ann@example.org>. I <3 it ->",
+        "AT&T, R&D; https://example.org/?a=1&copy=2&reg=3",
+        "[1]",
+        "[Sleep in 'night' nurses]",
+        "{'a set'}",
+    ],
+)
+def test_plain_text_is_unchanged(text):
+    assert readable_text(text) == text
+
+
+@pytest.mark.parametrize("opening", ["<a ", '<a b="', "<!--", "<style>", "&a", "<a b=c "])
+def test_a_long_run_of_unclosed_markup_is_kept(opening):
+    text = opening * (500_000 // len(opening))
+    assert readable_text(f"<p>{text}") == text.strip()
+
+
+@pytest.mark.parametrize(
+    ("notes", "label"),
+    [
+        ("Cited by: 3; ASReview_relevant", True),
+        ("<p>ASReview_irrelevant</p>", False),
+        ("ASReview_not_seen", None),
+        ('RAYYAN-INCLUSION: {"A"=>"Excluded", "B"=>"Excluded"} | RAYYAN-LABELS: x', False),
+        ('RAYYAN-INCLUSION: {"A"=>"Included", "B"=>"Excluded"}', None),
+    ],
+)
+def test_other_programs_labels_are_read_from_notes(notes, label):
+    assert truth(notes) is label

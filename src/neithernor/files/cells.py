@@ -12,11 +12,15 @@ from itertools import islice
 from typing import Self
 
 from neithernor.errors import RowError
+from neithernor.files.markup import without_markup
 from neithernor.limits import MAX_DEPTH
 
 _TRUE = re.compile(r"1([.,]0+)?(e\+?0+)?|t(rue)?|y(es)?|included?|relevant")
 _FALSE = re.compile(r"0([.,]0+)?(e\+?0+)?|f(alse)?|no?|excluded?|(ir|not )relevant")
-_UNDECIDED = ("maybe", "unsure", "unclear", "undecided")
+_UNDECIDED = ("maybe", "unsure", "unclear", "undecided", "not_seen")
+# ASReview and Rayyan put their labels among a reference's notes.
+_LABEL_IN_NOTES = re.compile(r'asreview_([a-z_]+)|"=> ?"(included|excluded|maybe)"')
+_MESSAGE_KEYS = (("role", "content"), ("from", "value"))
 _STAND_IN = re.compile(
     r"\W*(n[/.]?a|na[nt]|null|none|undefined|(abstract )?(not |un)available|\[(deleted|removed)\]"
     r"|no abstract( is)?( available| provided)?( for this \w+)?|\\n)\W*"
@@ -81,11 +85,44 @@ def text_of(cell: object) -> str:
     return str(cell)
 
 
-def has_no_text(cell: object, depth: int = 0) -> bool:
-    """Whether a cell is empty, only stands in for a missing value, or holds nothing to read."""
+def readable_text(cell: object) -> str:
+    """The text that a judge gets: lists and maps as lines, and markup resolved."""
+    value = unpack(cell)
+    # A text such as "[1]" is no list of texts.
+    spells_no_texts = isinstance(cell, str) and not _QUOTED.search(cell)
+    return _as_lines(cell if spells_no_texts or isinstance(value, set) else value, 0)
+
+
+def _as_lines(value: object, depth: int) -> str:
+    if depth >= MAX_DEPTH or not isinstance(value, list | tuple | dict):
+        return without_markup(text_of(value))
+    items = _labelled_items(value) if isinstance(value, dict) else [("", item) for item in value]
+    texts = ((label, _as_lines(item, depth + 1)) for label, item in items)
+    return "\n".join(f"{label}: {text}" if label else text for label, text in texts if text.strip())
+
+
+def _labelled_items(value: Mapping[object, object]) -> list[tuple[str, object]]:
+    """A message's text is labelled with its speaker, and any other item with its key."""
+    items = {text_of(key): item for key, item in value.items()}
+    if items.get("type") == "text" and "text" in items:
+        del items["type"]
+        return [("", items.pop("text")), *items.items()]
+    for speaker, content in _MESSAGE_KEYS:
+        if isinstance(items.get(speaker), str) and content in items:
+            return [(text_of(items.pop(speaker)), items.pop(content)), *items.items()]
+    return list(items.items())
+
+
+def has_no_text(cell: object) -> bool:
+    """Whether `readable_text` gives nothing to read, or only a stand-in for a missing value."""
+    return is_blank(cell) or ((text := readable_text(cell)) is not cell and is_blank(text))
+
+
+def is_blank(cell: object, depth: int = 0) -> bool:
+    """As `has_no_text`, for the cell as it is written: markup counts as text."""
     if isinstance(value := unpack(cell), list | tuple | dict):
         items = value.values() if isinstance(value, dict) else value
-        return depth < MAX_DEPTH and all(has_no_text(item, depth + 1) for item in items)
+        return depth < MAX_DEPTH and all(is_blank(item, depth + 1) for item in items)
     text = fold_text(text_of(value))
     # Cn takes in the emoji that are newer than Python's tables.
     signs = (c for c in text if c.isalnum() or unicodedata.category(c) in ("So", "Cn"))
@@ -96,12 +133,17 @@ def has_no_text(cell: object, depth: int = 0) -> bool:
 
 
 def truth(cell: object) -> bool | None:
+    """A label as true or false. None if the row has none, or its reviewers disagree."""
     text = fold_text(text_of(cell))
+    if noted := {"".join(groups) for groups in _LABEL_IN_NOTES.findall(text)}:
+        text = noted.pop() if len(noted) == 1 else ""
     if _TRUE.fullmatch(text) or _FALSE.fullmatch(text):
         return bool(_TRUE.fullmatch(text))
     if not text or text in _UNDECIDED or _STAND_IN.fullmatch(text):
         return None
-    raise RowError(f"{quote(cell)} is neither true nor false; write 1/0, true/false or yes/no")
+    raise RowError(
+        f"{quote(cell)} is neither true nor false; write 1/0, true/false, yes/no or include/exclude"
+    )
 
 
 def unpack(cell: object) -> object:
@@ -137,7 +179,7 @@ def map_of(cell: object, field: str) -> dict[str, object]:
 
 
 def tidy(text: str) -> str:
-    """Without the differences that no reader sees, which would make two atoms of one."""
+    """Normalises accents and spaces, so that texts which look alike are equal."""
     return unicodedata.normalize("NFC", text).replace("\xa0", " ").strip()
 
 

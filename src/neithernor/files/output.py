@@ -63,7 +63,7 @@ def write_table(
 ) -> int:
     """Writes `like`'s columns and then the `added` ones, and counts the cells that it escaped.
 
-    `rows` has one for each of `like`'s. Whatever can be refused is refused before any is taken.
+    `rows` has one for each of `like`'s. The output is validated before any row is taken.
     """
     format = _format(path, like)
     if clashes := [name for name in added if name in like.columns or name in like.header]:
@@ -79,7 +79,7 @@ def write_table(
         with open_binary(path, inputs) as (stream, folder):
             write_workbook(stream, folder, like, added, rows)
     elif format == "ris":
-        from neithernor.files.references import write_ris
+        from neithernor.files.ris_writer import write_ris
 
         with open_output(path, inputs) as text:
             write_ris(text, like, list(added), rows)

@@ -1,25 +1,35 @@
-"""Bibliographic records: RIS in and out, and PubMed's MEDLINE format (.nbib) in."""
+"""Reads bibliographic records: RIS, and PubMed's MEDLINE format (.nbib)."""
 
 import re
-from collections.abc import Iterable, Iterator, Mapping, Sequence
-from typing import TextIO
+from collections.abc import Iterator
 
 import rispy
-from Bio import Medline
 
 from neithernor.errors import RunError
-from neithernor.files.cells import fold_name, is_empty, text_of
+from neithernor.files.cells import Repeated
 from neithernor.files.layout import Format
+from neithernor.files.markup import without_markup
 from neithernor.files.rows import Row, Table
 from neithernor.files.streams import Input, printable
 
-_TAG = re.compile(r"[A-Z][A-Z0-9](?=  -)|PMID(?=-)")
-_TEXTS = {"title": ("TI", "T1", "BTI"), "abstract": ("AB", "N2")}
+OWN_NOTE = "neithernor: "
+"""Opens the note that holds the columns that we add, as `name: value; name: value`."""
+
+_TAGGED = {
+    "ris": re.compile(r"([A-Z][A-Z0-9])  -(.*)"),
+    "nbib": re.compile(r"(?=.{4}-)([A-Z][A-Z0-9]+) *-(.*)"),
+}
+# Tags without any of these, such as the search that Ovid writes between records, are no record.
+_RECORD_TAGS = {"TY", "PMID", "TI", "T1", "AB", "N2", "AU", "A1"}
+_TEXT_TAGS = {"title": ("TI", "T1", "BTI"), "abstract": ("AB", "N2")}
+_DATE_TAGS = {"ris": ("PY", "Y1", "DA"), "nbib": ("DP",)}
 _COLUMNS = {
-    "ris": rispy.TAG_KEY_MAPPING | {"PY": "PY"},
+    # rispy calls LB `label`, but it holds a reference manager's own marks.
+    "ris": rispy.TAG_KEY_MAPPING | {"PY": "PY", "LB": "LB"},
     "nbib": {"FAU": "authors", "JT": "journal_name", "LA": "language", "OT": "keywords"},
 }
-_TAGS = {fold_name(name): tag for tag, name in rispy.TAG_KEY_MAPPING.items() if tag != "ER"}
+
+Tags = dict[str, list[str]]
 
 
 def open_references(file: Input, format: Format) -> Table:
@@ -32,70 +42,93 @@ def open_references(file: Input, format: Format) -> Table:
 
 
 def _records(file: Input, format: Format) -> Iterator[tuple[int, list[str]]]:
-    """The libraries drop a record that is not closed, and tell no line numbers."""
+    """The number of each record's first line, and its lines."""
     lines: list[str] = []
-    spaces = 2
-    for number, line in enumerate((line.strip("\ufeff\r\n") for line in file.lines()), 1):
-        # Text that was pasted has fewer spaces after a tag, or other spaces and dashes.
-        spaces = 1 if line.startswith("TY - ") else spaces
-        line = re.sub(rf"^([A-Z][A-Z0-9])\s{{{spaces},2}}[-–—](?=\s|$)", r"\1  -", line)
-        tag = found[0] if (found := _TAG.match(line)) else None
-        if tag in ("TY", "PMID") and any(earlier.startswith(tag) for earlier in lines):
-            yield number - len(lines), [*lines, "ER  - "] if format == "ris" else lines
-            lines = []
-        if lines or tag:
-            lines.append(line)
-        if tag == "ER":
-            yield number + 1 - len(lines), lines
-            lines = []
-    if lines:
-        yield number + 1 - len(lines), lines
+    seen: set[str] = set()
+    first = 0
+    for number, line in enumerate(_tidy_lines(file), 1):
+        tag = found[1] if (found := _TAGGED[format].match(line)) else None
+        if tag in ("TY", "PMID") and tag in seen:
+            yield first, [*lines, "ER  - "] if format == "ris" else lines
+            lines, seen = [], set()
+        if not lines:
+            first = number
+        lines.append(line)
+        if tag:
+            seen.add(tag)
+        is_record = not seen.isdisjoint(_RECORD_TAGS)
+        if tag == "ER" and is_record:
+            yield first, lines
+        if tag == "ER" or not (tag or is_record):
+            lines, seen = [], set()
+    if not seen.isdisjoint(_RECORD_TAGS):
+        yield first, lines
+
+
+def _tidy_lines(file: Input) -> Iterator[str]:
+    """Pasted text has fewer spaces after a tag, or other spaces and dashes."""
+    fewest_spaces = 2
+    for line in file.lines():
+        line = line.strip("\ufeff\r\n")
+        if line.startswith("TY - "):
+            fewest_spaces = 1
+        yield re.sub(rf"^([A-Z][A-Z0-9])\s{{{fewest_spaces},2}}[-–—](?=\s|$)", r"\1  -", line)
 
 
 def _row(file: Input, format: Format, number: int, lines: list[str]) -> Row:
     error = file.fault("\n".join(lines))
     lines = [printable(line) for line in lines]
-    if format == "nbib":
-        tags = dict(Medline.read(line for line in lines if line.strip()))  # type: ignore[no-untyped-call]
-    else:
-        if not lines[-1].startswith("ER  -"):
-            error = error or "the last record has no ER line; check that the file is whole"
-            lines.append("ER  - ")
-        # Unless every tag is a list, rispy keeps only the first of a repeated one.
-        known = {line[:2]: line[:2] for line in ("TY", "UK", *lines)}
-        text = "\n".join(["TY  - ", *lines])
-        [tags] = rispy.loads(text, mapping=known, list_tags=list(known), delimiter_tags_mapping={})
-    cells = {}
-    for name, sources in _TEXTS.items():
-        source = next((tag for tag in sources if _joined(tags.get(tag, ""))), sources[0])
-        cells[name] = _joined(tags.pop(source, ""), " ")
-    dates = [tags.get(tag) for tag in (("PY", "Y1", "DA") if format == "ris" else ("DP",))]
-    cells["year"] = year[0] if (year := re.search(r"\d{4}", text_of(dates))) else ""
-    cells |= {_COLUMNS[format].get(tag, tag): _joined(value) for tag, value in tags.items()}
-    return Row(f"{file.name}, line {number}", dict(cells), error, lines=lines)
+    if format == "ris" and not lines[-1].startswith("ER  -"):
+        error = error or "the last record has no ER line; check that the file is whole"
+        lines.append("ER  - ")
+    tags = _tags(lines, format)
+    cells: dict[str, object] = {}
+    for name, sources in _TEXT_TAGS.items():
+        source = next((tag for tag in sources if tags.get(tag)), sources[0])
+        cells[name] = " ".join(tags.pop(source, ()))
+    dates = " ".join(date for tag in _DATE_TAGS[format] for date in tags.get(tag, ()))
+    cells["year"] = year[0] if (year := re.search(r"\d{4}", dates)) else ""
+    own_columns = _take_own_notes(tags)
+    for tag, values in tags.items():
+        separator = " " if format == "nbib" and tag in ("IS", "LID") else "; "
+        cell = Repeated.of(values, separator) if len(values) > 1 else "".join(values)
+        cells.setdefault(_COLUMNS[format].get(tag, tag), cell)
+    for identifier in (*tags.get("LID", ()), *tags.get("AID", ())):
+        if identifier.endswith("[doi]"):
+            cells.setdefault("doi", identifier.removesuffix("[doi]").strip())
+    for name, value in own_columns.items():
+        cells.setdefault(name, value)
+    return Row(f"{file.name}, line {number}", cells, error, lines=lines)
 
 
-def _joined(value: str | list[str], separator: str = "; ") -> str:
-    return value if isinstance(value, str) else separator.join(filter(None, value))
+def _tags(lines: list[str], format: Format) -> Tags:
+    """The values of each tag. MEDLINE wraps long ones, and EndNote gives each a bare line."""
+    tags: Tags = {}
+    values: list[str] = []
+    for line in lines:
+        if found := _TAGGED[format].match(line):
+            values = tags.setdefault(found[1], [])
+            line = found[2]
+        if not line.strip():
+            continue
+        if format == "nbib" and values and not found:
+            values[-1] += f" {line.strip()}"
+        else:
+            values.append(line.strip())
+    tags.pop("ER", None)
+    return tags
 
 
-def write_ris(
-    text: TextIO, like: Table, added: Sequence[str], rows: Iterable[Mapping[str, object]]
-) -> None:
-    """A RIS input's lines are copied. Other tables' columns become tags, or else notes."""
-    records = iter(like if like.format == "ris" else ())
-    for row in rows:
-        cells = {name: " ".join(text_of(c).split()) for name, c in row.items() if not is_empty(c)}
-        note = "; ".join(f"{name}: {cells.pop(name)}" for name in added if name in cells)
-        lines = record.lines[:-1] if (record := next(records, None)) else _tagged(cells)
-        text.write("\n".join([*lines, f"N1  - neithernor: {' '.join(note.split())}", "ER  - \n\n"]))
-
-
-def _tagged(cells: dict[str, str]) -> Iterator[str]:
-    yield f"TY  - {cells.pop('type_of_reference', 'JOUR')}"
-    for name, value in cells.items():
-        tag = _TAGS.get(fold_name(name))
-        parts = value.split("; ") if tag in ("AU", "KW") else [value]
-        yield from (
-            f"{tag}  - {p}" if tag else f"N1  - {' '.join(name.split())}: {p}" for p in parts
-        )
+def _take_own_notes(tags: Tags) -> dict[str, str]:
+    """Removes the notes that we wrote from `tags`, and returns the columns that they hold."""
+    columns = {}
+    for note in list(tags.get("N1", ())):
+        # Zotero exports a note as HTML.
+        if (text := without_markup(note)).startswith(OWN_NOTE):
+            tags["N1"].remove(note)
+            for field in re.split("; (?=[^;]*: )", text.removeprefix(OWN_NOTE)):
+                name, _, value = field.partition(": ")
+                columns[name] = value
+    if columns and not tags["N1"]:
+        del tags["N1"]
+    return columns

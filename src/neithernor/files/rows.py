@@ -43,6 +43,8 @@ class Table:
     batches: "Callable[[], Iterable[pa.RecordBatch | pa.Table]] | None" = None
     about: Mapping[str, object] = field(default_factory=dict)
     """The JSON object that wraps the list of rows."""
+    wanted: Sequence[str] = ()
+    """The names of the columns that it was opened for, which hold the text."""
 
     def __iter__(self) -> Iterator[Row]:
         return self.read()

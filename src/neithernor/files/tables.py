@@ -3,6 +3,7 @@
 import codecs
 import re
 from collections.abc import Sequence
+from dataclasses import replace
 from pathlib import Path
 from typing import get_args
 
@@ -24,13 +25,19 @@ _UNSUPPORTED = {
     b"\x1f\x8b": "is compressed; unpack it, or pipe it in with zcat and give - as the file",
     b"version https://git-lfs": "is a Git LFS pointer; fetch the real file with git lfs pull",
 }
+_OTHER_REFERENCES = {
+    "BibTeX": re.compile(r"(?:(?:%|Scopus|EXPORT DATE).*+\s*+)*+@\w+\s*\{\s*[^\s,{}]*\s*[,=]"),
+    "Web of Science's plain text": re.compile(r"FN .*\s+VR \d|PT [A-Z]\r?\n[A-Z]{2} "),
+    "EndNote's tagged text": re.compile(r"%0 \w"),
+    "XML": re.compile(r"<\?xml "),
+}
 
 
 def open_table(source: str | Path, options: Source = USUAL, wanted: Sequence[str] = ()) -> Table:
     """`wanted` names columns by which to tell the header from titles above it."""
     names = set(map(fold_name, wanted))
     expected = Expected(lambda cells: len(names.intersection(map(fold_name, cells))))
-    return open_expecting(source, options, expected)
+    return replace(open_expecting(source, options, expected), wanted=wanted)
 
 
 def open_expecting(source: str | Path, options: Source, expected: Expected) -> Table:
@@ -78,6 +85,9 @@ def _format(file: Input, given: Format | None) -> Format:
     # Databases name their exports .txt, and worse. Within quotes, a tag is a CSV cell's text.
     if not given and (tag := _FIRST_TAG.search(text)) and text.count('"', 0, tag.start()) % 2 == 0:
         return "nbib" if tag[1] == "PMID-" else "ris"
+    for name, opening in _OTHER_REFERENCES.items():
+        if not given and opening.match(text.lstrip("\ufeff \r\n")):
+            raise RunError(f"{file.name} is {name}, which is not read; export it as RIS or CSV")
     if format:
         return format
     return "json" if re.match(r"\ufeff?\s*(```\w*\s*)?(\{|\[\s*[{\]])", text) else "csv"

@@ -124,4 +124,10 @@ class Ledger:
 
 def _content(row: TextRow) -> str:
     """Other columns may come and go, and a spreadsheet may change the spacing."""
-    return " ".join((row.text or " ".join(map(text_of, row.row.cells.values()))).split())
+    # Stored labels know a PubMed record by its tags, of which `doi` is none.
+    cells = [cell for name, cell in row.row.cells.items() if name != "doi" or not _is_pubmed(row)]
+    return " ".join((row.written or " ".join(map(text_of, cells))).split())
+
+
+def _is_pubmed(row: TextRow) -> bool:
+    return bool(row.row.lines) and "PMID" in row.row.cells

@@ -100,7 +100,21 @@ def _keywords(value: Any) -> tuple[str, ...]:
     if not isinstance(words, list | tuple) or not words:
         raise RowError("`keywords` must be a list, as in `keywords: [refund, money back]`")
     spelled = (str(word) if type(word) is int else word for word in words)
-    return tuple(dict.fromkeys(text_of(word, "a keyword") for word in spelled))
+    keywords = tuple(dict.fromkeys(text_of(word, "a keyword") for word in spelled))
+    search_syntax = (
+        r"\S (OR|AND|NEAR(/\d+)?|W/\d+|(?i:adj\d+)) \S|[a-z*] NOT \S",  # operators
+        r"^[^/=]*\p{L}[?#]\p{L}[^/=]*$|\p{Ll}{3}\$\d*$",  # other wildcards
+        r'^".+"$|\w ?\| ?\w|\[(?i:tiab|ti|tw|mesh|mh)[\w :]*\]|\.(mp|tw|ti|ab)(,\w\w)*\.$',
+    )
+    for keyword in keywords:
+        if any(regex.search(syntax, keyword) for syntax in search_syntax):
+            raise RowError(
+                f"the keyword {keyword!r} looks like search syntax, but would be looked for letter "
+                "by letter. List the alternatives, with * for any letters, as in `keywords: "
+                "[refund, money back, wom*n]`. For AND or NOT, make an atom of each side. For "
+                "exactly this text, use `regex`"
+            )
+    return keywords
 
 
 def _pattern(value: Any) -> str:

@@ -5,7 +5,16 @@ from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 
 from neithernor.errors import RowError, RunError, warn
-from neithernor.files.cells import fold_name, has_no_text, listing, text_of, tidy, truth
+from neithernor.files.cells import (
+    fold_name,
+    has_no_text,
+    is_blank,
+    listing,
+    readable_text,
+    text_of,
+    tidy,
+    truth,
+)
 from neithernor.files.rows import TOO_LONG, Row, Table, too_long
 from neithernor.parsing.rules import Rules
 
@@ -23,7 +32,9 @@ class TextRow:
     picked: bool = False
     """The table says that it was not drawn at random, as a review's export does."""
     parts: tuple[str, ...] = ()
-    """Each column of the text, exactly as its cell has it. Empty for one that has no text."""
+    """Each column of the text, as `readable_text` gives it. Empty for one that has no text."""
+    written: str = ""
+    """The text with its markup, by which a review's stored labels know the row."""
 
 
 def text_rows(table: Table, text: Sequence[str]) -> Iterator[TextRow]:
@@ -39,13 +50,14 @@ def labelled_rows(
     """`labels` are `COLUMN` or `NAME=COLUMN`. With none, columns go by atoms' and rules' names."""
     atom_columns, rule_columns = _label_columns(table, rules, labels)
     drawn = {name: name for name in table.columns if name.endswith(DRAWN_AT_RANDOM)}
-    rows = []
+    rows, unreadable = [], []
     for one in text_rows(table, text):
         try:
             atoms, given = (_labels(one.row, columns) for columns in (atom_columns, rule_columns))
             picked = bool(drawn) and not any(_labels(one.row, drawn).values())
         except RowError as error:
             rows.append(TextRow(one.row, one.text, one.error or str(error)))
+            unreadable.append(f"{one.row.origin}: {error}")
             continue
         implied = {
             name: formula.evaluate(atoms)
@@ -53,6 +65,9 @@ def labelled_rows(
             if atoms.keys() >= set(formula.atoms)
         }
         rows.append(replace(one, atom_labels=atoms, rule_labels=implied | given, picked=picked))
+    if unreadable and not any(row.atom_labels or row.rule_labels for row in rows):
+        names = listing([*atom_columns.values(), *rule_columns.values()])
+        raise RunError(f"no label in {names} can be read. {'. '.join(unreadable[:3])}")
     return rows
 
 
@@ -65,10 +80,11 @@ def _text_rows(table: Table, columns: Sequence[str]) -> Iterator[TextRow]:
         if row.error or too_long(cells):
             yield TextRow(row, "", row.error or TOO_LONG)
             continue
-        texts = {name: tidy(text_of(cell)) for name, cell in cells.items() if not has_no_text(cell)}
+        texts = {name: readable_text(cell) for name, cell in cells.items() if not has_no_text(cell)}
         empty.update(column for column in cells if column not in texts)
-        parts = tuple(text_of(cell) if name in texts else "" for name, cell in cells.items())
-        yield TextRow(row, "\n".join(texts.values()), parts=parts)
+        parts = tuple(texts.get(name, "") for name in cells)
+        written = "\n".join(tidy(text_of(cell)) for cell in cells.values() if not is_blank(cell))
+        yield TextRow(row, "\n".join(map(tidy, texts.values())), parts=parts, written=written)
     outcome = "are judged on their other text, if any" if len(columns) > 1 else "are not judged"
     for column, rows in empty.items():
         warn(f"{column!r} is empty in {rows:,} of {count:,} rows. Such rows {outcome}")
