@@ -90,6 +90,7 @@ def test_a_cell_that_spells_very_deep_lists_is_judged_as_written():
         ([{"role": "user", "content": [{"type": "text", "text": "Hi"}]}], "user: Hi"),
         ({"subject": "Late", "days": 3, "note": None}, "subject: Late\ndays: 3"),
         (np.array(["One.", "<b>Two</b>."]), "One.\nTwo."),
+        ("\x1b[1;31merror\x1b[0m: full", "error: full"),
         (7, "7"),
     ],
 )
@@ -130,3 +131,7 @@ def test_a_long_run_of_unclosed_markup_is_kept(opening):
 )
 def test_other_programs_labels_are_read_from_notes(notes, label):
     assert truth(notes) is label
+
+
+def test_a_label_may_be_typed_in_full_width():
+    assert [truth(cell) for cell in ("１", "ｎｏ")] == [True, False]

@@ -52,6 +52,8 @@ def test_any_form_of_a_keyword_finds_any_other_and_quotes_it(forms):
         ("iPhone", "iPhone을 샀다", "iPhone"),
         ("reimburs*", "Not Reimbursed.", "Reimbursed"),
         ("*itis", "with colitis", "colitis"),
+        ("*退款", "全额退款", "退款"),
+        pytest.param("*itis", "退" * 500_000, None, id="a long text without spaces"),
         ("fibrosis", "liver fibro-\nsis", "fibrosis"),
         ("double-blind", "double-\nblind", "double-\nblind"),
         ("Botox", "Botox™ works¹", "Botox"),

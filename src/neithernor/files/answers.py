@@ -80,7 +80,7 @@ def _fold(text: str) -> str:
 
 
 def read_label(cell: object, choices: Choices, layout: Layout) -> Key:
-    """In `label` and `valid`, a number is an index, whatever the options' texts are."""
+    """Reads `label` or `valid`, where a number is an index whatever the options' texts are."""
     found = readings(cell, choices)
     base: Style = layout.answer_base or 0
     if base in found:
@@ -93,7 +93,7 @@ def read_label(cell: object, choices: Choices, layout: Layout) -> Key:
     for style in (layout.answer_as or "letter", "letter", "text"):
         if style in found:
             return found[style]
-    raise _names_nothing(cell, choices)
+    raise _unknown_answer(cell, choices)
 
 
 class AnswerKey:
@@ -116,7 +116,7 @@ class AnswerKey:
                 return found[base]
             found = {style: key for style, key in found.items() if style not in _BASES}
         if not found:
-            raise _names_nothing(cell, choices)
+            raise _unknown_answer(cell, choices)
         if len(set(found.values())) == 1 and ("text" in found or not _BASES & found.keys()):
             return next(iter(found.values()))
 
@@ -147,7 +147,7 @@ class AnswerKey:
         )
 
 
-def _names_nothing(cell: object, choices: Choices) -> RowError:
+def _unknown_answer(cell: object, choices: Choices) -> RowError:
     return RowError(
         f"the answer {quote(cell)} is out of range or names none of the {len(choices.texts)} "
         "options; give an option's letter, number or text"

@@ -16,7 +16,7 @@ _UNLISTED = (["True", "False"], ["Yes", "No"])
 
 
 def usual_rows(cells: Cells, about: Mapping[str, Any]) -> list[Cells]:
-    """`about` is what the file says of all its rows."""
+    """Converts one row to questions with the usual fields. `about` holds the file's own fields."""
     named = {fold_name(name): name for name in cells}
     question = cells.get("question")
     if isinstance(question, dict) and "stem" in question:  # CommonsenseQA and ARC
@@ -44,7 +44,7 @@ def usual_rows(cells: Cells, about: Mapping[str, Any]) -> list[Cells]:
 
 
 def _marked(cells: Cells) -> Cells:
-    """The key is an option's label, also where it spells another option's text."""
+    """Reads the key as an option's label, even where it spells another option's text."""
     choices = cells["choices"] if isinstance(cells.get("choices"), list) else []
     marks = [choice.get("label") if isinstance(choice, dict) else "" for choice in choices]
     key = text_of(cells.get("answerKey", cells.get("AnswerKey")))
@@ -64,10 +64,10 @@ def _race(cells: Cells) -> list[Cells]:
 
 
 def _big_bench(cells: Cells, task: Mapping[str, Any]) -> Cells:
-    """Tasks put their instructions around the input. A prefix such as `Q:` says nothing."""
-    before, after = (text_of(task.get(f"example_{end}_prefix")) for end in ("input", "output"))
-    parts = [text_of(task.get("task_prefix")), before * (len(before.split()) > 2)]
-    parts += [text_of(cells.get("input")), after * (len(after.split()) > 2)]
+    """Joins a task's instructions to its input, without bare prefixes such as `Q:`."""
+    prefixes = (text_of(task.get(f"example_{end}_prefix")) for end in ("input", "output"))
+    before, after = (prefix if len(prefix.split()) > 2 else "" for prefix in prefixes)
+    parts = [text_of(task.get("task_prefix")), before, text_of(cells.get("input")), after]
     scores = [s if isinstance(s, int | float) else 0 for s in cells["target_scores"].values()]
     right = [index for index, score in enumerate(scores) if score == max(scores) > 0]
     question = "\n".join(filter(None, map(str.strip, parts)))

@@ -134,7 +134,7 @@ def is_blank(cell: object, depth: int = 0) -> bool:
 
 def truth(cell: object) -> bool | None:
     """A label as true or false. None if the row has none, or its reviewers disagree."""
-    text = fold_text(text_of(cell))
+    text = fold_text(unicodedata.normalize("NFKC", text_of(cell)))
     if noted := {"".join(groups) for groups in _LABEL_IN_NOTES.findall(text)}:
         text = noted.pop() if len(noted) == 1 else ""
     if _TRUE.fullmatch(text) or _FALSE.fullmatch(text):
@@ -150,7 +150,8 @@ def unpack(cell: object) -> object:
     """The list or map that a cell holds, written as JSON, Python or NumPy does; else the cell."""
     if hasattr(cell, "tolist"):
         return cell.tolist()
-    if not isinstance(cell, str) or (text := cell.strip())[:1] + text[-1:] not in ("[]", "{}"):
+    text = cell.strip() if isinstance(cell, str) else ""
+    if text[:1] + text[-1:] not in ("[]", "{}"):
         return cell
     try:
         return json.loads(text, parse_float=Typed.of, strict=False)

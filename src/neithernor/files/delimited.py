@@ -7,7 +7,7 @@ from itertools import chain, islice
 from typing import NamedTuple
 
 from neithernor.errors import RunError, warn
-from neithernor.files.grids import HEAD_ROWS, Expected, Record, find_header, rows_of
+from neithernor.files.grids import HEAD_ROWS, Expected, GridRow, find_header, rows_of
 from neithernor.files.layout import Format
 from neithernor.files.rows import Row, Table
 from neithernor.files.streams import Input, printable
@@ -39,7 +39,7 @@ def open_delimited(file: Input, format: Format, delimiter: str | None, expected:
             found.append((header, dialect._replace(width=len(header.names))))
     if not found:
         raise RunError(f"{file.name} is empty; give a file with a header and rows")
-    header, dialect = max(found, key=lambda entry: entry[0].merit)
+    header, dialect = max(found, key=lambda entry: entry[0].rank)
     if header.error:
         raise RunError(f"{file.name}, {header.error}")
     if dialect.width == 1:
@@ -62,10 +62,11 @@ def _delimiters(format: Format, given: str | None) -> str:
     return given
 
 
-def _records(file: Input, dialect: _Dialect) -> Iterator[Record]:
+def _records(file: Input, dialect: _Dialect) -> Iterator[GridRow]:
     number, warned, fenced = 1, False, False
     for lines, cells in _rows(file.lines(), dialect):
-        place = f"line {number}" + f" to {number + len(lines) - 1}" * (len(lines) > 1)
+        last = number + len(lines) - 1
+        place = f"line {number} to {last}" if last > number else f"line {number}"
         error = file.fault(text := "".join(lines))
         if number == 1:
             fenced = bool(_FENCE.fullmatch(text))
@@ -76,9 +77,10 @@ def _records(file: Input, dialect: _Dialect) -> Iterator[Record]:
             # Tab-separated and one-column files often quote nothing, so a quote is text there.
             if dialect.delimiter not in ("\t", _ONE_COLUMN):
                 error = error or f"a quote is not closed where its cell ends; {_QUOTING}"
-        elif not warned and (warned := _look_like_rows(lines, dialect)):
+        elif not warned and _look_like_rows(lines, dialect):
+            warned = True
             warn(f"{file.name}, {place}: quotes make these one row. If they are stray, {_QUOTING}")
-        yield Record(place, list(map(printable, cells)) if error else cells, error)
+        yield GridRow(place, list(map(printable, cells)) if error else cells, error)
         number += len(lines)
 
 
@@ -87,7 +89,7 @@ def _rows(lines: Iterator[str], dialect: _Dialect) -> Iterator[tuple[list[str], 
     first = next(lines, None)
     while first is not None:
         taken: list[str] = []
-        cells = _cells(_noted(chain([first], lines), taken), dialect)
+        cells = _cells(_recorded(chain([first], lines), taken), dialect)
         if cells is None:  # People type spaces after a closing quote.
             padded = rf'(?<!")((?:"")*+") ++(?={re.escape(dialect.delimiter)}|\r?\n?\Z)'
             cells = _cells([re.sub(padded, r"\1", "".join(taken))], dialect)
@@ -103,7 +105,8 @@ def _rows(lines: Iterator[str], dialect: _Dialect) -> Iterator[tuple[list[str], 
             first = next(lines, None)
 
 
-def _noted(lines: Iterable[str], taken: list[str]) -> Iterator[str]:
+def _recorded(lines: Iterable[str], taken: list[str]) -> Iterator[str]:
+    """Yields lines up to a row's size limit, and appends each to `taken`."""
     size = 0
     for line in lines:
         taken.append(line)
@@ -121,7 +124,7 @@ def _cells(lines: Iterable[str], dialect: _Dialect) -> list[str] | None:
 
 
 def _look_like_rows(lines: list[str], dialect: _Dialect) -> bool:
-    """Whether each line has just the cells of a row, too many or too alike for chance."""
+    """Whether the lines of a quoted cell are really rows, which a stray quote has joined."""
     rows = [line.rstrip("\r\n").split(dialect.delimiter) for line in lines if line.strip()]
     width = dialect.width
     if min(len(rows), width) < 2 or any(len(row) < width or any(row[width:]) for row in rows):

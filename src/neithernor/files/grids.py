@@ -11,7 +11,7 @@ from neithernor.files.rows import Row, distinct
 HEAD_ROWS = 50
 
 
-class Record(NamedTuple):
+class GridRow(NamedTuple):
     place: str
     values: Sequence[object]
     error: str | None = None
@@ -47,11 +47,12 @@ class Header(NamedTuple):
     error: str | None = None
 
     @property
-    def merit(self) -> tuple[int, int, int]:
+    def rank(self) -> tuple[int, int, int]:
+        """Higher for more of the wanted names, then for an earlier row, then for more cells."""
         return self.matches, -self.start if self.matches else 0, len(self.names)
 
 
-def find_header(head: Sequence[Record], expected: Expected) -> Header | None:
+def find_header(head: Sequence[GridRow], expected: Expected) -> Header | None:
     filled = [index for index, record in enumerate(head) if record.extent]
     if not filled:
         return None
@@ -74,13 +75,13 @@ def find_header(head: Sequence[Record], expected: Expected) -> Header | None:
     return _header(head, index, 0)
 
 
-def _header(head: Sequence[Record], index: int, matches: int) -> Header:
+def _header(head: Sequence[GridRow], index: int, matches: int) -> Header:
     top = head[index]
     return Header(tuple(top.texts), index + 1, matches, top.error and f"{top.place}: {top.error}")
 
 
-def _below_titles(head: Sequence[Record], index: int) -> bool:
-    def cells(record: Record) -> int:
+def _below_titles(head: Sequence[GridRow], index: int) -> bool:
+    def cells(record: GridRow) -> int:
         return sum(not is_empty(value) for value in record.values)
 
     narrower = all(cells(record) < max(cells(head[index]), 2) for record in head[:index])
@@ -88,12 +89,12 @@ def _below_titles(head: Sequence[Record], index: int) -> bool:
 
 
 def rows_of(
-    name: str, names: Sequence[str], records: Iterable[Record], delimiter: str | None
+    name: str, names: Sequence[str], records: Iterable[GridRow], delimiter: str | None
 ) -> Iterator[Row]:
     """A sheet has no `delimiter`, and its rows may end early."""
     columns = distinct(names)
     width = len(columns)
-    named = Record("", names).extent
+    named = GridRow("", names).extent
     for record in _without_blanks(records, width):
         values, error, absent = list(record.values), record.error, columns[:0]
         if len(values) > width and record.extent > width:
@@ -109,9 +110,9 @@ def rows_of(
         )
 
 
-def _without_blanks(records: Iterable[Record], width: int) -> Iterator[Record]:
+def _without_blanks(records: Iterable[GridRow], width: int) -> Iterator[GridRow]:
     """In a table of one column, a blank above the last row is a row whose cell is empty."""
-    blanks: list[Record] = []
+    blanks: list[GridRow] = []
     for record in records:
         if record.error or record.extent or (width == 1 and record.values == [""]):
             yield from blanks

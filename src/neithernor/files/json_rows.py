@@ -36,7 +36,7 @@ class _Object(dict[str, object]):
 
 
 def _decimal(spelling: str) -> Typed | str:
-    """A number with more digits than a float holds stays text."""
+    """Parses a number, but keeps it as text if it has more digits than a float holds."""
     number = Typed.of(spelling)
     with suppress(ArithmeticError):
         return number if Decimal(spelling) == Decimal(repr(number)) else spelling
@@ -52,7 +52,7 @@ _DECODER = json.JSONDecoder(
 
 
 def open_json(file: Input, format: Format, expected: Expected) -> Table:
-    """Either layout is found under either extension, so the first lines decide."""
+    """Opens JSON Lines or a JSON document. The first lines decide which, not the extension."""
     head = list(islice(_lines(file), 2))
     if not head:
         raise RunError(f"{file.name} is empty; give a file with one JSON object per row")
@@ -89,7 +89,7 @@ def _line_row(file: Input, number: int, text: str) -> Row:
 
 
 def _streamed(file: Input) -> Iterator[object]:
-    """The items of a bare list in strict JSON. Python's own reader takes more, but holds it all."""
+    """Streams the items of a bare list in strict JSON, without holding the file in memory."""
     with file.bytes() as stream:
         events = ijson.parse(stream)
         exact = ((*at, _decimal(str(v)) if isinstance(v, Decimal) else v) for *at, v in events)

@@ -25,6 +25,7 @@ _UNSEEN = re.compile(
     r"<style\b[^<>]*+>[^<]*+</style>|<!--(?:(?!<!--).)*?-->|<(?:!doctype|\?xml)[^<>]*+>",
     re.IGNORECASE | re.DOTALL,
 )
+_COLOUR = re.compile(r"\x1b\[[\d;]*m")
 _EXPONENT = re.compile(r"(?<=\d)<(?:jats:)?sup>(?=[-−+]?\d)")
 _FOOTNOTE = re.compile(r"(?<=[a-z]{4})(?=<(?:jats:)?sup>)")
 # Only with its semicolon, as a link may hold "&copy=1". Some exports escape twice.
@@ -32,7 +33,8 @@ _ENTITY = re.compile(r"&(?:amp;)?(#\d{1,7}|#[xX][0-9a-fA-F]{1,6}|[a-zA-Z][a-zA-Z
 
 
 def without_markup(text: str) -> str:
-    """Resolves tags and entities. Text that has neither comes back unchanged."""
+    """Resolves tags, entities and a log's colour codes. Other text comes back unchanged."""
+    text = _COLOUR.sub("", text)
     if _has_tags(text):
         return _ENTITY.sub(_character, _without_tags(text))
     # The tags may themselves be escaped.

@@ -129,12 +129,14 @@ def json_line(value: BaseModel | Cells, **options: Any) -> str:
 
 def _json_list(rows: Iterable[Cells]) -> Iterator[str]:
     yield "["
-    yield from ("," * bool(at) + "\n" + json_line(row)[:-1] for at, row in enumerate(rows))
+    for index, row in enumerate(rows):
+        yield ",\n" if index else "\n"
+        yield json_line(row).removesuffix("\n")
     yield "\n]\n"
 
 
 def _finite(value: object) -> object:
-    """JSON has no NaN or infinity."""
+    """Replaces NaN with null and infinity with text, as JSON has neither."""
     if isinstance(value, dict):
         return {key: _finite(item) for key, item in value.items()}
     if isinstance(value, list | tuple):

@@ -27,7 +27,7 @@ _UNLABELLED = ("-1", "-1.0", "na", "n/a", "nan")  # as data sets on the hub, and
 
 
 def read_questions(source: str | Path, layout: Layout = USUAL) -> Iterator[Question | Failure]:
-    """A file that cannot be used at all is refused by this call, before any row is taken."""
+    """Streams a file's questions. An unusable file raises at once, before any row is read."""
     table = _in_usual_shape(_open(str(source), layout), layout)
     _check_fields(table, layout)
     return _questions(table, layout)
@@ -40,7 +40,7 @@ def question_from(
     id: Id | None = None,
     origin: str | None = None,
 ) -> Question:
-    """`id` serves where the mapping has none."""
+    """Builds a question from a dictionary. `id` is used if it has none."""
     cells = {str(k): v if isinstance(v, str) else unpack(v) for k, v in mapping.items()}
     if too_long(cells):
         raise RowError(TOO_LONG)
@@ -79,7 +79,7 @@ def _in_usual_shape(table: Table, layout: Layout) -> Table:
 
 
 def _check_fields(table: Table, layout: Layout) -> None:
-    """Some row must have a question and choices, and some row each field that a flag names."""
+    """Raises unless the table has a question, choices and each field that a flag names."""
     problem = None
     unmet: set[str] | None = None
     for row in table:
@@ -117,7 +117,7 @@ def _questions(table: Table, layout: Layout) -> Iterator[Question | Failure]:
 
 
 def _fault(table: Table, row: Row, layout: Layout) -> str | None:
-    """A row may end before its last options, but before any other column it may have slipped."""
+    """The row's error, unless it only ends before its last option columns."""
     if row.absent:
         options = {table.columns[index] for index in fields.locate(table.header, layout).options}
         if options.issuperset(row.absent):

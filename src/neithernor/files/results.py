@@ -32,7 +32,7 @@ _REMEMBERED_WARNINGS = 1000
 def write_results(
     path: Path | None, results: Iterable[AnyRow], inputs: Inputs, warnings: list[str]
 ) -> None:
-    """`warnings` may grow while the results are made. Each is saved with the next result."""
+    """Writes results. `warnings` may grow meanwhile, and each is saved with the next result."""
     _write(path, ((row, {}) for row in results), {}, inputs, warnings)
 
 
@@ -76,7 +76,7 @@ def _warned(lines: Iterable[Line], warnings: list[str]) -> Iterator[Line]:
 
 
 def read_results(table: Table, on_failure: Callable[[str], None]) -> list[Saved]:
-    """`on_failure` hears of the rows that cannot be read, not of those saved as failures."""
+    """Reads saved results, and calls `on_failure` for each row that cannot be read."""
     saved, unread = [], []
     for number, row in enumerate(table):
         try:

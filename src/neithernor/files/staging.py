@@ -1,4 +1,4 @@
-"""Writing so that the output's name only ever holds a whole file."""
+"""Atomic output: a file is written under another name, and renamed when it is complete."""
 
 import errno
 import glob
@@ -32,16 +32,16 @@ def open_binary(
 ) -> Iterator[tuple[BinaryIO, Path | None]]:
     """The stream and, for a real file, a folder for scratch files that goes away with it."""
     if path is None or is_stdout(path):
-        with _room("standard output"), _stdout(inputs) as stream:
+        with _explaining_full_disk("standard output"), _stdout(inputs) as stream:
             yield stream, None
         return
-    with _writable(path):
+    with _explaining_errors(path):
         existing = path.stat() if path.exists() else None
     if existing:
         _refuse_inputs(str(path), existing, inputs)
-    with _room(path):
+    with _explaining_full_disk(path):
         if existing and (not stat.S_ISREG(existing.st_mode) or _DESCRIPTOR.fullmatch(str(path))):
-            with _writable(path):
+            with _explaining_errors(path):
                 device = path.open("ab")
             with _closing(device):
                 yield device, None
@@ -68,9 +68,9 @@ def _stdout(inputs: Sequence[str | Path]) -> Iterator[BinaryIO]:
 def _staged(path: Path) -> Iterator[tuple[BinaryIO, Path]]:
     from filelock import FileLock
 
-    with _writable(path):
+    with _explaining_errors(path):
         target = Path(os.path.realpath(path))
-        with _replaceable(path), suppress(FileNotFoundError):
+        with _explaining_locks(path), suppress(FileNotFoundError):
             target.open("r+b").close()
         prefix = f".{target.name[:50]}."
         folder = target.with_name(f"{prefix}{secrets.token_hex(8)}{_PARTIAL}")
@@ -78,21 +78,21 @@ def _staged(path: Path) -> Iterator[tuple[BinaryIO, Path]]:
     try:
         # The lock dies with the process, which tells a killed run's folder from a live one's.
         with FileLock(folder / "lock"), _closing((folder / "data").open("wb")) as stream:
-            _sweep(target.parent.glob(f"{glob.escape(prefix)}*{_PARTIAL}"), folder)
+            _remove_abandoned(target.parent.glob(f"{glob.escape(prefix)}*{_PARTIAL}"), folder)
             yield stream, folder
-            with _writable(path):
+            with _explaining_errors(path):
                 stream.flush()
                 os.fsync(stream.fileno())
                 stream.close()
                 with suppress(OSError):
                     shutil.copymode(target, folder / "data")
-                with _replaceable(path):
+                with _explaining_locks(path):
                     (folder / "data").replace(target)
     finally:
         shutil.rmtree(folder, ignore_errors=True)
 
 
-def _sweep(folders: Iterator[Path], own: Path) -> None:
+def _remove_abandoned(folders: Iterator[Path], own: Path) -> None:
     from filelock import FileLock
 
     for folder in folders:
@@ -114,7 +114,7 @@ def _refuse_inputs(name: str, output: os.stat_result, inputs: Sequence[str | Pat
 
 @contextmanager
 def _closing(stream: BinaryIO) -> Iterator[BinaryIO]:
-    """A failure to close must not hide the error, or the Ctrl-C, that came first."""
+    """Closes the stream, without letting a failure to close hide an earlier error or Ctrl-C."""
     try:
         yield stream
     except BaseException:
@@ -125,7 +125,7 @@ def _closing(stream: BinaryIO) -> Iterator[BinaryIO]:
 
 
 @contextmanager
-def _room(name: str | Path) -> Iterator[None]:
+def _explaining_full_disk(name: str | Path) -> Iterator[None]:
     try:
         yield
     except OSError as error:
@@ -138,7 +138,7 @@ def _room(name: str | Path) -> Iterator[None]:
 
 
 @contextmanager
-def _replaceable(path: Path) -> Iterator[None]:
+def _explaining_locks(path: Path) -> Iterator[None]:
     """Windows refuses to change a file that a program such as Excel holds open."""
     try:
         yield
@@ -150,7 +150,7 @@ def _replaceable(path: Path) -> Iterator[None]:
 
 
 @contextmanager
-def _writable(path: Path) -> Iterator[None]:
+def _explaining_errors(path: Path) -> Iterator[None]:
     try:
         yield
     except FileNotFoundError:

@@ -60,7 +60,7 @@ class Input:
 
     @contextmanager
     def text(self) -> Iterator[TextIO]:
-        """Bad bytes come through as surrogates, so that they fail their own row only."""
+        """Opens the file as text. Bad bytes become surrogates, and so fail only their own row."""
         with self.bytes() as file:
             try:
                 text = io.TextIOWrapper(file, self.encoding, "surrogateescape", newline="")
@@ -72,7 +72,7 @@ class Input:
                 raise RunError(f"{self.name}: {self.not_text}") from None
 
     def lines(self) -> Iterator[str]:
-        """A line past the limit is cut, still too long for `fault`, and never held whole."""
+        """Yields each line. One past the size limit is cut, but `fault` still reports it."""
         with self.text() as text:
             if text.read(1) != "\ufeff":
                 text.seek(0)

@@ -34,7 +34,7 @@ _OTHER_REFERENCES = {
 
 
 def open_table(source: str | Path, options: Source = USUAL, wanted: Sequence[str] = ()) -> Table:
-    """`wanted` names columns by which to tell the header from titles above it."""
+    """Opens a table. `wanted` names its text columns, which tell the header from titles."""
     names = set(map(fold_name, wanted))
     expected = Expected(lambda cells: len(names.intersection(map(fold_name, cells))))
     return replace(open_expecting(source, options, expected), wanted=wanted)

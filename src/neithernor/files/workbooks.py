@@ -12,7 +12,7 @@ from openpyxl.cell.read_only import EMPTY_CELL
 
 from neithernor.errors import NeitherNorError, RunError
 from neithernor.files.cells import SheetError, Typed, fold_name, listing
-from neithernor.files.grids import HEAD_ROWS, Expected, Header, Record, find_header, rows_of
+from neithernor.files.grids import HEAD_ROWS, Expected, GridRow, Header, find_header, rows_of
 from neithernor.files.rows import TOO_LONG, Row, Table, too_long
 from neithernor.files.streams import Input
 
@@ -81,7 +81,7 @@ def _choose_sheet(
     return titles[0], headers[titles[0]]
 
 
-def _records(file: Input, sheet: Any) -> Iterator[Record]:
+def _records(file: Input, sheet: Any) -> Iterator[GridRow]:
     blank = (
         (None, 0)
         if getattr(sheet.parent.calculation, "calcId", 0) == _NEVER_CALCULATED
@@ -100,7 +100,7 @@ def _records(file: Input, sheet: Any) -> Iterator[Record]:
                 f"the formula in {', '.join(unsaved)} has no saved value; open the workbook in a "
                 "spreadsheet program, let it calculate, and save it"
             )
-        yield Record(f"row {number}", values, error)
+        yield GridRow(f"row {number}", values, error)
 
 
 def _formula_rows(file: Input, title: str) -> Iterator[tuple[int, Any]]:

@@ -31,9 +31,11 @@ class Keywords:
 
 
 def _pattern(keyword: str) -> str:
-    words = re.split(r"\s+|(?<=[\w*])-(?=[\w*])", keyword.strip())
+    words = re.split(r"\s+|(?<=[\w*])-(?=[\w*])", keyword.strip().lstrip("*"))
     pieces = (r"\w*".join(map(regex.escape, word.split("*"))) for word in words)
     start = "" if regex.match(f"[{_UNSPACED}]", keyword) else f"(?<!{_LETTER})"
+    if keyword.startswith("*"):  # \w* would scan all of a Chinese text from each of its characters.
+        start += f"{_LETTER}*"
     end = "" if regex.search(rf"[{_UNSPACED}]\Z", keyword) else f"(?!{_LETTER})"
     return start + r"[\s-]+".join(pieces) + end
 
