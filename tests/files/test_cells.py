@@ -91,7 +91,8 @@ def test_a_cell_that_spells_very_deep_lists_is_judged_as_written():
         ({"subject": "Late", "days": 3, "note": None}, "subject: Late\ndays: 3"),
         (np.array(["One.", "<b>Two</b>."]), "One.\nTwo."),
         ("\x1b[1;31merror\x1b[0m: full", "error: full"),
-        (7, "7"),
+        ('["half \\ud800"]', "half \\ud800"),
+        (np.float32(0.1), "0.1"),
     ],
 )
 def test_a_judge_gets_the_text_that_a_reader_sees(cell, text):
@@ -107,6 +108,7 @@ def test_a_judge_gets_the_text_that_a_reader_sees(cell, text):
         "[1]",
         "[Sleep in 'night' nurses]",
         "{'a set'}",
+        pytest.param("[" * 800 + '"deep"' + "]" * 800, id="deep"),
     ],
 )
 def test_plain_text_is_unchanged(text):

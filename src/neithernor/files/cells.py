@@ -8,6 +8,7 @@ import re
 import unicodedata
 import warnings
 from collections.abc import Mapping, Sequence
+from contextlib import suppress
 from itertools import islice
 from typing import Self
 
@@ -88,16 +89,20 @@ def text_of(cell: object) -> str:
 def readable_text(cell: object) -> str:
     """The text that a judge gets: lists and maps as lines, and markup resolved."""
     value = unpack(cell)
+    is_container = isinstance(value, list | tuple | dict)
     # A text such as "[1]" is no list of texts.
-    spells_no_texts = isinstance(cell, str) and not _QUOTED.search(cell)
-    return _as_lines(cell if spells_no_texts or isinstance(value, set) else value, 0)
+    if is_container and (not isinstance(cell, str) or "'" in cell or '"' in cell):
+        with suppress(RecursionError):
+            # A \u escape may have spelt half of a character.
+            return _as_lines(value).encode(errors="backslashreplace").decode()
+    return without_markup(text_of(cell))
 
 
-def _as_lines(value: object, depth: int) -> str:
-    if depth >= MAX_DEPTH or not isinstance(value, list | tuple | dict):
+def _as_lines(value: object) -> str:
+    if not isinstance(value, list | tuple | dict):
         return without_markup(text_of(value))
     items = _labelled_items(value) if isinstance(value, dict) else [("", item) for item in value]
-    texts = ((label, _as_lines(item, depth + 1)) for label, item in items)
+    texts = ((label, _as_lines(item)) for label, item in items)
     return "\n".join(f"{label}: {text}" if label else text for label, text in texts if text.strip())
 
 
