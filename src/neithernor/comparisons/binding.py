@@ -9,9 +9,9 @@ from dataclasses import replace
 from lark import Token, Tree
 from packaging.version import Version
 
-from neithernor.comparisons.comparison import Comparison, Link
+from neithernor.comparisons.comparison import MIRRORED, Comparison, Link
 from neithernor.comparisons.constants import constant_of, quantity_in
-from neithernor.comparisons.conventions import PERCENT, Convention, conventions_of
+from neithernor.comparisons.conventions import PERCENT, VERSION, Convention, conventions_of
 from neithernor.comparisons.expressions import (
     Constant,
     Expression,
@@ -29,7 +29,7 @@ from neithernor.comparisons.grammar import (
     parse_comparison,
     unquoted,
 )
-from neithernor.comparisons.values import unit_in
+from neithernor.comparisons.values import unit_in, unit_of
 from neithernor.errors import RowError, RunError, warn
 from neithernor.files.cells import fold_name, listing
 from neithernor.files.rows import Table
@@ -38,7 +38,6 @@ from neithernor.quantities.dates import Moment, moments_of
 from neithernor.quantities.numbers import amount_of
 from neithernor.records.values import ValueQuestion
 
-_MIRRORED = {"<": ">", "<=": ">=", ">": "<", ">=": "<="}
 _READ_AS: dict[type, ReadAs] = {str: "text", bool: "truth", Version: "version"}
 _SENTENCE = re.compile(r"(?i)(?:the|an?|it|its|they|their|he|she|his|her|this|there|we|you) \S+ \S")
 _AS_STATEMENT = (
@@ -146,7 +145,7 @@ def _value(name: str, question: ValueQuestion) -> Name:
         percent="points" if PERCENT.search(f"{name} {question.ask}") else None,
         kinds=frozenset([question.type]),
     )
-    return Name(name, True, convention, unit_in(question.ask) or unit_in(name))
+    return Name(name, True, convention, unit_of(question, name))
 
 
 def _sorted_words(name: str) -> str:
@@ -162,7 +161,7 @@ def _bind(wording: str, names: _Names) -> Comparison | None:
     is_range = len(signs) == 2 and _has_name(sides[1], names) and not _SENTENCE.match(sides[0])
     if signs and (is_range or _is_constant(sides[0], names)):
         # The subject comes first: `2010 <= year < 2020` is `year >= 2010` and `year < 2020`.
-        sides[:2], signs[0] = (sides[1], sides[0]), _MIRRORED.get(signs[0], signs[0])
+        sides[:2], signs[0] = (sides[1], sides[0]), MIRRORED.get(signs[0], signs[0])
     elif len(signs) > 1 and _has_name(sides[0], names):
         raise RowError("it holds two comparisons. Join them with AND or OR, in capitals")
     if _is_prose(written, sides, names):
@@ -278,6 +277,8 @@ def _is_expression(side: str, sign: str, names: _Names) -> bool:
     if moments_of(side) or side.lower() in ("true", "false", "yes", "no"):
         return False
     if sign in ("==", "!=", "contains"):
+        if not names.table and side[0].isalpha() and not VERSION.fullmatch(side):
+            return True
         is_slip = ("_" in side and names.nearest(side)) or names.nearest(side, 0.9)
         return bool(is_slip or (parse_arithmetic(side) and _has_name(side, names)))
     return bool(parse_arithmetic(side)) or not re.match(r"(?i)v?\W?\d", side)
@@ -303,6 +304,8 @@ def _node(node: Tree[Token] | Token, names: _Names) -> Expression:
         return Operation(str(function).strip("( ").lower(), operands)
     result = _node(node.children[0], names)
     if node.data == "negative":
+        if isinstance(result, Constant) and isinstance(result.reading, Amount):
+            return Constant(result.reading.scaled(-1))
         return Operation("-", (Constant(Amount.of(0)), result))
     for symbol, operand in zip(node.children[1::2], node.children[2::2], strict=True):
         result = Operation(str(symbol).strip().replace("×", "*"), (result, _node(operand, names)))

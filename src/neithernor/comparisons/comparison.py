@@ -23,7 +23,8 @@ from neithernor.quantities.amounts import Incomparable
 
 Cells = Mapping[str, object]
 Values = Mapping[str, Value | None]
-ORDERS_ACCEPTED = {"<": {-1}, "<=": {-1, 0}, "==": {0}, "!=": {-1, 1}, ">=": {0, 1}, ">": {1}}
+MIRRORED = {"<": ">", "<=": ">=", ">": "<", ">=": "<="}
+_ORDERS_ACCEPTED = {"<": {-1}, "<=": {-1, 0}, "==": {0}, "!=": {-1, 1}, ">=": {0, 1}, ">": {1}}
 
 
 @dataclass(frozen=True)
@@ -37,7 +38,7 @@ class Link:
     def holds(self, left: Reading, right: Reading) -> bool | None:
         if isinstance(left, str) and isinstance(right, str):
             return self._holds_of_texts(left, right)
-        found, accepted = orders(left, right), ORDERS_ACCEPTED[self.sign]
+        found, accepted = orders(left, right), _ORDERS_ACCEPTED[self.sign]
         return True if found <= accepted else None if found & accepted else False
 
     def _holds_of_texts(self, left: str, right: str) -> bool:
@@ -47,7 +48,7 @@ class Link:
         if self.sign == "contains":
             return theirs in ours
         first, second = _natural(ours), _natural(theirs)
-        return (first > second) - (first < second) in ORDERS_ACCEPTED[self.sign]
+        return (first > second) - (first < second) in _ORDERS_ACCEPTED[self.sign]
 
 
 @dataclass(frozen=True)

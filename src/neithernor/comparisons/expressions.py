@@ -151,6 +151,8 @@ def evaluate(expression: Expression, scope: Scope) -> Reading:
             return reduce(operator.add, map(_amount, parts)) if parts else Amount.of(0)
         case "+":
             return _add(*parts)
+        case "-" if isinstance(parts[0], Moment) and _have_one_quote(operands, scope):
+            raise Incomparable("the same date was read for both, so the text may give only one")
         case "-":
             return _subtract(*parts)
         case "*":
@@ -192,6 +194,12 @@ def _evaluate_all(
     if fault:
         raise fault
     return parts
+
+
+def _have_one_quote(operands: Sequence[Expression], scope: Scope) -> bool:
+    """A model that is asked for a date that the text lacks often gives another date."""
+    names = {one.name for one in operands if isinstance(one, Name) and one.is_value}
+    return len(names) == 2 and len({scope.values[name] for name in names}) == 1
 
 
 def _amount(reading: Reading) -> Amount:

@@ -31,6 +31,7 @@ UNITS: dict[str, tuple[str, str, int | Fraction]] = {
     "miles": ("miles?", "length", 1_609_344),
 }
 """By name: its spellings, what it measures, and its size."""
+_MEAN_MONTH = Fraction(1_461 * DAY, 48)
 _MONTH_STARTS = [datetime(2000 + month // 12, month % 12 + 1, 1) for month in range(48)]
 
 
@@ -77,6 +78,8 @@ class Amount:
         low, high = self.low * our_size, self.high * our_size
         if (ours, theirs) == ("calendar", "time"):
             low, high = _days_in(low, since)[0] * DAY, _days_in(high, since)[1] * DAY
+        elif (ours, theirs) == ("time", "calendar"):
+            low, high = low / _MEAN_MONTH, high / _MEAN_MONTH
         elif ours != theirs:
             raise Incomparable(f"{self.unit} cannot be compared with {unit}")
         return replace(self, low=low / their_size, high=high / their_size, unit=unit)

@@ -23,7 +23,8 @@ NUMBER = re.compile(
     (?P<sign>[-+−])?(?P<money>(?:us|[ca])?\$\ ?|[€£¥₹]\ ?|(?:{_CODE})\ ?)?(?P<late_sign>-)?
     (?:(?P<digits>(?>\d{{1,3}}(?:['’\ ]\d{{3}}(?!\d))+|\d+|(?=\.\d))(?:[.,]\d+)*+)
         (?P<exponent>e[-+]?\d{{1,3}}\b)?(?![:/]\d)
-      |(?P<words>(?:a\ )?{_WORD}(?:(?:(?<=dred|sand|lion)\ and)?[\ -]{_WORD}){{0,20}})
+      |(?P<words>(?:a\ (?=hundred|thousand|[mb]illion))?
+        {_WORD}(?:(?:(?<=dred|sand|lion)\ and)?[\ -]{_WORD}){{0,20}})
       |(?P<article>(?:half\ )?an?)(?=\ (?:{UNIT}|dozen)))
     (?P<half>\ and\ a\ half|\ ?½)?
     (?:\ ?(?P<scale>{"|".join(_SCALES)}|(?(money)m|(?!)))\b)?
@@ -55,6 +56,10 @@ def amounts_of(text: str) -> dict[str, Amount]:
 def amount_of(text: str) -> Amount | None:
     """The number as English reads it, in which `1,200` is over a thousand."""
     return next(iter(amounts_of(text).values()), None)
+
+
+def is_money(words: str) -> bool:
+    return any(any(found.group("money", "late_money", "cents")) for found in NUMBER.finditer(words))
 
 
 def _numbers(found: re.Match[str]) -> dict[str, Fraction]:
