@@ -33,6 +33,10 @@ class TooLongError(RowError):
     """The text does not fit the model's window."""
 
 
+class NotAsked(RowError):
+    """What a judge gives in a dry run, in place of an answer that is not in the cache."""
+
+
 class NeitherNorWarning(UserWarning):
     """The run goes on, but its user should know. A command prints each of these once."""
 

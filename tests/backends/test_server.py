@@ -16,7 +16,6 @@ import pytest
 from hosted import hosted
 from mock_server import DROP, HANG, MockServer, Reply, count_tokens, default_score, failure
 
-from neithernor import Reasoner
 from neithernor.api.sharing import SharedReasoner
 from neithernor.backends.base import Judgement, Prompt
 from neithernor.backends.server import retries
@@ -391,8 +390,8 @@ def test_the_service_answers_503_while_the_server_is_down(kind, server, monkeypa
         return httpx2.post(f"{url}/v1/{route}", json=body(text), trust_env=False).status_code
 
     monkeypatch.setattr(retries, "FIRST_PAUSE", 0)
-    reasoner = Reasoner("mock", base_url=server.url, api=kind.api)
-    with hosted(service(SharedReasoner(reasoner), queue=4)) as url:
+    shared = SharedReasoner(model="mock", base_url=server.url, api=kind.api)
+    with hosted(service(shared, queue=4)) as url:
         assert status("The first?") == 200
         server.fault = lambda call: failure(500)
         assert status("One that alone fails?") == (200 if route == "screen" else 422)

@@ -32,7 +32,7 @@ def test_a_version_1_profile_still_means_the_same(server):
 @pytest.mark.parametrize(
     ("change", "message"),
     [
-        ({"version": 3}, "version 3"),
+        ({"version": 4}, "version 4"),
         ({"calibrator": {"kind": "platt", "slope": float("nan"), "intercept": 0}}, "slope"),
         ({"calibrator": {"kind": "isotonic", "points": [[1, 1], [0, 0]]}}, "rising"),
         ({"surprise": 1}, "surprise"),

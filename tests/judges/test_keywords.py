@@ -1,12 +1,12 @@
 import json
 
 import pytest
+from neithernor.learning.labels import row_keys
 
 from neithernor import Reasoner
 from neithernor.errors import NeitherNorError
 from neithernor.judges.keywords import Keywords
 from neithernor.judges.pattern import Pattern
-from neithernor.learning.labels import row_keys
 
 
 def find(keyword, text):

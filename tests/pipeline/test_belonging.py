@@ -31,11 +31,12 @@ def test_a_profile_from_supplied_scores_calibrates_those_and_no_others():
     assert isinstance(lacking, Failure) and "fitted on supplied scores" in lacking.error
 
 
-def test_a_released_profile_from_supplied_scores_warns_beside_another_judge():
-    reasoner = Reasoner(judge=even, profile=RELEASED / "supplied.json")
-    assert reasoner.solve([SUPPLIED])[0].atoms[1].probability < 0.1
-    with pytest.warns(UserWarning, match="guarantee does not hold"):
-        assert reasoner.solve([PLAIN])[0].atoms[0].probability < 0.1
+def test_a_released_profile_from_supplied_scores_calibrates_those_and_no_others():
+    found, lacking = Reasoner(judge=even, profile=RELEASED / "supplied.json").solve(
+        [SUPPLIED, PLAIN]
+    )
+    assert found.atoms[1].probability < 0.1
+    assert "fitted on supplied scores" in lacking.error
 
 
 def without_new_keys(now, stored):
@@ -48,17 +49,15 @@ def test_a_released_profile_opens_whole_and_survives_being_saved_again(tmp_path)
     for file in RELEASED.glob("*.json"):
         stored, profile = json.loads(file.read_text()), Profile.load(file)
         now = json.loads(profile.to_json())
-        assert (stored.pop("version"), now["version"]) == (1, 2)
+        assert (stored.pop("version"), now["version"]) == (1, 3)
         assert without_new_keys(now, stored) == stored
         profile.save(tmp_path / "again.json")
         assert Profile.load(tmp_path / "again.json") == profile
 
 
-def test_a_released_rule_profile_warns_beside_a_function():
-    with pytest.warns(UserWarning, match="guarantee does not hold"):
-        reasoner = Reasoner(judge=even, profile=RELEASED / "rule.json")
-        found = reasoner.screen(pd.DataFrame({"text": ["a"]}), "it is odd", text="text")
-    assert found["it is odd"][0] != pytest.approx(0.6)
+def test_a_released_rule_profile_refuses_another_judge():
+    with pytest.raises(RunError, match="holds for no other judge"):
+        Reasoner(judge=even, profile=RELEASED / "rule.json")
 
 
 def test_a_new_profile_refuses_another_judge():

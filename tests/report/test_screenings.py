@@ -134,7 +134,7 @@ def test_reordered_and_added_columns_change_nothing(tmp_path, screen, report, fl
     with path.open(newline="") as file:
         rows = [row | {"my score": 0.25, "parse error": ""} for row in csv.DictReader(file)]
     order = ["my score", "error", "windy", "good", "decided_by", "note", "parse error", "decision"]
-    order += ["sun", "probability", "wind", "sunny"]
+    order += ["sun", "sunny", "probability", "wind"]
     with (tmp_path / "moved.csv").open("w", newline="") as file:
         writer = csv.DictWriter(file, order)
         writer.writeheader()

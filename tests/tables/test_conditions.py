@@ -10,7 +10,6 @@ from hypothesis import strategies as st
 from strategies import formulas
 
 from neithernor import Reasoner, RunError
-from neithernor.api.reasoner import attach
 from neithernor.judges.meter import Meter
 from neithernor.judges.settings import JudgeSettings
 from neithernor.logic.partial import remainder
@@ -101,7 +100,7 @@ def test_a_worker_gets_the_cells_that_conditions_read():
             yield from zip(chunk, step(sent), strict=True)
 
     rows = [{"year": year, "text": "on cats", "other": 1} for year in (2005, 2015)]
-    spread = attach(Reasoner(judge=judge), Meter(), engine)
+    spread = Reasoner(judge=judge, engine=engine)
     rule = "year > 2010 AND it is about cats"
     assert spread.screen(rows, rule, text="text") == screen(rows, rule)
 
@@ -147,9 +146,12 @@ def test_what_is_left_of_a_formula_agrees_with_every_completion(formula, data):
     known = data.draw(st.dictionaries(st.sampled_from(formula.atoms), st.booleans()))
     left = remainder(formula, known)
     rest = [atom for atom in formula.atoms if atom not in known]
-    by_open_atoms = {}
+    by_open_atoms, changes = {}, set()
     for values in product([False, True], repeat=len(rest)):
         world = known | dict(zip(rest, values, strict=True))
         value = formula.evaluate(world)
         assert left.value in (None, value)
         assert by_open_atoms.setdefault(tuple(world[a] for a in sorted(left.atoms)), value) == value
+        changes |= {a for a in rest if formula.evaluate(world | {a: not world[a]}) != value}
+    assert left.atoms == changes
+    assert (left.value is None) == bool(changes)

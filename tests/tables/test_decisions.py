@@ -1,7 +1,6 @@
 """Cautious decisions, a threshold for a measure, and quotes."""
 
 import json
-import warnings
 
 import numpy as np
 import pytest
@@ -52,15 +51,6 @@ def test_a_text_with_a_part_missing_refutes_nothing():
         rows, "it is a", text=["title", "text"], decide="cautious"
     )
     assert [row["decision"] for row in screened] == ["no", "unsure"]
-
-
-@pytest.mark.parametrize(
-    ("yes", "more", "warned"), [(1, {}, True), (9, {}, False), (1, {"decide": "likelier"}, False)]
-)
-def test_a_run_of_nearly_all_no_points_to_caution(yes, more, warned):
-    with warnings.catch_warnings(record=True, action="always") as said:
-        decisions({"rule": "a"}, *[[0.2]] * 25, *[[0.9]] * yes, **more)
-    assert any("--decide cautious" in str(one.message) for one in said) == warned
 
 
 def rare_positives(seed, count):

@@ -91,17 +91,24 @@ class TestWithProfile:
         scores = measure(reasoner(profile), 2)
         assert (scores.accuracy >= 0.85, scores.recall >= 0.95) == (True, True)
 
-    def test_a_changed_rule_loses_its_guarantee_with_a_warning(self, reasoner):
+    @pytest.mark.parametrize(
+        ("rule", "more", "gap"),
+        [
+            ("it is red OR it is big", {}, "the rule it is red OR it is big"),
+            (RULE, {"lazy": True}, "--lazy"),
+            (RULE, {"chunk_size": 200}, "this --chunk-size"),
+        ],
+    )
+    def test_a_guarantee_that_would_not_hold_is_refused(self, reasoner, rule, more, gap):
         table = things(200)
         fitted = reasoner(reasoner().fit_rule(table, RULE, text="text", min_recall=0.9))
-        with pytest.warns(UserWarning) as said:
-            fitted.screen(table[["text"]][:3], "it is red OR it is old", text="text")
-        assert "no calibration for 'it is old'" in str(said[0].message)
-        assert "guarantee is not for" in str(said[1].message)
+        with pytest.raises(RunError, match=f"guarantee does not hold for {gap}"):
+            fitted.screen(table[["text"]][:3], rule, text="text", **more)
 
 
 def test_rows_tied_at_the_certified_confidence_are_decided():
-    judged = Judged(np.repeat([0.1, 0.95], [190, 10]), np.repeat([False, True, False], [190, 5, 5]))
+    bounds = np.repeat([[0.1, 0.1], [0.95, 0.95]], [190, 10], axis=0)
+    judged = Judged(bounds, np.repeat([False, True, False], [190, 5, 5]))
     assert Guarantees(max_error=0.1).certify(judged, judged).no_below > 0.1
 
 

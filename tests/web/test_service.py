@@ -40,7 +40,7 @@ def serving(judge=judge, queue=32, rules=None):
         reply = pool.request("POST" if body else "GET", url + route, body=body and data)
         return reply.status, reply.json()
 
-    with hosted(service(SharedReasoner(Reasoner(judge=judge), rules), queue)) as url:
+    with hosted(service(SharedReasoner(rules, judge=judge), queue)) as url:
         yield post
 
 
@@ -203,7 +203,7 @@ def test_a_claim_that_breaks_the_judge_fails_its_own_request_alone():
 
 def test_schemathesis_finds_no_fault(tmp_path):
     pytest.importorskip("schemathesis")
-    app = service(SharedReasoner(Reasoner(judge=judge)), 8, has_token=True)
+    app = service(SharedReasoner(judge=judge), 8, has_token=True)
     # No schema can say which texts are well-formed rules, so valid bodies may get a 422.
     flags = ["--exclude-checks", "positive_data_acceptance", "--max-examples", "20", "--seed", "0"]
     with hosted(app, "secret", open_paths=["/health"]) as url:

@@ -1,18 +1,16 @@
-"""A table through a screener: in this process or on a cluster, by its judge or by a student."""
+"""Runs a screener over a table: in this process or on a cluster, by its judge or a student."""
 
-from collections.abc import Callable, Iterator, Sequence
-from dataclasses import dataclass, replace
+from collections.abc import Iterator, Sequence
+from dataclasses import replace
 from pathlib import Path
 
-from neithernor.api.engine import Engine
-from neithernor.calibration.profile import Profile
+from neithernor.api.session import Session
 from neithernor.files.rows import Table
 from neithernor.judges.base import Findings
 from neithernor.judges.meter import Meter
 from neithernor.judges.resources import Resources
 from neithernor.judges.settings import JudgeSettings
 from neithernor.pipeline.panel import Panel
-from neithernor.records.claim import Claim
 from neithernor.tables.rows import text_rows
 from neithernor.tables.screener import Screened, Screener
 
@@ -20,46 +18,37 @@ from neithernor.tables.screener import Screened, Screener
 _CLAIMS_A_PIECE = 64
 
 
-@dataclass(frozen=True)
-class Screening:
-    screener: Screener
-    engine: Engine | None
-    profile: Profile | None
+def screen_rows(
+    session: Session,
+    screener: Screener,
+    table: Table,
+    text: Sequence[str],
+    inputs: Sequence[str | Path] = (),
+) -> Iterator[Screened]:
+    """Nothing is asked until the first row is taken, so that a bad output costs nothing."""
+    rows, engine, profile = text_rows(table, text), session.engine, session.profile
+    rules, settings, conditions = screener.rules.portable, screener.settings, screener.conditions
 
-    def __call__(
-        self, table: Table, text: Sequence[str], inputs: Sequence[str | Path] = ()
-    ) -> Iterator[Screened]:
-        """Nothing is asked until the first row is taken, so that a bad output costs nothing."""
-        rows, screener = text_rows(table, text), self.screener
-        if screener.settings.has_student:
-            return self._by_student(table, text, inputs)
-        if not self.engine:
-            return screener(rows)
-        spread = self.engine(self._in_worker(), screener.chunks(rows), screener.slim)
-        return (replace(screened, row=row) for row, screened in spread)
+    def in_worker(judge: JudgeSettings, meter: Meter) -> Screener:
+        return Screener(rules, Panel(judge, profile, Resources(meter)), settings, conditions)
 
-    def _by_student(
-        self, table: Table, text: Sequence[str], inputs: Sequence[str | Path]
-    ) -> Iterator[Screened]:
-        from neithernor.learning.standing_in import attach_student
+    def teacher(pairs: list[tuple[str, str]]) -> Findings:
+        if not engine:
+            return screener.score(pairs)
+        starts = range(0, len(pairs), _CLAIMS_A_PIECE)
+        pieces = (pairs[start : start + _CLAIMS_A_PIECE] for start in starts)
+        return [found for _, found in engine(lambda *own: in_worker(*own).score, pieces)]
 
-        attach_student(self.screener, text_rows(table, text), self._ask, list(inputs))
-        yield from self.screener(text_rows(table, text))
+    def by_student() -> Iterator[Screened]:
+        from neithernor.tables.students import student_for
 
-    def _ask(self, claims: list[Claim]) -> Findings:
-        if not self.engine:
-            return self.screener.judge(claims)
-        opened, starts = self._in_worker(), range(0, len(claims), _CLAIMS_A_PIECE)
-        pieces = (claims[start : start + _CLAIMS_A_PIECE] for start in starts)
-        return [found for _, found in self.engine(lambda *own: opened(*own).judge, pieces)]
+        student = student_for(screener, text_rows(table, text), teacher, inputs)
+        screener.panel.meter.stop_if_dry()
+        yield from screener(rows, screener.pipeline(student))
 
-    def _in_worker(self) -> Callable[[JudgeSettings, Meter], Screener]:
-        profile, rules, settings = (
-            self.profile,
-            self.screener.rules.portable,
-            self.screener.settings,
-        )
-        conditions = self.screener.conditions
-        return lambda judge, meter: Screener(
-            rules, Panel(judge, profile, Resources(meter)), settings, conditions
-        )
+    if settings.has_student:
+        return by_student()
+    if not engine:
+        return screener(rows)
+    spread = engine(in_worker, screener.chunks(rows), screener.slim)
+    return (replace(screened, row=row) for row, screened in spread)

@@ -6,9 +6,11 @@ from contextlib import contextmanager
 from typing import Any
 
 from neithernor.api.reasoner import Reasoner
+from neithernor.api.session import Session, Settings
 from neithernor.errors import RunError
 from neithernor.files.cells import listing
 from neithernor.judges.pooled import Pool
+from neithernor.judges.resources import Resources
 from neithernor.parsing.rule_files import names_a_file
 from neithernor.parsing.rules import Rules, read_rules
 from neithernor.records.claim import Claim
@@ -16,10 +18,12 @@ from neithernor.tables.settings import ScreenSettings
 
 
 class SharedReasoner:
-    def __init__(self, reasoner: Reasoner, rules: Mapping[str, str] | None = None) -> None:
-        """`rules` are the owner's, by name: texts or files."""
-        self._reasoner = reasoner
-        self._pool = reasoner._resources.pool = Pool()
+    def __init__(self, rules: Mapping[str, str] | None = None, **keywords: Any) -> None:
+        """`rules` are the owner's, by name: texts or files. The keywords are `Reasoner`'s."""
+        self._pool = Pool()
+        resources = Resources(pool=self._pool)
+        self._reasoner = Reasoner(**keywords, resources=resources)
+        self._session = Session(Settings(**keywords, resources=resources))
         self._rules = {name: read_rules(source) for name, source in (rules or {}).items()}
 
     @property
@@ -34,12 +38,12 @@ class SharedReasoner:
 
     def load(self) -> None:
         """Loads the local models now, by a claim that no cache holds, and checks the rules."""
-        settings, passage = self._reasoner._judge, f"The code is {secrets.token_hex(4)}."
-        with self.turn() as reasoner:
+        settings, passage = self._session.judge, f"The code is {secrets.token_hex(4)}."
+        with self.turn():
             if not (settings.judge or settings.base_url):
-                reasoner._panel().judge([Claim("it has a code", passage=passage, kind="text")])
+                self._session.panel().judge([Claim("it has a code", passage=passage, kind="text")])
             for rules in self._rules.values():
-                reasoner._screener(rules, ScreenSettings())
+                self._session.screener(rules, ScreenSettings())
 
     def rules(self, given: str | Mapping[str, Any]) -> Rules:
         """A caller's rule, which can name no file, model or code."""

@@ -6,11 +6,12 @@ from typing import Annotated, Literal, Self
 
 import numpy as np
 from numpy.typing import NDArray
-from pydantic import BaseModel, ConfigDict, Field, model_validator
+from pydantic import Field, model_validator
 
 from neithernor.errors import RunError
 from neithernor.logic.engine import Floats
 from neithernor.records.question import Probability
+from neithernor.records.stored import Stored
 
 States = Sequence[NDArray[np.float32]]
 # Scores beyond this are all "certain". Unbounded, one of them could flatten a whole fit.
@@ -58,10 +59,6 @@ def hedged_features(scores: Floats) -> Floats:
     logits = logit(scores)
     clear = logits - logits.clip(-_MILD_LOGIT, _MILD_LOGIT)
     return np.column_stack([logits, clear, np.minimum(logits - logits.max() + _MILD_LEAD, 0)])
-
-
-class Stored(BaseModel):
-    model_config = ConfigDict(frozen=True, extra="forbid", allow_inf_nan=False)
 
 
 class Platt(Stored):

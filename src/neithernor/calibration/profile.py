@@ -8,14 +8,16 @@ from typing import Annotated, Any, Literal, Self
 
 from pydantic import Field, ValidationError, model_validator
 
-from neithernor.calibration.calibrators import Calibrator, Platt, Stored, Weighting
+from neithernor.calibration.calibrators import Calibrator, Platt, Weighting
 from neithernor.errors import RunError
 from neithernor.files.output import json_line, open_output
 from neithernor.logic.modes import Expect, Inference
 from neithernor.records.question import Probability
 from neithernor.records.setup import Measure, Setup
+from neithernor.records.stored import Stored
+from neithernor.records.text import normal_wording
 
-VERSION = 2
+VERSION = 3
 NO_PROFILE = "none"
 _SHIPPED = files("neithernor.calibration") / "profiles"
 
@@ -46,12 +48,10 @@ class Thresholds(Stored):
 
 
 class Profile(Stored):
-    version: Literal[2] = 2
+    version: Literal[3] = 3
     fitted_on: str
     setup: Annotated[Setup, Field(discriminator="kind")] | None
     """The judge that it belongs to. None for supplied scores."""
-    lenient: bool = False
-    """Another judge gets a warning, not a refusal, as version 1 promised."""
     weighting: Weighting | None = None
     abstention: Abstention | None = None
     calibrator: Calibrator | None = None
@@ -75,12 +75,15 @@ class Profile(Stored):
     @model_validator(mode="before")
     @classmethod
     def _migrated(cls, data: Any) -> Any:
-        if not isinstance(data, dict):
+        if not isinstance(data, dict) or data.get("version") not in (1, 2):
             return data
-        setup = data.get("setup")
-        if isinstance(setup, dict):
-            data = data | {"setup": {"kind": "prompted"} | setup}
-        return data | {"version": VERSION, "lenient": True} if data.get("version") == 1 else data
+        data = {name: part for name, part in data.items() if name != "lenient"}
+        if isinstance(data.get("setup"), dict):
+            data["setup"] = {"kind": "prompted"} | data["setup"]
+        for name in ("atoms", "thresholds"):
+            if isinstance(data.get(name), dict):
+                data[name] = {normal_wording(key): value for key, value in data[name].items()}
+        return data | {"version": VERSION}
 
     @classmethod
     def load(cls, source: str | Path) -> Self:
@@ -91,7 +94,7 @@ class Profile(Stored):
             data = json.loads(
                 (path if path.is_file() else shipped.get(str(source), path)).read_bytes()
             )
-            if isinstance(data, dict) and data.get("version", VERSION) not in (1, VERSION):
+            if isinstance(data, dict) and data.get("version", VERSION) not in (1, 2, VERSION):
                 raise RunError(
                     f"{source} has format version {data['version']}, and this neithernor reads "
                     f"up to version {VERSION}. Upgrade it, or fit the profile again"

@@ -10,8 +10,8 @@ from neithernor.cluster.settings import EngineSettings
 from neithernor.evaluation.settings import BuildSettings
 from neithernor.files.layout import Layout, Source
 from neithernor.judges.settings import JudgeSettings
-from neithernor.learning.review_settings import ReviewSettings
 from neithernor.questions.settings import LogicSettings, ReadingSettings
+from neithernor.review.settings import ReviewSettings
 from neithernor.tables.settings import DecisionSettings, ScreenSettings, TextSettings
 
 _INPUT, _MODEL, _LOGIC = (Group(name, sort_key=1) for name in ("Input", "Model", "Logic"))

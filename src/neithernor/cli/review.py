@@ -16,8 +16,8 @@ from neithernor.cli.tables import Rule, Text
 from neithernor.errors import RunError
 
 if TYPE_CHECKING:
-    from neithernor.learning.review import Progress, Review
-    from neithernor.learning.simulation import Simulation
+    from neithernor.review.review import Progress, Review
+    from neithernor.review.simulation import Simulation
 
 USUAL_PORT = 8642
 """The same each time, so that a tab left open goes on after a restart."""

@@ -36,8 +36,6 @@ class Run:
 
     def fail(self, failure: Failure | str) -> None:
         error = failure if isinstance(failure, str) else failure.error
-        if self.meter.dry and error.endswith(self.meter.NOT_ASKED):
-            return
         self.failures += 1
         if self.failures <= FAILURES_SHOWN:
             say(error)
@@ -45,12 +43,13 @@ class Run:
     def reasoner(
         self, *settings: object, profile: str | None = None, cluster: EngineSettings | None = None
     ) -> "Reasoner":
-        from neithernor.api.reasoner import Reasoner, attach
+        from neithernor.api.reasoner import Reasoner
         from neithernor.cluster.spread import engine_for
+        from neithernor.judges.resources import Resources
 
         keywords = given(*settings)
-        reasoner = Reasoner(**keywords, profile=profile)
-        return attach(reasoner, self.meter, engine_for(cluster, keywords, self.meter))
+        engine = engine_for(cluster, keywords, self.meter)
+        return Reasoner(**keywords, profile=profile, resources=Resources(self.meter), engine=engine)
 
     def watch(self, rows: Iterable[T]) -> Iterator[T]:
         for row in rows:

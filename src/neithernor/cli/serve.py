@@ -39,7 +39,6 @@ def serve(
     queue
         How many requests may be under way, by default 128. Further ones get a 429.
     """
-    from neithernor.api.reasoner import Reasoner
     from neithernor.api.sharing import SharedReasoner
     from neithernor.web.hosting import TOKEN_VARIABLE, Site
     from neithernor.web.service import OPEN_PATHS, service
@@ -47,8 +46,7 @@ def serve(
     if not 1 <= queue <= MAX_QUEUE:
         raise RunError(f"--queue is from 1 to {MAX_QUEUE:,}, not {queue}")
     with Site(host, port, token or os.environ.get(TOKEN_VARIABLE)) as site:
-        reasoner = Reasoner(**flags.given(model, logic), profile=profile)
-        shared = SharedReasoner(reasoner, _by_name(rule))
+        shared = SharedReasoner(_by_name(rule), **flags.given(model, logic), profile=profile)
         shared.load()
         site.serve(
             service(shared, queue, has_token=site.has_token),

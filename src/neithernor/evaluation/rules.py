@@ -7,10 +7,12 @@ from typing import Any, Literal
 import numpy as np
 from numpy.typing import NDArray
 
-from neithernor.errors import RowError, RunError
+from neithernor.errors import NotAsked, RunError
 from neithernor.evaluation.metrics import bootstrap, estimate
 from neithernor.evaluation.rule_wordings import WORDINGS
 from neithernor.evaluation.summary import Estimate, flattened, interval
+from neithernor.files.cells import text_of
+from neithernor.judges.base import Evidence
 from neithernor.logic.engine import Floats
 from neithernor.pipeline.deciding import DECISIONS
 from neithernor.pipeline.fitting import warn_of_overlap
@@ -18,7 +20,7 @@ from neithernor.records.claim import Claim
 from neithernor.records.display import FrameBackend, frame, html_table
 from neithernor.records.result import Record
 from neithernor.tables.rows import TextRow
-from neithernor.tables.screener import Screener
+from neithernor.tables.screener import Screened, Screener
 
 Labels = NDArray[np.bool_]
 
@@ -107,16 +109,14 @@ def evaluate_rules(
     for one in screened:
         if one.error:
             meter.on_failure(one.error)
-    judged = [one for one in screened if meter.dry or not one.error]
+    judged = [one for one in screened if not one.error and (one.row.text or _is_decided(one))]
     warn_of_overlap(screener.profile, (screener.case(one.row) for one in judged))
     summaries = []
     for place, name in enumerate(screener.deciders):
-        own = [
-            one for one in judged if name in one.row.rule_labels and not np.isnan(one.rules[place])
-        ]
+        own = [one for one in judged if name in one.row.rule_labels]
         labels = np.array([one.row.rule_labels[name] for one in own], bool)
-        chances = np.array([one.rules[place] for one in own])
-        decisions = np.array([DECISIONS.index(one.decisions[place]) for one in own], np.intp)
+        chances = np.array([one.decisions[place].probability for one in own])
+        decisions = np.array([DECISIONS.index(one.decisions[place].answer) for one in own], np.intp)
         whole = _Whole(screener, name)
         summaries.append(
             RuleSummary(
@@ -133,8 +133,12 @@ def evaluate_rules(
     for method in ("structured", "direct") if direct else ("structured",):
         aucs = [auc.value for one in summaries if (auc := getattr(one, method).auc)]
         mean_auc[method] = fmean(aucs) if aucs else None
-    skipped = sum(bool(np.isnan(one.rules).all()) for one in screened)
+    skipped = len(screened) - len(judged)
     return RuleEvaluation(rules=tuple(summaries), mean_auc=mean_auc, skipped=skipped)
+
+
+def _is_decided(screened: Screened) -> bool:
+    return any(decision.answer != "unsure" for decision in screened.decisions)
 
 
 def rule_scores(chances: Floats, decisions: NDArray[np.intp], labels: Labels) -> RuleScores:
@@ -161,7 +165,9 @@ class _Whole:
 
     def __init__(self, screener: Screener, name: str) -> None:
         self._name, self._on_failure = name, screener.panel.meter.on_failure
-        self._judge = screener.judge
+        self._judge = screener.judges
+        tested = [screener.conditions.get(atom) for atom in screener.rules.formulas[name].atoms]
+        self._columns = list({column: None for one in tested if one for column in one.columns})
         formula = screener.rules.worded(name)
         self._wordings = list(dict.fromkeys(word(formula) for word in WORDINGS))
 
@@ -179,14 +185,19 @@ class _Whole:
 
     def _scores(self, rows: Sequence[TextRow], wording: str) -> tuple[Floats, Labels]:
         scores, labels = [], []
-        claims = [Claim(wording, passage=row.text, kind="text") for row in rows]
+        claims = [Claim(wording, passage=self._passage(row), kind="text") for row in rows]
         for row, found in zip(rows, self._judge(claims), strict=True):
-            if isinstance(found, RowError):
-                self._on_failure(f"direct: {row.row.origin}: {found}")
-            else:
+            if isinstance(found, Evidence):
                 scores.append(found.score)
                 labels.append(row.rule_labels[self._name])
+            elif not isinstance(found, NotAsked):
+                self._on_failure(f"direct: {row.row.origin}: {found}")
         return np.array(scores), np.array(labels, bool)
+
+    def _passage(self, row: TextRow) -> str:
+        """The text, after the cells that the rule tests."""
+        cells = (f"{column}: {text_of(row.row.cells.get(column))}" for column in self._columns)
+        return "\n".join([*cells, row.text])
 
 
 def _auc(scores: Floats, labels: Labels) -> Callable[[Floats], Floats]:

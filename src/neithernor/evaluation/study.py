@@ -7,7 +7,7 @@ from contextlib import suppress
 from dataclasses import dataclass, field, replace
 from functools import partial
 
-from neithernor.errors import RowError, RunError
+from neithernor.errors import NotAsked, RowError, RunError
 from neithernor.evaluation.baselines import Direct, by_judge
 from neithernor.evaluation.methods import Method
 from neithernor.evaluation.summary import Evaluation
@@ -156,6 +156,7 @@ class Study:
             raise RunError(f"{method.name} needs one prompted model. Add ,model=NAME to it")
         else:
             replies = by_judge(panel.opener.judge, questions, single=single)
+        replies = [() if isinstance(reply, NotAsked) else reply for reply in replies]
         return [
             Failure.of(question, reply)
             if isinstance(reply, RowError)

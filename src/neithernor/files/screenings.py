@@ -1,7 +1,6 @@
 """Finding `screen`'s columns in a saved table, which may since have been reordered or added to."""
 
 import math
-from collections.abc import Iterator
 from dataclasses import replace
 
 from neithernor.errors import RowError, RunError
@@ -58,36 +57,23 @@ def _screening(table: Table, prefix: str, free: list[str]) -> ScreenColumns | No
     own = replace(own, has_quotes=all(own.quotes(rule) in free for rule in rules))
     taken = own.types
     atoms = tuple(_atoms(table, own, [name for name in names if own.atom(name) not in taken]))
-    return replace(own, atoms=atoms) if atoms else None
+    return replace(own, atoms=atoms)
 
 
-def _atoms(table: Table, own: ScreenColumns, names: list[str]) -> Iterator[str]:
-    """The columns that a decision names as its reason.
+def _atoms(table: Table, own: ScreenColumns, names: list[str]) -> list[str]:
+    """The columns of probabilities that stand among `screen`'s own.
 
-    An atom that never decided a row is named nowhere. Without the rule, it can be told from a
-    user's own scores only by standing among `screen`'s columns.
+    Once columns have been moved, one of 0 and 1 alone is more likely a user's labels.
     """
-    places = sorted(map(table.columns.index, own.types))
-    among = table.columns[places[0] : places[-1]]
-    unnamed = {name: set[str]() for name in names if own.atom(name) in among}
-    reasons: set[str] = set()
+    places = [table.columns.index(name) for name in own.types]
+    among = table.columns[min(places) : max(places)]
+    atoms = [name for name in names if own.atom(name) in among]
+    scored = set(atoms if places == sorted(places) else ())
     for row in table:
-        reasons.update(text_of(row.cells.get(own.decided_by(rule))) for rule in own.rules)
-        for name, kinds in unnamed.items():
-            kinds.add(_kind(row.cells.get(own.atom(name))))
-    said = f"; {'; '.join(one.removeprefix('unknown: ') for one in reasons)}; "
-    for name in names:
-        is_scored = name in unnamed and unnamed[name] - {"empty", "certain"} == {"chance"}
-        is_unasked = unnamed.get(name) == {"empty"} and not any(reasons)
-        if is_scored or is_unasked or f"; {name}; " in said or f"; NOT {name}; " in said:
-            yield name
-
-
-def _kind(cell: object) -> str:
-    if is_empty(cell):
-        return "empty"
-    number = _number(cell)
-    return "chance" if 0 < number < 1 else "certain" if number in (0, 1) else "other"
+        cells = {name: row.cells.get(own.atom(name)) for name in atoms}
+        atoms = [name for name, cell in cells.items() if is_empty(cell) or 0 <= _number(cell) <= 1]
+        scored.update(name for name in atoms if 0 < _number(cells[name]) < 1)
+    return [name for name in atoms if name in scored]
 
 
 def _number(cell: object) -> float:

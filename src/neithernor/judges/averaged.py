@@ -33,4 +33,5 @@ def _mean(found: list[Evidence]) -> Evidence:
     scores = tuple(one.score for one in found)
     logit = fmean(math.log(score / (1 - score)) for score in scores)
     states = [one.hidden for one in found if one.hidden is not None]
-    return Evidence(1 / (1 + math.exp(-logit)), np.concatenate(states) if states else None, scores)
+    hidden = np.concatenate(states) if states else None
+    return Evidence(1 / (1 + math.exp(-logit)), hidden=hidden, parts=scores)

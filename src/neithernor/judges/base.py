@@ -1,5 +1,6 @@
 """What every judge offers."""
 
+from collections import defaultdict
 from collections.abc import Callable, Iterator, Sequence
 from typing import NamedTuple, Protocol, TypeVar
 
@@ -17,15 +18,41 @@ MARGIN = 1e-6
 
 
 class Evidence(NamedTuple):
-    score: float
+    """The probabilities that a claim is true, false or not stated. They sum to one."""
+
+    true: float
+    unstated: float = 0.0
+    quote: str | None = None
+    """The text's own words that support it."""
     hidden: NDArray[np.float32] | None = None
     """The model's state, for the probe."""
     parts: tuple[float, ...] = ()
     """Where several judges were averaged, the score of each."""
     by_student: bool = False
 
+    @property
+    def false(self) -> float:
+        return 1 - self.true - self.unstated
 
+    @property
+    def is_unknown(self) -> bool:
+        """Whether "not stated" is the likeliest of the three."""
+        return self.unstated > max(self.true, self.false)
+
+    @property
+    def score(self) -> float:
+        """The probability that it holds, if what is not stated is as likely true as false."""
+        return self.true + self.unstated / 2
+
+    @classmethod
+    def exact(cls, holds: bool | None) -> "Evidence":
+        return UNKNOWN if holds is None else cls(float(holds))
+
+
+UNKNOWN = Evidence(true=0.0, unstated=1.0)
 Findings = Sequence[Evidence | RowError]
+Scorer = Callable[[Sequence[Claim]], Findings]
+"""All that the pipeline needs of a judge."""
 
 
 class Judge(Protocol):
@@ -39,6 +66,7 @@ class Judge(Protocol):
 
 
 def uncertain(score: float) -> float:
+    """The score, kept just inside 0 and 1."""
     return min(max(score, MARGIN), 1 - MARGIN)
 
 
@@ -50,6 +78,18 @@ def in_groups(
     outputs = iter(answer(asks) if asks else ())
     for group in groups:
         yield all_or_fault([next(outputs) for _ in group])
+
+
+def ask_each(requests: Sequence[tuple[Scorer, Claim]]) -> Findings:
+    """Puts each claim to its judge. A judge gets all of its claims in one call."""
+    places: dict[int, list[int]] = defaultdict(list)
+    for at, (judge, _) in enumerate(requests):
+        places[id(judge)].append(at)
+    found: dict[int, Evidence | RowError] = {}
+    for own in places.values():
+        judge = requests[own[0]][0]
+        found.update(zip(own, judge([requests[at][1] for at in own]), strict=True))
+    return [found[at] for at in range(len(requests))]
 
 
 def all_or_fault(outputs: Sequence[Output | RowError]) -> list[Output] | RowError:

@@ -21,7 +21,7 @@ class Entailment:
         return [
             found
             if isinstance(found, RowError)
-            else Evidence(uncertain(found.probabilities[0]), found.hidden)
+            else Evidence(uncertain(found.probabilities[0]), hidden=found.hidden)
             for found in self.model.score(list(map(self._pair, claims)), hidden=hidden)
         ]
 

@@ -2,7 +2,6 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass, field
-from typing import ClassVar
 
 from neithernor.backends.base import Usage
 from neithernor.errors import warn
@@ -14,8 +13,6 @@ class Counted(Exception):
 
 @dataclass
 class Meter:
-    NOT_ASKED: ClassVar[str] = "not asked in a dry run"
-
     dry: bool = False
     """Count what the judges would be asked, and ask nothing."""
     on_progress: Callable[[int, int], None] = lambda done, total: None

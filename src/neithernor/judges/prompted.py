@@ -147,6 +147,6 @@ def _evidence(
     states: list[Any] = [output.hidden for output in outputs] if hidden else [None]
     state = states[0] if len(states) == 1 else np.concatenate(states)
     try:
-        return Evidence(uncertain(read(outputs)), state)
+        return Evidence(uncertain(read(outputs)), hidden=state)
     except RowError as error:
         return error

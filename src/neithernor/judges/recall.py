@@ -6,7 +6,7 @@ from dataclasses import dataclass, field
 from typing import Any, TypeVar
 
 from neithernor.backends.base import Outcomes
-from neithernor.errors import RowError
+from neithernor.errors import NotAsked, RowError
 from neithernor.judges.cache import Cache, Entry
 from neithernor.judges.meter import Meter
 
@@ -47,7 +47,7 @@ class Recall:
                 self.count(unmet)
             for ask in unmet:
                 self.counted.put(keys[ask][0], Entry(""))
-            found |= dict.fromkeys(new, RowError(Meter.NOT_ASKED))
+            found |= dict.fromkeys(new, NotAsked())
         elif new:
             for done, (at, outcome) in enumerate(compute(new), 1):
                 found[new[at]] = outcome

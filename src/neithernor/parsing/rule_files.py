@@ -31,10 +31,9 @@ def names_a_file(source: str | Path) -> bool:
 class _Loader(yaml.BaseLoader):
     """Every scalar stays text, so an atom may be named `no`; a repeated key is refused."""
 
-    def construct_scalar(self, node: yaml.ScalarNode | yaml.MappingNode) -> Any:
+    def construct_scalar(self, node: yaml.ScalarNode) -> str:
         end = node.end_mark
-        is_plain = isinstance(node, yaml.ScalarNode) and not node.style
-        if is_plain and (cut := _CUT_AT_HASH.match(end.buffer or "", end.pointer)):
+        if not node.style and (cut := _CUT_AT_HASH.match(end.buffer or "", end.pointer)):
             raise RowError(
                 f"on line {end.line + 1}, YAML takes {cut[1]!r} as a comment. Put the whole text "
                 "in quotes or, if it is a comment, put a space after the #"

@@ -44,7 +44,7 @@ class Calibration:
             return
         scores = weighted(verdict, self._profile.weighting if self._profile else None)
         if case.form == TEXT_FORM:
-            wordings = tuple(case.claims[a].atom if a in case.claims else "" for a in case.atoms)
+            wordings = tuple(case.wordings.get(atom, "") for atom in case.atoms)
             slopes, intercepts = self._atom_maps(wordings)
             calibrated = np.where(
                 np.isnan(slopes), scores, sigmoid(slopes * logit(scores) + intercepts)
@@ -55,7 +55,7 @@ class Calibration:
         verdict.probabilities = np.where(own, calibrated, raw)
 
     def _owns(self, verdict: Verdict[Case], atom: str) -> bool:
-        if atom not in verdict.evidence:
+        if atom not in verdict.evidence or atom not in verdict.case.wordings:
             return False
         if verdict.case.claims[atom].supplied is None or self._for_supplied:
             return True

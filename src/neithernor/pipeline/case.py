@@ -1,8 +1,8 @@
 """What goes into the pipeline, and what comes out."""
 
-from collections.abc import Hashable, Mapping
+from collections.abc import Hashable, Mapping, Sequence
 from dataclasses import dataclass, field
-from typing import Generic, Self, TypeVar
+from typing import Generic, Literal, TypeVar
 
 import numpy as np
 
@@ -26,9 +26,8 @@ class Case:
     problems: tuple[Problem, ...]
     """Formulas with what is expected of them: a question's options as one, or each rule alone."""
     claims: Mapping[str, Claim]
-    """For the atoms that a judge may be asked about."""
-    known: Mapping[str, float] = field(default_factory=dict)
-    """The probabilities of atoms that need no judge."""
+    wordings: Mapping[str, str]
+    """For the atoms whose evidence is not exact: the wording by which a profile knows each."""
     labels: Mapping[str, bool] = field(default_factory=dict)
     keys: tuple[Outcome | None, ...] = ()
     """For each problem, the formulas that are true, where that is known."""
@@ -42,6 +41,20 @@ class Case:
         return bool(self.labels) or any(key is not None for key in self.keys)
 
 
+@dataclass(frozen=True)
+class Decision:
+    """One rule's answer for one row, with its reasons. Columns and pages put it into words."""
+
+    answer: Literal["yes", "no", "unsure"]
+    probability: float
+    bounds: tuple[float, float]
+    """The lowest and highest probability, over the ways of filling in the unknown atoms."""
+    deciding: Mapping[str, bool]
+    """The fewest atoms that settle the rule, with their statuses. Empty if they do not."""
+    missing: tuple[str, ...] = ()
+    """For `unsure`: the unknown atoms that could settle it, the most useful first."""
+
+
 C = TypeVar("C", bound=Case, covariant=True)
 
 
@@ -51,24 +64,24 @@ class Verdict(Generic[C]):
 
     case: C
     probabilities: Floats
-    """For each of the case's atoms. NaN where it was not asked."""
+    """For each of the case's atoms, calibrated. NaN where it was not asked."""
     evidence: dict[str, Evidence] = field(default_factory=dict)
     solution: Solution | None = None
     """For a question."""
-    chances: tuple[float, ...] = ()
-    """For a row: the probability of each rule."""
+    decisions: tuple[Decision, ...] = ()
+    """For a row: one for each rule."""
     notes: tuple[str, ...] = ()
     error: RowError | None = None
 
-    @classmethod
-    def pending(cls, case: C) -> Self:  # type: ignore[misc]
-        return cls(case, np.array([case.known.get(atom, np.nan) for atom in case.atoms]))
-
     @property
     def scores(self) -> Floats:
-        """The raw evidence or, for an atom with none, its probability."""
-        atoms = zip(self.case.atoms, self.probabilities.tolist(), strict=True)
-        return np.array([self.evidence[a].score if a in self.evidence else p for a, p in atoms])
+        """The raw evidence. NaN where an atom was not asked."""
+        found = map(self.evidence.get, self.case.atoms)
+        return np.array([one.score if one else np.nan for one in found])
+
+    @property
+    def unknown(self) -> list[bool]:
+        return [bool(one and one.is_unknown) for one in map(self.evidence.get, self.case.atoms)]
 
     @property
     def by_atom(self) -> dict[str, float]:
@@ -79,3 +92,6 @@ class Verdict(Generic[C]):
         """The error, with where it was read."""
         origin = f"{self.case.origin}: " if self.case.origin else ""
         return f"{origin}{self.error}" if self.error else None
+
+
+Verdicts = Sequence[Verdict[Case]]

@@ -15,10 +15,11 @@ from neithernor.calibration.profile import Profile
 from neithernor.calibration.targets import Outcome
 from neithernor.errors import RunError, warn
 from neithernor.judges.meter import Meter
+from neithernor.judges.routed import Routed
 from neithernor.pipeline.calibrating import Calibration, states_of, weighted
-from neithernor.pipeline.case import C, Case, Verdict
+from neithernor.pipeline.case import C, Case, Verdict, Verdicts
 from neithernor.pipeline.guarantees import Guarantees
-from neithernor.pipeline.steps import Pipeline, Verdicts, chunks
+from neithernor.pipeline.steps import Pipeline, chunks
 
 # Enough to notice any real overlap, and few enough to keep a profile small.
 MOST_SEEN = 200
@@ -38,12 +39,13 @@ class Fit(Generic[C]):
 def fit_profile(
     cases: Sequence[C],
     raw: Pipeline,
+    judges: Routed,
     meter: Meter,
     calibrate: Callable[[Examples], Mapping[str, Any]],
     guarantees: Guarantees,
     rules: Sequence[str] = (),
 ) -> Fit[C]:
-    """`calibrate` gives the profile's fields. What can be refused is, before any judge is asked."""
+    """Validates the cases, scores them and fits. `calibrate` gives the profile's fields."""
     guarantees.split(cases, rules)
     verdicts = []
     for verdict in chain.from_iterable(map(raw, chunks(cases, _size))):
@@ -68,14 +70,14 @@ def fit_profile(
         seen=tuple(sorted({fingerprint(verdict.case) for verdict in verdicts})[:MOST_SEEN]),
         **calibrate(_examples(seen, weighting, is_judged)),
     )
-    own = raw.judge.own
-    asked = {claim.atom for case in cases for claim in case.claims.values()}
+    own = judges.own
+    asked = {wording for case in cases for wording in case.wordings.values()}
     setups = {
-        "setup": raw.judge.setup if is_judged and asked - own.keys() else None,
-        "atom_setups": {atom: judge.setup for atom, judge in own.items()},
+        "setup": judges.setup if is_judged and asked - own.keys() else None,
+        "atom_setups": {atom: judge.setup for atom, judge in own.items() if atom in asked},
     }
     profile = profile.model_copy(update=setups)
-    calibration = Calibration(profile, raw.judge.setup_for)
+    calibration = Calibration(profile, judges.setup_for)
     for verdict in verdicts:
         calibration.apply(verdict)
     raw.infer(verdicts)
@@ -138,6 +140,6 @@ def _example(
         fixed=[
             at
             for atom, at in places.items()
-            if atom not in case.claims or (is_judged and case.claims[atom].supplied is not None)
+            if atom not in case.wordings or (is_judged and case.claims[atom].supplied is not None)
         ],
     )

@@ -29,11 +29,12 @@ _INCLUSIVE = 1e-12
 
 
 class Judged(NamedTuple):
-    probabilities: Floats
+    bounds: Floats
+    """Each row's lowest and highest probability, over the ways of filling in unknown atoms."""
     labels: NDArray[np.bool_]
 
     def part(self, chosen: slice) -> "Judged":
-        return Judged(self.probabilities[chosen], self.labels[chosen])
+        return Judged(self.bounds[chosen], self.labels[chosen])
 
 
 @dataclass(frozen=True)
@@ -87,7 +88,7 @@ class Guarantees:
         cap, confidence = 0.5, 0.5
         for_recall, for_error = (held.part(part) for part in self._parts(len(held.labels)))
         if self.min_recall:
-            found = recall_threshold(for_recall.probabilities[for_recall.labels], self.min_recall)
+            found = recall_threshold(for_recall.bounds[for_recall.labels, 1], self.min_recall)
             cap = min(cap, found or 0)
         if self.max_error:
             certified = self.min_confidence(_answers(plan, cap), _answers(for_error, cap), "rows")
@@ -132,6 +133,6 @@ class Guarantees:
 
 def _answers(judged: Judged, cap: float) -> Answers:
     """A row that recall keeps from `no` is never answered, whatever the threshold."""
-    chances = judged.probabilities
-    confidences = np.where(chances >= 0.5, chances, np.where(chances < cap, 1 - chances, -1))
-    return Answers(confidences, (chances >= 0.5) != judged.labels, np.arange(len(chances)))
+    lowest, highest = judged.bounds.T
+    confidences = np.where(lowest >= 0.5, lowest, np.where(highest < cap, 1 - highest, -1))
+    return Answers(confidences, (lowest >= 0.5) != judged.labels, np.arange(len(lowest)))

@@ -1,4 +1,4 @@
-"""The lazy policy: which atom to ask next, and when the rest no longer matter."""
+"""Lazy mode: which atom to ask next, and when the rest no longer matter."""
 
 from collections.abc import Sequence
 
@@ -6,8 +6,7 @@ import numpy as np
 
 from neithernor.logic.engine import Floats
 from neithernor.pipeline.case import Case, Verdict
-from neithernor.pipeline.deciding import Decider
-from neithernor.pipeline.steps import Asked, Verdicts
+from neithernor.pipeline.deciding import CLEAR, Decider, RuleInference
 
 DRAWS = 400
 # A row stops once the atoms not asked would change a decision in no more of the draws than this.
@@ -16,54 +15,42 @@ TOLERANCE = 9 / DRAWS
 UNKNOWN_QUANTILES = (0.0, 0.05, 0.5, 0.95, 1.0)
 
 
-class Planner:
-    """Imagines the atoms not yet asked, by how each was spread when the profile was fitted."""
+def score_draws(quantiles: Sequence[Sequence[float]]) -> Floats:
+    """Rising draws from each atom's distribution, in a column for each."""
+    levels = np.linspace(0, 1, DRAWS)
+    return np.column_stack([np.interp(levels, np.linspace(0, 1, len(q)), q) for q in quantiles])
 
-    def __init__(self, deciders: Sequence[Decider], quantiles: Sequence[Sequence[float]]) -> None:
-        self._deciders = deciders
-        levels = np.linspace(0, 1, DRAWS)
-        self._rising = np.column_stack(
-            [np.interp(levels, np.linspace(0, 1, len(q)), q) for q in quantiles]
-        )
-        self._shuffled = np.random.default_rng(0).permuted(self._rising, axis=0)
-        self._means, self._spreads = self._rising.mean(0), self._rising.std(0)
 
-    def filled(self, known: Floats) -> Floats:
-        """With each atom that was not asked, a NaN, at its mean."""
-        return np.where(np.isnan(known), self._means, known)
+class LazyPlanner:
+    """Simulates the atoms not yet asked, by how each was spread when the profile was fitted."""
 
-    def __call__(self, verdicts: Verdicts) -> Asked:
-        chosen = ((verdict, self._next_atom(verdict)) for verdict in verdicts)
-        return [(verdict, atom) for verdict, atom in chosen if atom]
+    def __init__(self, inference: RuleInference, draws: Floats) -> None:
+        self._inference, self._rising, self._spreads = inference, draws, draws.std(0)
+        self._shuffled = np.random.default_rng(0).permuted(draws, axis=0)
 
-    def infer(self, verdicts: Verdicts) -> None:
-        """Inference for rows, which share their rules and so go through them together."""
-        if verdicts:
-            atoms = self.filled(np.array([verdict.probabilities for verdict in verdicts]))
-            chances = np.column_stack([one.probabilities(atoms) for one in self._deciders])
-            for verdict, own in zip(verdicts, chances.tolist(), strict=True):
-                verdict.chances = tuple(own)
+    def __call__(self, verdict: Verdict[Case]) -> list[str]:
+        """The atom that the row's open decisions vary with most, if any is open."""
+        candidates, known = self._inference.open_atoms(verdict), verdict.probabilities
+        simulated = np.where(np.isnan(known), self._shuffled, known)
+        open_rules = [
+            one for one in self._inference.deciders if self._is_open(one, verdict, simulated)
+        ]
+        if not (candidates and open_rules):
+            return []
+        influence = sum(np.abs(one.slopes(simulated)).mean(0) for one in open_rules) * self._spreads
+        return [max(candidates, key=lambda atom: influence[verdict.case.atoms.index(atom)])]
 
-    def _next_atom(self, verdict: Verdict[Case]) -> str | None:
-        """The one that the row's open decisions vary with most, if any is open."""
-        case, known = verdict.case, verdict.probabilities
-        if not case.claims:
-            return None
-        unknown = np.isnan(known)
-        imagined = np.where(unknown, self._shuffled, known)
-        influence = np.zeros_like(known)
-        for decider in self._deciders:
-            if unknown[decider.columns].all() or self._is_open(decider, known, imagined):
-                influence += np.abs(decider.slopes(imagined)).mean(0) * self._spreads
-        influence *= unknown & [atom in case.claims for atom in case.atoms]
-        return case.atoms[int(influence.argmax())] if influence.any() else None
-
-    def _is_open(self, decider: Decider, known: Floats, apart: Floats) -> bool:
-        """Atoms may also rise and fall together, as those of a rule that seldom holds often do."""
-        expected = self.filled(known[None])
-        decision = decider.decisions(decider.probabilities(expected))
+    def _is_open(self, decider: Decider, verdict: Verdict[Case], independent: Floats) -> bool:
+        known = verdict.probabilities
+        if decider.cautious or any(verdict.unknown):  # the probability alone does not decide
+            return decider.remainder(verdict, CLEAR).value is None
+        if np.isnan(known[decider.columns]).all():
+            return True
+        expected = self._inference.filled(known[None])
+        answer = decider.answers(decider.probabilities(expected))
+        # Atoms may also rise and fall together, as those of a rule that seldom holds often do.
         aligned = np.where(decider.slopes(expected) >= 0, self._rising, self._rising[::-1])
         return any(
-            (decider.decisions(decider.probabilities(draws)) != decision).mean() > TOLERANCE
-            for draws in (apart, np.where(np.isnan(known), aligned, known))
+            (decider.answers(decider.probabilities(draws)) != answer).mean() > TOLERANCE
+            for draws in (independent, np.where(np.isnan(known), aligned, known))
         )

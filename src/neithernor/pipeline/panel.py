@@ -1,15 +1,15 @@
 """The judges that settings, a profile and a rule name, with the calibration that is theirs."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 
 from neithernor.calibration.profile import RAW, Profile
-from neithernor.errors import RowError, RunError, warn
+from neithernor.errors import RowError, RunError
 from neithernor.judges.base import Findings, Judge
 from neithernor.judges.chunked import Chunked
 from neithernor.judges.meter import Meter
-from neithernor.judges.opening import Opener, OtherJudge
+from neithernor.judges.opening import Opener
 from neithernor.judges.pattern import Pattern
 from neithernor.judges.pooled import Pooled
 from neithernor.judges.resources import Resources
@@ -39,11 +39,7 @@ class Panel:
         self.settings, self.resources = settings, resources
         self.is_raw = profile == RAW
         self.profile = profile = None if self.is_raw else profile
-        try:
-            self.opener = Opener(settings, profile.setup if profile else pinned, resources)
-        except OtherJudge as refusal:
-            self.other_judge(refusal)
-            self.opener = Opener(settings, None, resources)
+        self.opener = Opener(settings, profile.setup if profile else pinned, resources)
 
     @property
     def meter(self) -> Meter:
@@ -59,19 +55,12 @@ class Panel:
         judges = {wording: self._of_atom(judge, chunk_size) for wording, judge in own.items()}
         return Routed(lambda: Chunked(self._main(), chunk_size), judges)
 
-    def other_judge(self, refusal: OtherJudge) -> None:
-        if not (self.profile and self.profile.lenient):
-            raise refusal
-        _warn_of_other_judge(str(self.profile.setup))
-
-    def calibration(self, judge: Routed) -> Calibration:
-        return Calibration(self.profile, None if self.is_raw else judge.setup_for)
+    def calibration(self, setup_for: Callable[[str], Setup]) -> Calibration:
+        return Calibration(self.profile, None if self.is_raw else setup_for)
 
     def _main(self) -> Judge:
         if self.profile and not self.profile.setup and self.profile.calibrator:
-            if not self.profile.lenient:
-                return _Unsupplied()
-            _warn_of_other_judge("supplied scores")
+            return _Unsupplied()
         pool = self.resources.pool
         return Pooled(pool, self.opener.judge) if pool else self.opener.judge
 
@@ -96,10 +85,3 @@ class _Unsupplied:
     def __call__(self, claims: Sequence[Claim], *, hidden: bool = False) -> Findings:
         remedy = "Supply one, or fit a profile with your judge"
         return [RowError(f"{c.atom!r} has no score: {_NOT_SUPPLIED}. {remedy}") for c in claims]
-
-
-def _warn_of_other_judge(fitted: str) -> None:
-    warn(
-        f"the profile was fitted on {fitted}. With another judge its calibration may be off, and "
-        "its guarantee does not hold. Fit a profile with your judge"
-    )

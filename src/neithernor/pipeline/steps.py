@@ -4,57 +4,56 @@ from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from typing import TypeVar
 
-from neithernor.errors import RowError
-from neithernor.judges.routed import Routed
+import numpy as np
+
+from neithernor.errors import NotAsked, RowError
+from neithernor.judges.base import UNKNOWN, Evidence, ask_each
 from neithernor.logic.modes import Inference
 from neithernor.pipeline.calibrating import Calibration
-from neithernor.pipeline.case import C, Case, Verdict
+from neithernor.pipeline.case import C, Verdict, Verdicts
+from neithernor.pipeline.policies import Policy, Requests
 
 T = TypeVar("T")
-Verdicts = Sequence[Verdict[Case]]
-Asked = list[tuple[Verdict[Case], str]]
-Policy = Callable[[Verdicts], Asked]
-"""Which atoms to ask about next. None, once the cases are settled."""
 # Enough rows to fill batches of equal length, and few enough to keep memory flat.
 CHUNK_ROWS = 512
 CHUNK_CHARACTERS = 2_000_000
 
 
-def every_atom(verdicts: Verdicts) -> Asked:
-    return [(v, atom) for v in verdicts for atom in v.case.claims if atom not in v.evidence]
-
-
 @dataclass(frozen=True)
 class Pipeline:
-    judge: Routed
+    policies: Sequence[Policy]
+    """Each has its turn, and sees the evidence that the earlier ones got."""
     calibration: Calibration
     infer: Callable[[Verdicts], None]
-    policy: Policy = every_atom
-    hidden: bool = False
-    """Whether the evidence includes the model's state."""
 
     def __call__(self, cases: Sequence[C]) -> list[Verdict[C]]:
         """For one of `chunks`."""
-        verdicts = [Verdict.pending(case) for case in cases]
-        unsettled: Verdicts = verdicts
-        while asked := self.policy(unsettled):
-            unsettled = self._elicit(asked)
-            for verdict in unsettled:
-                self.calibration.apply(verdict)
-        self.infer([verdict for verdict in verdicts if not verdict.error])
+        verdicts = [Verdict(case, np.full(len(case.atoms), np.nan)) for case in cases]
+        for policy in self.policies:
+            unsettled = _without_errors(verdicts)
+            while requests := policy.choose(unsettled):
+                unsettled = _elicit(policy, requests)
+                for verdict in unsettled:
+                    self.calibration.apply(verdict)
+        self.infer(_without_errors(verdicts))
         return verdicts
 
-    def _elicit(self, asked: Asked) -> Verdicts:
-        """Gives the verdicts that gained evidence and met no fault."""
-        claims = [verdict.case.claims[atom] for verdict, atom in asked]
-        for (verdict, atom), found in zip(
-            asked, self.judge(claims, hidden=self.hidden), strict=True
-        ):
-            if isinstance(found, RowError):
-                verdict.error = verdict.error or found
-            else:
-                verdict.evidence[atom] = found
-        return list({id(verdict): verdict for verdict, _ in asked if not verdict.error}.values())
+
+def _elicit(policy: Policy, requests: Requests) -> Verdicts:
+    """Asks the judges, and returns the verdicts that gained evidence and met no fault."""
+    asked = [(policy.judge_for(atom), policy.claim(verdict, atom)) for verdict, atom in requests]
+    for (verdict, atom), found in zip(requests, ask_each(asked), strict=True):
+        if isinstance(found, Evidence):
+            policy.record(verdict, atom, found)
+        elif isinstance(found, NotAsked):  # a dry run goes on, to count what would come next
+            policy.record(verdict, atom, UNKNOWN)
+        else:
+            verdict.error = verdict.error or found
+    return _without_errors({id(verdict): verdict for verdict, _ in requests}.values())
+
+
+def _without_errors(verdicts: Iterable[Verdict[C]]) -> Verdicts:
+    return [verdict for verdict in verdicts if not verdict.error]
 
 
 def solve_each(inference: Inference, verdicts: Verdicts) -> None:

@@ -8,6 +8,7 @@ from neithernor.logic.inference import Support
 from neithernor.pipeline.calibrating import needs_states
 from neithernor.pipeline.case import Verdict
 from neithernor.pipeline.panel import Panel
+from neithernor.pipeline.policies import Policy
 from neithernor.pipeline.steps import Pipeline, chunks, solve_each
 from neithernor.questions.cases import QuestionCase, case_of, group_name, prompt_size
 from neithernor.questions.settings import DEFAULT_INFERENCE, LogicSettings
@@ -43,11 +44,11 @@ class Answerer:
                 "Use those, or fit a profile with yours".format(*fitted)
             )
         self._parse = partial(case_of, settings=logic, blind=blind)
+        judge = partial(panel.judge, hidden=needs_states(profile))
         self._pipeline = Pipeline(
-            panel.judge,
-            panel.calibration(panel.judge),
+            [Policy(lambda atom: judge)],
+            panel.calibration(panel.judge.setup_for),
             partial(solve_each, self._inference),
-            hidden=needs_states(profile),
         )
 
     def __call__(self, questions: Iterable[Question | Failure]) -> Iterator[Result | Failure]:

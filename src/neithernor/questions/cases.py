@@ -61,6 +61,7 @@ def case_of(question: Question, settings: ReadingSettings, *, blind: bool = Fals
     )
     stem, passage = ("", "") if blind else (reading.stem, question.paragraph or "")
     scores = {} if blind else question.scores  # those were made with the question in view
+    wordings = {atom: reading.own_words.get(atom, atom) for atom in atoms}
     return QuestionCase(
         origin=question.origin,
         form=_form(reading, settings.expect, passage),
@@ -68,8 +69,9 @@ def case_of(question: Question, settings: ReadingSettings, *, blind: bool = Fals
         problems=(problem,),
         claims={
             atom: Claim(words, stem, passage, kind=reading.atoms_are, supplied=scores.get(atom))
-            for atom, words in ((atom, reading.own_words.get(atom, atom)) for atom in atoms)
+            for atom, words in wordings.items()
         },
+        wordings=wordings,
         labels={atom: holds for atom, holds in question.atom_labels.items() if atom in atoms},
         keys=(question.key,),
         group=question.group_key,

@@ -19,6 +19,7 @@ from neithernor.pipeline.case import Verdict
 from neithernor.pipeline.fitting import fit_profile
 from neithernor.pipeline.guarantees import Guarantees
 from neithernor.pipeline.panel import Panel
+from neithernor.pipeline.policies import Policy
 from neithernor.pipeline.steps import Pipeline, solve_each
 from neithernor.questions.cases import NO_KEY, QuestionCase, case_of
 from neithernor.questions.settings import DEFAULT_INFERENCE, LogicSettings
@@ -84,10 +85,13 @@ class QuestionFitter:
             raise RunError(f"no calibrator {self.calibrator!r}. Use one of: {', '.join(FITTERS)}")
         guarantees, meter = Guarantees(self.max_error), self.panel.meter
         inference = self.logic.inference or DEFAULT_INFERENCE
-        infer, hidden = partial(solve_each, inference), self.calibrator == "probe"
+        judge = partial(self.panel.judge, hidden=self.calibrator == "probe")
         fit = fit_profile(
             self._cases(questions),
-            Pipeline(self.panel.judge, Calibration(None), infer, hidden=hidden),
+            Pipeline(
+                [Policy(lambda atom: judge)], Calibration(None), partial(solve_each, inference)
+            ),
+            self.panel.judge,
             meter,
             lambda examples: {"calibrator": FITTERS[self.calibrator](examples)},
             guarantees,

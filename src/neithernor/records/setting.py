@@ -8,10 +8,15 @@ from neithernor.errors import RunError
 T = TypeVar("T")
 
 
-def setting(default: T, about: str | None, *, flag: Any = None, compared: bool = False) -> T:
+def setting(
+    default: T, about: str | None, *, flag: Any = None, compared: bool = False, served: bool = False
+) -> T:
     """`about` is the flag's help, or None for no flag. `flag` is its type, where that is narrower
-    than the keyword's."""
-    return field(default=default, metadata={"about": about, "flag": flag, "compared": compared})
+    than the keyword's. A request to the service may give one that is `served`."""
+    return field(
+        default=default,
+        metadata={"about": about, "flag": flag, "compared": compared, "served": served},
+    )
 
 
 class Checked:

@@ -1,1 +1,1 @@
-"""The rows of a table become cases, and verdicts become columns."""
+"""The rows of a table become cases, and decisions become columns."""

@@ -15,11 +15,11 @@ from neithernor.calibration.profile import AtomFit, Profile, Thresholds
 from neithernor.calibration.rule_fitting import fit_atoms
 from neithernor.errors import RunError, warn
 from neithernor.files.cells import quote
-from neithernor.logic.partial import remainder
-from neithernor.pipeline.case import Verdict
+from neithernor.pipeline.case import Decision, Verdict
 from neithernor.pipeline.fitting import Fit, fit_profile
 from neithernor.pipeline.guarantees import Guarantees, Judged
 from neithernor.pipeline.lazy import UNKNOWN_QUANTILES
+from neithernor.pipeline.policies import Policy
 from neithernor.records.setup import Measure
 from neithernor.tables.rows import TextRow
 from neithernor.tables.screener import RowCase, Screener
@@ -61,7 +61,10 @@ class RuleFitter:
             if all(case.keys[at] is None for case in cases):
                 rule = f"the rule {name}".strip()
                 raise RunError(f"--measure needs labels for {rule}. Name their column with --label")
-        fit = fit_profile(cases, raw.pipeline, meter, self._calibrate, self.guarantees, names)
+        every_atom = raw.raw_pipeline(Policy(raw.judge_for))
+        fit = fit_profile(
+            cases, every_atom, raw.judges, meter, self._calibrate, self.guarantees, names
+        )
         count, labelled = len(fit.verdicts), sum(one.case.is_labelled for one in fit.verdicts)
         fitted_on = f"{count:,} rows, {labelled:,} of them with labels"
         yes = np.sum([verdict.scores >= 0.5 for verdict in fit.verdicts], axis=0).tolist()
@@ -75,7 +78,7 @@ class RuleFitter:
         }
         meter.tell(f"Fitted on {fitted_on}")
         for at, (formula, bounds) in enumerate(thresholds.items()):
-            meter.tell(_described(formula, bounds, [one.chances[at] for one in fit.verdicts]))
+            meter.tell(_described(formula, bounds, [one.decisions[at] for one in fit.verdicts]))
         if not self.guarantees:  # a guarantee needs rows drawn at random
             self._suggest(fit.verdicts)
         found = {"fitted_on": fitted_on, "thresholds": thresholds, "chunk_size": raw.chunk_size}
@@ -89,30 +92,29 @@ class RuleFitter:
         usable = [row for row in rows if row.text and not row.error]
         if not usable:
             raise RunError("no row has a text that could be judged")
-        if self.raw.conditions:
-            usable = self._left_open(usable)
+        usable = self._left_open(usable)
         spare = [at for at, row in enumerate(usable) if not (row.atom_labels or row.rule_labels)]
         skipped = set(random.Random(0).sample(spare, max(len(spare) - MOST_UNLABELLED, 0)))
         kept = (row for at, row in enumerate(usable) if at not in skipped)
-        return [self.raw.case(row, in_full=True) for row in kept]
+        return [self.raw.case(row) for row in kept]
 
     def _left_open(self, rows: Sequence[TextRow]) -> list[TextRow]:
         """A row that the conditions settle says nothing of the judge."""
-        cases = [self.raw.case(row) for row in rows]
         contradicted = [
-            case.origin
-            for case in cases
-            for name, holds in case.row.rule_labels.items()
-            if remainder(self.raw.rules.formulas[name], case.facts).value is (not holds)
+            one.row.row.origin
+            for one in self.raw(rows, self.raw.raw_pipeline())
+            for name, decision in zip(self.raw.deciders, one.decisions, strict=False)
+            if name in one.row.rule_labels
+            and decision.probability == (not one.row.rule_labels[name])
         ]
         if contradicted:
             warn(
                 f"{len(contradicted):,} labels go against the rule's conditions, first in "
                 f"{contradicted[0]}. The conditions decide such rows, and no guarantee covers them"
             )
-        if not any(case.claims for case in cases):
-            raise RunError("the conditions decide every row, so there is nothing to fit")
-        return [case.row for case in cases if case.claims]
+        if not (rows := list(self.raw.open_rows(rows))):
+            raise RunError("conditions and keywords decide every row, so there is nothing to fit")
+        return rows
 
     def _calibrate(self, examples: Examples) -> dict[str, Any]:
         atoms = self.raw.rules.atoms
@@ -125,7 +127,7 @@ class RuleFitter:
         assert self.measure
         keys = [one.case.keys[rule] for one in fit.verdicts]
         labels = np.array([np.nan if key is None else bool(key) for key in keys], float)
-        chances = np.array([one.chances[rule] for one in fit.verdicts])
+        chances = np.array([one.decisions[rule].probability for one in fit.verdicts])
         if not ((labels == 0).any() and (labels == 1).any()):
             warn("a rule has the same label on every row, so its threshold is rough. Label more")
         cut = best_threshold(chances, labels, self.measure)
@@ -135,9 +137,13 @@ class RuleFitter:
         def judged(verdicts: Sequence[Verdict[RowCase]]) -> Judged:
             marked = [one for one in verdicts if one.case.keys[rule] is not None]
             labels = np.array([bool(one.case.keys[rule]) for one in marked], bool)
-            return Judged(np.array([one.chances[rule] for one in marked]), labels)
+            return Judged(
+                np.array([one.decisions[rule].bounds for one in marked]).reshape(-1, 2), labels
+            )
 
-        others = [one.chances[rule] for one in fit.verdicts if one.case.keys[rule] is None]
+        others = [
+            one.decisions[rule].bounds[0] for one in fit.verdicts if one.case.keys[rule] is None
+        ]
         sample = judged(fit.verdicts)
         recorded = any(one.case.picked for one in fit.verdicts)
         if (
@@ -145,7 +151,7 @@ class RuleFitter:
             and not recorded
             and (
                 sample.labels.all()
-                or scipy.stats.ks_2samp(sample.probabilities, others)[1] < UNLIKELY
+                or scipy.stats.ks_2samp(sample.bounds[:, 0], others)[1] < UNLIKELY
             )
         ):
             warn(
@@ -156,17 +162,18 @@ class RuleFitter:
 
     def _suggest(self, verdicts: Sequence[Verdict[RowCase]]) -> None:
         unlabelled = [one for one in verdicts if not one.case.is_labelled]
-        unlabelled.sort(key=lambda one: -sum(chance * (1 - chance) for chance in one.chances))
+        unlabelled.sort(key=lambda one: sum(abs(d.probability - 0.5) ** 2 for d in one.decisions))
         rows = [f"  {one.case.origin}: {quote(one.case.row.text)}" for one in unlabelled]
         if rows:
             heading = "These rows are the most useful to label next:"
             self.raw.panel.meter.tell("\n".join([heading, *rows[:SUGGESTIONS]]))
 
 
-def _described(formula: str, bounds: Thresholds, chances: Sequence[float]) -> str:
+def _described(formula: str, bounds: Thresholds, decisions: Sequence[Decision]) -> str:
     if bounds.measure:
         return f"{formula}: yes from {bounds.yes_from:.3g}, for the best {bounds.measure}"
-    unsure = np.mean([bounds.no_below <= chance < bounds.yes_from for chance in chances])
+    lowest, highest = np.transpose([decision.bounds for decision in decisions])
+    unsure = np.mean((highest >= bounds.no_below) & (lowest < bounds.yes_from))
     return (
         f"{formula}: no below {bounds.no_below:.3g}, yes from {bounds.yes_from:.3g}\n"
         f"  That leaves {unsure:.0%} of these rows unsure"

@@ -8,6 +8,7 @@ from neithernor.records.setting import Checked, setting
 from neithernor.records.setup import Decide
 
 SMALLEST_CHUNK = 100
+LONGEST_PREFIX = 100
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -18,6 +19,7 @@ class TextSettings(Checked):
         None,
         "Judge longer texts in overlapping parts of this many characters. An atom takes its "
         "highest score.",
+        served=True,
     )
 
     def __post_init__(self) -> None:
@@ -34,25 +36,29 @@ class DecisionSettings(TextSettings):
         False,
         "Ask the most informative atom first, and stop once the rest would not change the "
         "decision.",
+        served=True,
     )
     decide: Decide | None = setting(
         None,
         "With cautious, `no` needs a text that clearly refutes the rule. By default, what the rule "
         "file says, or else likelier, which cuts at 0.5.",
+        served=True,
     )
 
 
 @dataclass(frozen=True, kw_only=True)
 class ScreenSettings(DecisionSettings):
-    prefix: str = setting("", "Goes before the name of every column that is added.")
+    prefix: str = setting("", "Goes before the name of every column that is added.", served=True)
     quotes: bool = setting(
         False,
         "Add the sentence that best supports each decisive atom. It costs a call a sentence.",
+        served=True,
     )
     budget: int | None = setting(
         None,
         "Let the judge score each atom on at most this many rows. A student, fitted to those "
         "scores, scores the rest.",
+        served=True,
     )
     save_student: str | Path | None = setting(
         None, "Where to keep the student that --budget teaches.", flag=str
@@ -65,6 +71,8 @@ class ScreenSettings(DecisionSettings):
         super().__post_init__()
         if self.budget is not None and not (isinstance(self.budget, int) and self.budget > 0):
             raise RunError(f"--budget is a number of rows, 1 or more, not {self.budget}")
+        if len(self.prefix) > LONGEST_PREFIX:
+            raise RunError(f"--prefix is over {LONGEST_PREFIX} characters. Shorten it")
         if self.student and self.budget:
             raise RunError(
                 "--budget teaches a new student, and --student uses a saved one. Give one"

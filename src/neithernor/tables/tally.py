@@ -13,13 +13,12 @@ from neithernor.tables.screener import Screened, Screener
 
 ONE_SIDED = 0.95
 FEWEST_ROWS = 30
-NEARLY_ALL, FEWEST_DECISIONS = 0.9, 20
 
 
 class Tally:
     def __init__(self, screener: Screener) -> None:
         self._screener = screener
-        self.failed = self._judged = self._refused = 0
+        self.failed = 0
         self._unknown: Counter[str] = Counter()
         self._first_unknown: dict[str, TextRow] = {}
         self._asked, self._yes = np.zeros((2, len(screener.rules.atoms)))
@@ -35,14 +34,11 @@ class Tally:
         self._asked += ~np.isnan(row.atoms)
         self._yes += row.atoms >= 0.5
         for counts, decision in zip(self._decisions.values(), row.decisions, strict=False):
-            counts[decision] += 1
-        for name, holds in row.facts.items():
-            if holds is None:
+            counts[decision.answer] += 1
+        for name in self._screener.conditions.keys() & row.evidence.keys():
+            if row.evidence[name].is_unknown:
                 self._unknown[name] += 1
                 self._first_unknown.setdefault(name, row.row)
-        if row.judged_by:
-            self._judged += 1
-            self._refused += set(row.decisions) == {"no"}
 
     @property
     def summary(self) -> list[str]:
@@ -54,13 +50,6 @@ class Tally:
     def warn(self) -> None:
         self._warn_of_unknown_cells()
         self._warn_of_one_sided_atoms()
-        screener = self._screener
-        is_chosen = screener.profile or screener.settings.decide or screener.rules.decide
-        if not is_chosen and self._refused >= max(NEARLY_ALL * self._judged, FEWEST_DECISIONS):
-            warn(
-                f"{self._refused:,} of the {self._judged:,} rows judged got `no`, which is also "
-                "what a text gets that does not say. To miss fewer, add --decide cautious"
-            )
 
     def _warn_of_unknown_cells(self) -> None:
         for name, count in self._unknown.items():
@@ -80,11 +69,11 @@ class Tally:
         for (name, atom), yes, asked in zip(
             rules.atoms.items(), self._yes, self._asked, strict=True
         ):
-            is_pattern = name in rules.judges and not rules.judges[name].model
-            is_exact = is_pattern or name in self._screener.conditions
             is_calibrated = profile and atom in profile.atoms
-            if not (is_exact or is_calibrated) and (
-                warning := one_sided(atom, int(yes), int(asked))
+            if (
+                name in self._screener.judged_atoms
+                and not is_calibrated
+                and (warning := one_sided(atom, int(yes), int(asked)))
             ):
                 warn(warning)
 

@@ -1,13 +1,13 @@
 """What the service's requests and replies hold."""
 
-from typing import Annotated, Any, Literal
+from dataclasses import fields
+from typing import TYPE_CHECKING, Annotated, Any, Literal
 
-from pydantic import BaseModel, ConfigDict, Field
+from pydantic import BaseModel, ConfigDict, Field, create_model
 
 from neithernor.limits import MAX_OPTIONS
 from neithernor.records.question import Probability
-from neithernor.records.setup import Decide
-from neithernor.tables.settings import SMALLEST_CHUNK
+from neithernor.tables.settings import ScreenSettings
 
 Row = dict[str, Any]
 
@@ -30,7 +30,7 @@ class Ask(_Request):
     scores: dict[str, Probability] | None = Field(None, description="Your own, by atom.")
 
 
-class Screen(_Request):
+class _Rows(_Request):
     rows: list[Row] = Field(examples=[[{"id": 1, "message": "The lid came cracked."}]])
     rule: str | dict[str, Any] = Field(
         description="A rule's text, a mapping like a rule file's, or a name given at the start.",
@@ -39,16 +39,17 @@ class Screen(_Request):
     text: str | Annotated[list[str], Field(min_length=1)] = Field(
         description="The column or columns to judge.", examples=["message"]
     )
-    prefix: str = Field("", max_length=100, description="Goes before each added column's name.")
-    lazy: bool = Field(False, description="Skip atoms that are unlikely to change the decision.")
-    decide: Decide | None = Field(None, description="With cautious, `no` needs clear evidence.")
-    quotes: bool = Field(False, description="Add a sentence for each decisive atom.")
-    chunk_size: int | None = Field(
-        None, ge=SMALLEST_CHUNK, description="Judge longer texts in parts of this many characters."
-    )
-    budget: int | None = Field(
-        None, ge=1, description="Judge each atom on at most this many rows, and a student the rest."
-    )
+
+
+_SETTINGS: dict[str, Any] = {
+    one.name: (one.type, Field(one.default, description=one.metadata["about"]))
+    for one in fields(ScreenSettings)
+    if one.metadata["served"]
+}
+if TYPE_CHECKING:
+    Screen = _Rows
+else:
+    Screen = create_model("Screen", __base__=_Rows, **_SETTINGS)
 
 
 class ScreenedRows(BaseModel):

@@ -11,8 +11,8 @@ from fastapi.staticfiles import StaticFiles
 from pydantic import BaseModel, ConfigDict
 
 from neithernor.errors import NeitherNorError
-from neithernor.learning.labels import Label
-from neithernor.learning.review import Review, ReviewRow
+from neithernor.review.labels import Label
+from neithernor.review.review import Review, ReviewRow
 from neithernor.web.review.view import view
 
 _HEADERS = {

@@ -6,8 +6,8 @@ from pathlib import Path
 
 from fastapi import Response
 
-from neithernor.learning.review import Review, ReviewRow
 from neithernor.report.content import tree
+from neithernor.review.review import Review, ReviewRow
 
 
 def view(review: Review, row: ReviewRow | None, run: str) -> Response:

@@ -8,7 +8,7 @@ import numpy as np
 
 from neithernor.errors import RunError, warn
 from neithernor.files.cells import text_of
-from neithernor.learning.labels import (
+from neithernor.review.labels import (
     Corrected,
     Drawn,
     Label,

@@ -14,16 +14,16 @@ from neithernor.errors import RunError, warn
 from neithernor.files.cells import listing
 from neithernor.files.output import write_table
 from neithernor.files.rows import Table
-from neithernor.learning.estimates import Estimator
-from neithernor.learning.labels import Label, Labelled, Reason
-from neithernor.learning.ledger import Ledger
-from neithernor.learning.meanings import Meanings
-from neithernor.learning.opinions import Opinions
-from neithernor.learning.ranking import Ranker
-from neithernor.learning.review_settings import ReviewSettings
-from neithernor.learning.stopping import Advice, StoppingTest
-from neithernor.learning.worker import Worker
 from neithernor.logic.engine import Floats
+from neithernor.review.estimates import Estimator
+from neithernor.review.labels import Label, Labelled, Reason
+from neithernor.review.ledger import Ledger
+from neithernor.review.meanings import Meanings
+from neithernor.review.opinions import Opinions
+from neithernor.review.ranking import Ranker
+from neithernor.review.settings import ReviewSettings
+from neithernor.review.stopping import Advice, StoppingTest
+from neithernor.review.worker import Worker
 from neithernor.tables.rows import DRAWN_AT_RANDOM, LONE_LABEL, TextRow, text_rows
 from neithernor.tables.screener import Screener
 
@@ -100,7 +100,7 @@ class Review:
         resources, judging = screener.panel.resources, screener.panel.settings
         self._meanings = Meanings(texts + wordings, resources.embedder(), resources.cache(judging))
         self._estimator = Estimator(texts, wordings)
-        self._opinions = Opinions(self._rows, screener, self._name)
+        self._opinions = Opinions(self._rows, screener)
         self._is_last = self._opinions.ruled_out | np.array([not text for text in texts])
         self._draws_due = 0.0
         self._lock, self._fitting = threading.RLock(), threading.Lock()

@@ -1,4 +1,4 @@
-"""The policy of a budget: which texts the judge sees, in rounds, while a student learns from it."""
+"""Trains a student by active learning: the judge scores a few texts in each round."""
 
 import math
 from collections.abc import Callable, Mapping, Sequence
@@ -7,16 +7,15 @@ from itertools import chain, islice
 
 import numpy as np
 from scipy import sparse
+from scipy.special import expit, logit
 from sklearn.linear_model import Ridge
 
-from neithernor.calibration.calibrators import logit, sigmoid
 from neithernor.errors import RowError, RunError
-from neithernor.judges.base import Evidence, Findings
-from neithernor.learning.agreement import FEWEST_ROWS, agreement
-from neithernor.learning.corpus import Corpus
-from neithernor.learning.student import Lesson, Student
-from neithernor.logic.engine import Floats
-from neithernor.records.claim import Claim
+from neithernor.judges.base import Evidence, Findings, uncertain
+from neithernor.judges.student.agreement import FEWEST_ROWS, agreement
+from neithernor.judges.student.corpus import Corpus
+from neithernor.judges.student.features import Floats
+from neithernor.judges.student.model import AtomModel, Student
 from neithernor.records.setup import Setup
 
 ROUNDS = 5
@@ -26,15 +25,16 @@ _PENALTY = 2.0
 
 
 @dataclass
-class Course:
+class StudentTrainer:
     corpus: Corpus
     budget: int
     teachers: Mapping[str, Setup]
     """By the wording of each atom to learn."""
-    ask: Callable[[list[Claim]], Findings]
-    stakes: Callable[[Floats], tuple[Floats, Floats]]
+    ask: Callable[[list[tuple[str, str]]], Findings]
+    """Has the judge score pairs of an atom and a text."""
+    rule_sensitivity: Callable[[Floats], tuple[Floats, Floats]]
     """From rows of scores: how much each atom can move the rules, and how likely they are."""
-    judged: dict[Claim, Evidence | RowError] = field(default_factory=dict)
+    judged: dict[tuple[str, str], Evidence | RowError] = field(default_factory=dict)
 
     def __post_init__(self) -> None:
         self._logits: dict[str, dict[int, float]] = {atom: {} for atom in self.teachers}
@@ -49,7 +49,7 @@ class Course:
         """The whole budget with no choosing: for a table within it, and for a dry run."""
         self._ask(dict.fromkeys(self.teachers, range(self._spend)))
 
-    def teach(self) -> Student:
+    def train(self) -> Student:
         spent = self._spend if self._spend == self.corpus.size else self._random
         self._ask(dict.fromkeys(self.teachers, range(spent)))
         for left in range(ROUNDS, 0, -1):
@@ -71,15 +71,12 @@ class Course:
     def _ask(self, places: Mapping[str, Sequence[int]]) -> None:
         asked = sorted((at, atom) for atom, own in places.items() for at in own)
         texts = self.corpus.texts(at for at, _ in asked)
-        claims = [
-            Claim(atom, passage=text, kind="text")
-            for (_, atom), text in zip(asked, texts, strict=True)
-        ]
-        for (at, atom), claim, found in zip(asked, claims, self.ask(claims), strict=True):
-            self.judged[claim] = found
+        pairs = [(atom, text) for (_, atom), text in zip(asked, texts, strict=True)]
+        for (at, atom), pair, found in zip(asked, pairs, self.ask(pairs), strict=True):
+            self.judged[pair] = found
             self._asked[atom].add(at)
             if isinstance(found, Evidence):
-                self._logits[atom][at] = float(logit(np.array(found.score)))
+                self._logits[atom][at] = float(logit(uncertain(found.score)))
 
     def _fit(self, first: int) -> Student:
         """On the judged texts from place `first` on."""
@@ -98,17 +95,17 @@ class Course:
             features = self.corpus.scaling(self.corpus.read([*self.corpus.texts(known), atom]))
             targets = np.array([*known.values(), max(WORDING_LOGIT, *known.values())]) - usual
             fitted = Ridge(_PENALTY, fit_intercept=False, solver="sparse_cg").fit(features, targets)
-            lessons[atom] = Lesson(teacher=teacher, intercept=float(usual))
+            lessons[atom] = AtomModel(teacher=teacher, intercept=float(usual))
             columns.append(sparse.csr_matrix(fitted.coef_.astype(np.float32)))
         return Student(lessons, sparse.vstack(columns).T.tocsr(), self.corpus.scaling)
 
     def _most_useful(self, student: Student, count: int) -> dict[str, list[int]]:
-        """Of the texts where an atom counts: by turns, the most doubtful and the likeliest."""
+        """Picks texts for each atom, alternating uncertainty sampling with top scores."""
         logits = np.concatenate([student.logits(batch) for batch in self.corpus.batches()])
         for column, known in enumerate(self._logits.values()):
             logits[list(known), column] = list(known.values())
-        scores = sigmoid(logits)
-        slopes, chances = self.stakes(scores)
+        scores = expit(logits)
+        slopes, chances = self.rule_sensitivity(scores)
         chosen = {}
         for column, (atom, asked) in enumerate(self._asked.items()):
             # Atoms joined by AND so get the same texts, which the judge alone then decides.

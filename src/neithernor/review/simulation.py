@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from neithernor.errors import RowError, RunError
 from neithernor.files.cells import truth
 from neithernor.files.rows import Table
-from neithernor.learning.review import TEACHING_ROWS, Review
+from neithernor.review.review import TEACHING_ROWS, Review
 
 JUDGED_PER_LABEL = 2
 """The default model does that on two cores in the few seconds that a title takes to read."""

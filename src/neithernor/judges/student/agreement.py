@@ -5,7 +5,7 @@ import math
 import numpy as np
 from scipy.stats import binomtest
 
-from neithernor.logic.engine import Floats
+from neithernor.judges.student.features import Floats
 
 FEWEST_ROWS = 10
 POOR_SHARE = 0.8

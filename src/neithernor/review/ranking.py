@@ -9,9 +9,9 @@ from scipy.sparse import csr_array
 from scipy.special import logit
 from sklearn.svm import LinearSVC
 
-from neithernor.learning.estimates import standardised
-from neithernor.learning.words import word_features
 from neithernor.logic.engine import Floats
+from neithernor.review.estimates import standardised
+from neithernor.review.words import word_features
 
 # ASReview's settings for its own SVM: a soft margin, and the included class far the heavier.
 _MARGIN_COST, _INCLUDED_WEIGHT = 0.11, 9.8

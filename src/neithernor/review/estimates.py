@@ -7,8 +7,8 @@ from numpy.typing import NDArray
 from scipy.special import expit, logit
 from sklearn.linear_model import Ridge
 
-from neithernor.learning.words import wording_matches
 from neithernor.logic.engine import Floats
+from neithernor.review.words import wording_matches
 
 _SUREST = 0.01
 

@@ -10,20 +10,20 @@ from pydantic import Field, ValidationError
 from safetensors import SafetensorError, safe_open
 from safetensors.numpy import save
 from scipy import sparse
+from scipy.special import expit
 
 from neithernor.backends.embedder import REVISION, WIDTH
-from neithernor.calibration.calibrators import Stored, sigmoid
 from neithernor.errors import RowError, RunError
 from neithernor.judges.base import Evidence, Findings, uncertain
-from neithernor.learning.features import BUCKETS, SIZE, Readings, Scaling
-from neithernor.logic.engine import Floats
+from neithernor.judges.student.features import BUCKETS, SIZE, Floats, Scaling, TextFeatures
 from neithernor.records.claim import Claim
 from neithernor.records.setup import Setup
+from neithernor.records.stored import Stored
 
 VERSION = 1
 
 
-class Lesson(Stored):
+class AtomModel(Stored):
     """What the student knows of one atom, but for its weights."""
 
     teacher: Annotated[Setup, Field(discriminator="kind")]
@@ -36,20 +36,24 @@ class Lesson(Stored):
 class _Header(Stored):
     version: Literal[1] = 1
     embedder: str = REVISION
-    lessons: dict[str, Lesson]
+    lessons: dict[str, AtomModel]
 
 
 @dataclass(frozen=True)
 class Student:
-    lessons: Mapping[str, Lesson]
+    lessons: Mapping[str, AtomModel]
     """By the atom's wording."""
     weights: Any
     """Sparse, with a row for each feature and a column for each atom."""
     scaling: Scaling
 
-    def logits(self, readings: Readings) -> Floats:
+    @property
+    def teachers(self) -> dict[str, Setup]:
+        return {atom: model.teacher for atom, model in self.lessons.items()}
+
+    def logits(self, features: TextFeatures) -> Floats:
         intercepts = [lesson.intercept for lesson in self.lessons.values()]
-        return np.asarray((self.scaling(readings) @ self.weights).toarray() + intercepts)
+        return np.asarray((self.scaling(features) @ self.weights).toarray() + intercepts)
 
     def to_bytes(self) -> bytes:
         weights = self.weights.tocoo()
@@ -88,22 +92,23 @@ class Student:
 class StandIn:
     """Judges in the teacher's place. What the teacher did judge keeps its score, or its fault."""
 
-    teachers: Mapping[str, Setup]
     student: Student | None
     """None if the teacher judged every text."""
-    read: Callable[[Sequence[str]], Readings]
-    judged: Mapping[Claim, Evidence | RowError] = field(default_factory=dict)
+    read: Callable[[Sequence[str]], TextFeatures]
+    judged: Mapping[tuple[str, str], Evidence | RowError] = field(default_factory=dict)
+    """By atom and text."""
 
-    def __call__(self, claims: Sequence[Claim], *, hidden: bool = False) -> Findings:
-        texts = list(dict.fromkeys(claim.passage for claim in claims if claim not in self.judged))
+    def __call__(self, claims: Sequence[Claim]) -> Findings:
+        pairs = [(claim.atom, claim.passage) for claim in claims]
+        texts = list(dict.fromkeys(text for atom, text in pairs if (atom, text) not in self.judged))
         if not (texts and self.student):
-            return [self.judged[claim] for claim in claims]
+            return [self.judged[pair] for pair in pairs]
         scores = dict(
-            zip(texts, sigmoid(self.student.logits(self.read(texts))).tolist(), strict=True)
+            zip(texts, expit(self.student.logits(self.read(texts))).tolist(), strict=True)
         )
         columns = {atom: at for at, atom in enumerate(self.student.lessons)}
         return [
-            self.judged.get(claim)
-            or Evidence(uncertain(scores[claim.passage][columns[claim.atom]]), by_student=True)
-            for claim in claims
+            self.judged.get((atom, text))
+            or Evidence(uncertain(scores[text][columns[atom]]), by_student=True)
+            for atom, text in pairs
         ]

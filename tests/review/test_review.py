@@ -10,7 +10,7 @@ import pytest
 from neithernor import Reasoner, RunError
 from neithernor.backends.embedder import Embedder
 from neithernor.errors import NeitherNorWarning
-from neithernor.learning.review import LOOKAHEAD, TEACHING_ROWS
+from neithernor.review.review import LOOKAHEAD, TEACHING_ROWS
 
 RULE = {
     "atoms": {"late": "the parcel is delayed", "angry": "the writer is furious"},

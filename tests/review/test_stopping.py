@@ -4,7 +4,7 @@ from fractions import Fraction
 
 import pytest
 
-from neithernor.learning.stopping import StoppingTest
+from neithernor.review.stopping import StoppingTest
 
 
 def plain_p_value(labels, unread, recall):

@@ -12,6 +12,8 @@ from sklearn.preprocessing import normalize
 
 from neithernor.backends.embedder import WIDTH, Embedder
 
+Floats = NDArray[np.float64]
+
 # These are part of a saved student's format. Terms are hashed, so it holds no word of the table.
 BUCKETS = 2**17
 SIZE = 2 * BUCKETS + WIDTH
@@ -25,17 +27,17 @@ _WORDS = HashingVectorizer(token_pattern=r"\w+|[^\w\s]", **_COUNTING)
 _RUNS = HashingVectorizer(analyzer="char_wb", ngram_range=(3, 5), **_COUNTING)
 
 
-class Readings(NamedTuple):
+class TextFeatures(NamedTuple):
     """A row for each text. It depends on no other text."""
 
     counts: Any
     meanings: NDArray[np.float32]
 
 
-def read_texts(texts: Sequence[str], embed: Embedder) -> Readings:
+def read_texts(texts: Sequence[str], embed: Embedder) -> TextFeatures:
     runs = _RUNS.transform([text[:_SPELT_CHARACTERS] for text in texts])
     counts = sparse.hstack([_WORDS.transform(texts), runs], format="csr")
-    return Readings(counts, embed(texts, window=_EMBEDDED_TOKENS))
+    return TextFeatures(counts, embed(texts, window=_EMBEDDED_TOKENS))
 
 
 @dataclass(frozen=True)
@@ -46,10 +48,10 @@ class Scaling:
     """Each term's inverse document frequency."""
     centre: NDArray[np.float32]
 
-    def __call__(self, readings: Readings) -> Any:
+    def __call__(self, features: TextFeatures) -> Any:
         """TF-IDF of words and of character runs, and the embedding, each of a fixed length."""
-        terms = readings.counts.copy()
+        terms = features.counts.copy()
         terms.data = (1 + np.log(terms.data)) * self.rarity[terms.indices]
-        blocks = terms[:, :BUCKETS], terms[:, BUCKETS:], readings.meanings - self.centre
+        blocks = terms[:, :BUCKETS], terms[:, BUCKETS:], features.meanings - self.centre
         scaled = (normalize(one) * length for one, length in zip(blocks, _LENGTHS, strict=True))
         return sparse.hstack(list(map(sparse.csr_matrix, scaled)), format="csr")

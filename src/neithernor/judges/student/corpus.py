@@ -10,7 +10,7 @@ import numpy as np
 from scipy import sparse
 
 from neithernor.backends.embedder import WIDTH, Embedder
-from neithernor.learning.features import BUCKETS, Readings, Scaling, read_texts
+from neithernor.judges.student.features import BUCKETS, Scaling, TextFeatures, read_texts
 
 _BATCH = 512
 
@@ -36,7 +36,7 @@ class Corpus:
         found = (self._database.execute(query, (int(at) + 1,)).fetchone()[0] for at in places)
         return [text.decode("utf-8", "surrogatepass") for text in found]
 
-    def batches(self) -> Iterator[Readings]:
+    def batches(self) -> Iterator[TextFeatures]:
         for start in range(0, self.size, _BATCH):
             yield self.read(self.texts(range(start, min(start + _BATCH, self.size))), keep=True)
 
@@ -49,7 +49,7 @@ class Corpus:
         rarity = 1 + np.log((1 + self.size) / (1 + frequencies))
         return Scaling(rarity.astype(np.float32), (total / self.size).astype(np.float32))
 
-    def read(self, texts: Sequence[str], *, keep: bool = False) -> Readings:
+    def read(self, texts: Sequence[str], *, keep: bool = False) -> TextFeatures:
         """A text of the corpus is read once, however often it is needed."""
         keys, query = list(map(self._key, texts)), "SELECT * FROM read WHERE key = ?"
         rows: list[Any] = [self._database.execute(query, (key,)).fetchone() for key in keys]
@@ -64,7 +64,7 @@ class Corpus:
         _, terms, numbers, vectors = map(b"".join, zip(*rows, strict=True))
         ends = np.cumsum([0, *(len(row[1]) // 4 for row in rows)])
         arrays = np.frombuffer(numbers, np.float32), np.frombuffer(terms, np.int32), ends
-        return Readings(
+        return TextFeatures(
             sparse.csr_matrix(arrays, shape=(len(rows), 2 * BUCKETS)),
             np.frombuffer(vectors, np.float32).reshape(len(rows), WIDTH),
         )

@@ -1,1 +1,0 @@
-"""Students, and the labelling loop."""

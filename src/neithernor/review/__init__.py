@@ -1,0 +1,1 @@
+"""The labelling loop: a person reads the likeliest rows first."""
