@@ -53,6 +53,24 @@ def test_ask_says_when_no_option_or_several_fit(run, server, scores, opening):
     assert any("to fit" in note for note in result.notes) != opening.startswith("Answer")
 
 
+@pytest.mark.parametrize(
+    ("options", "scores", "note"),
+    [
+        # Most assignments make several of these true, so mild evidence says nothing against them.
+        (["a OR b", "c OR d", "e OR f"], [0.8, 0.4, 0.55, 0.3, 0.3, 0.3], None),
+        (["a OR b", "c OR d", "e OR f"], [0.99, 0.4, 0.99, 0.3, 0.3, 0.3], "Several options"),
+        (["a AND b", "c AND d", "e AND f"], [0.7, 0.4, 0.4, 0.3, 0.3, 0.3], None),
+        (["a AND b", "c AND d", "e AND f"], [0.8, 0.05, 0.1, 0.3, 0.1, 0.3], "No option"),
+        (list("abcdefghijkl"), [0.99, 0.99] + [0.01] * 10, "Several options"),
+        (list("ab"), [1e-9, 0], "No option"),
+    ],
+)
+def test_the_note_comes_from_the_evidence_and_not_from_the_options_shape(options, scores, note):
+    result = Reasoner().ask("?", options, scores=dict(zip("abcdefghijkl", scores, strict=False)))
+    assert result.support < 0.4
+    assert result.misfit.startswith(note) if note else result.misfit is None
+
+
 def test_a_misspelt_score_or_label_is_named(run, jsonl, server):
     row = {"question": "?", "choices": ["owls", "moles"], "label": 0}
     slips = [

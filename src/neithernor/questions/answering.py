@@ -4,18 +4,16 @@ from collections.abc import Iterable, Iterator
 from functools import partial
 
 from neithernor.errors import RowError, RunError
-from neithernor.logic.inference import Support
 from neithernor.pipeline.calibrating import needs_states
 from neithernor.pipeline.case import Verdict
 from neithernor.pipeline.panel import Panel
 from neithernor.pipeline.policies import Policy
 from neithernor.pipeline.steps import Pipeline, chunks, solve_each
 from neithernor.questions.cases import QuestionCase, case_of, group_name, prompt_size
+from neithernor.questions.misfit import misfit_notes
 from neithernor.questions.settings import DEFAULT_INFERENCE, LogicSettings
 from neithernor.records.question import Question
 from neithernor.records.result import (
-    MANY_FIT,
-    NONE_FITS,
     AtomResult,
     Failure,
     Flip,
@@ -23,9 +21,6 @@ from neithernor.records.result import (
     Result,
     attempt,
 )
-
-# Nearer to one half, the evidence is only doubtful.
-LOW_SUPPORT = 0.4
 
 
 class Answerer:
@@ -75,9 +70,7 @@ class Answerer:
         question, (problem,) = case.question, case.problems
         why = problem.explain(probabilities, solution, self._inference)
         support = problem.support(probabilities)
-        likelier = {atom: chance >= 0.5 for atom, chance in probabilities.items()}
-        true_options = sum(option.evaluate(likelier) for option in problem.options)
-        misfit = [] if true_options in problem.shape.valid_counts else _misfit(support)
+        misfit = misfit_notes(problem, probabilities, support)
         abstained = bool(self._abstention and solution.confidence < self._abstention.min_confidence)
         options = zip(question.choices, problem.options, solution.option_probabilities, strict=True)
         return Result(
@@ -116,11 +109,3 @@ class Answerer:
             inference=self._inference,
             threshold=self._abstention.min_confidence if self._abstention else None,
         )
-
-
-def _misfit(support: Support) -> list[str]:
-    """A note where too few, or too many, true options are likelier than all else."""
-    if max(support.too_few, support.too_many) <= 0.5 or support.expected >= LOW_SUPPORT:
-        return []
-    note = NONE_FITS if support.too_few > support.too_many else MANY_FIT
-    return [f"{note} (support {support.expected:.2f})."]
