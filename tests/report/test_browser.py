@@ -1,10 +1,13 @@
 """The page in a real Chromium."""
 
+from itertools import combinations
+
 import pytest
 from chromium import chromium
 from playwright.sync_api import expect
 from saved import HOSTILE, marked, question, solved
 
+from neithernor import Reasoner
 from neithernor.evaluation.tabulate import from_results
 from neithernor.records.results import Saved
 from neithernor.report.questions import evaluation_page
@@ -208,3 +211,90 @@ def test_a_screening_has_figures_ids_and_quotes_and_is_searched_by_its_own_text(
     expect(page.locator(".item .id")).to_have_text(["T-1"])
     page.locator(".item summary").click()
     expect(page.locator("blockquote")).to_have_text("A sunny day.")
+
+
+def page_of(rows):
+    return evaluation_page(from_results(solved(rows)))
+
+
+def test_search_ignores_accents_and_typography_and_takes_an_id_exactly(visit):
+    texts = ["Which café?", "Why don’t 17 fit?", "Is the Straße well–lit?", "Which cafe?"]
+    ids = ["117", "a", "17", "170"]
+    page = visit(
+        page_of([question(t, 0.9, 0.1, 0.8, id=n) for t, n in zip(texts, ids, strict=True)])
+    )
+    for typed, found in {
+        "cafe": ["117", "170"],
+        "CAFÉ": ["117", "170"],
+        "don't": ["a"],
+        "strasse well-lit": ["17"],
+        " 17": ["17"],
+        '"17"': ids,
+    }.items():
+        page.get_by_role("searchbox").fill(typed)
+        expect(page.locator(".item .id")).to_have_text(found)
+
+
+def test_back_returns_the_focus_to_the_row_that_was_opened(visit):
+    page = visit(page_of([question("Which?", 0.9, 0.1, 0.8)] * 60))
+    page.get_by_role("button", name="Next").press("Enter")
+    for key in ("Tab", "Tab", "Enter"):
+        page.keyboard.press(key)
+    expect(page.locator(".item[open] .id")).to_have_text("52")
+    page.go_back()
+    expect(page.locator(".item[open]")).to_have_count(0)
+    expect(page.locator("summary:focus .id")).to_have_text("52")
+    page.go_back()
+    expect(page.locator("summary:focus .id")).to_have_text("0")
+
+
+def test_long_names_of_methods_are_written_whole_and_cover_no_other_text(visit):
+    evaluation = Reasoner().evaluate(marked())
+    names = [f"judge=experiments/exp-{letter}/myjudge.py:score" for letter in "ab"]
+    methods = [evaluation.methods[0].model_copy(update={"name": name}) for name in names]
+    page = visit(evaluation_page(evaluation.model_copy(update={"methods": methods})))
+    charts = page.locator("#accuracy svg, #misses svg").all()
+    assert len(charts) == 4
+    for chart in charts:
+        texts = chart.locator("text")
+        assert all(name in "".join(texts.all_text_contents()) for name in names)
+        boxes = texts.evaluate_all("all => all.map(one => one.getBoundingClientRect().toJSON())")
+        frame = chart.bounding_box()
+        assert max(box["right"] for box in boxes) <= frame["x"] + frame["width"] + 1
+        for a, b in combinations(boxes, 2):
+            across = min(a["right"], b["right"]) - max(a["left"], b["left"])
+            down = min(a["bottom"], b["bottom"]) - max(a["top"], b["top"])
+            assert across <= 0 or down <= 2
+
+
+@pytest.mark.filterwarnings("ignore:question 4")
+def test_an_evaluation_names_its_evidence_its_gap_and_how_little_few_questions_say(visit):
+    page = visit(
+        evaluation_page(Reasoner().evaluate([*marked(), question("Ripe?", 0.9, 0.1, 0.8)]))
+    )
+    expect(page.locator("header")).to_contain_text("5 items · Supplied scores")
+    expect(page.locator("#accuracy")).to_contain_text("independent questions number 4")
+    expect(page.locator("#misses td")).to_have_text(["1", "0", "2", "0.0% [0.0, 0.0]"])
+    page.get_by_role("button", name="unlabelled").click()
+    expect(page.locator(".item .text")).to_have_text(["Ripe?"])
+
+
+@pytest.mark.parametrize(
+    ("decisions", "nearest"), [("no no no yes yes", "34251"), ("no yes yes yes yes", "21345")]
+)
+def test_screened_rows_are_ordered_by_the_boundary_and_decisions_are_alternatives(
+    visit, run, tmp_path, decisions, nearest
+):
+    chances = (0.05, 0.2, 0.47, 0.6, 0.9)
+    rows = [
+        f"Day,{word},{p},sunny,{p}," for word, p in zip(decisions.split(), chances, strict=True)
+    ]
+    (tmp_path / "out.csv").write_text(
+        "\n".join(["text,decision,probability,decided_by,sunny,error", *rows, "Day,,,,,too long"])
+    )
+    page = visit(run("report", tmp_path / "out.csv").out)
+    page.get_by_label("Order", exact=True).select_option("Nearest the boundary first")
+    expect(page.locator(".item .id")).to_have_text([*nearest, "6"])
+    page.get_by_role("button", name="yes").click()
+    page.get_by_role("button", name="no ").click()
+    expect(page.locator(".item .id")).to_have_text([*nearest])

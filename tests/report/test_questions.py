@@ -7,6 +7,7 @@ import subprocess
 import sys
 from pathlib import Path
 
+import invented
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
@@ -282,6 +283,56 @@ def test_each_change_as_printed_gives_its_answer_when_typed_in(tmp_path, inferen
         for scores, answer in ((typed, change["answer"]), (printed, said[0])):
             (again,) = reasoner.solve([one | {"scores": one["scores"] | scores}])
             assert "ABC"[again.choice] == answer
+
+
+def suggestions(tmp_path, reasoner, asked):
+    """Each wrong question, with the scores that its page suggests."""
+    write_report(save(tmp_path / "r.jsonl", reasoner.solve(asked)), tmp_path / "page.html")
+    for one, item in zip(asked, items_of((tmp_path / "page.html").read_text("utf-8")), strict=True):
+        if "wrong" in item["flags"]:
+            changes = item["fix"]["changes"]
+            yield one, {item["atoms"][atom][0]: float(after) for atom, _, after in changes}
+
+
+@pytest.mark.parametrize("calibrator", ["platt", "isotonic", "relative", "centred", "hedged"])
+@pytest.mark.parametrize("atom_labels", [True, False])
+def test_a_suggestion_gives_the_right_answer_under_a_profile_of_supplied_scores(
+    tmp_path, calibrator, atom_labels
+):
+    profile = Reasoner().fit(invented.questions(30, noise=2), calibrator=calibrator)
+    reasoner = Reasoner(profile=profile)
+    asked = invented.questions(12, seed=1, noise=3, atom_labels=atom_labels)
+    found = suggestions(tmp_path, reasoner, asked)
+    again = reasoner.solve([one | {"scores": one["scores"] | typed} for one, typed in found])
+    assert len(again) > 10
+    assert [result.valid for result in again] == [result.key for result in again]
+
+
+@pytest.mark.parametrize("inference", ["ilp", "marginal"])
+def test_a_suggestion_starts_with_an_atom_that_is_known_to_be_wrong(tmp_path, inference):
+    reasoner, asked = Reasoner(inference=inference), invented.questions(30, noise=3)
+    checked = 0
+    for one, typed in suggestions(tmp_path, reasoner, asked):
+        wrong = {a for a, holds in one["atom_labels"].items() if holds != (one["scores"][a] >= 0.5)}
+        if wrong:
+            checked += 1
+            assert next(iter(typed)) in wrong
+        (again,) = reasoner.solve([one | {"scores": one["scores"] | typed}])
+        assert again.valid == again.key
+    assert checked > 30
+
+
+@pytest.mark.parametrize("suffix", ["jsonl", "csv"])
+def test_an_unlabelled_question_is_no_failure(tmp_path, run, report, jsonl, suffix):
+    rows = [*marked(), question("Which are ripe?", 0.9, 0.1, 0.8)]
+    run("eval", jsonl(rows), "-o", path := tmp_path / f"r.{suffix}")
+    html = report(path)
+    assert (items_of(html)[4]["text"], items_of(html)[4]["flags"]) == (
+        "Which are ripe?",
+        ["unlabelled"],
+    )
+    assert "<dt>failed</dt><dd>0</dd>" in html
+    assert "<dd>75.0%</dd>" in html
 
 
 forecasts = st.lists(

@@ -42,10 +42,9 @@ def show_result(result: Result) -> None:
         console.print(f"Answer: {answer}")
     console.print(options, "Evidence:", atoms)
     if flip := smallest_change(result):
-        before = {atom.text: atom.probability for atom in result.atoms}
         changes = " and ".join(
-            '"{}" went from {} to {}'.format(atom, *spelled_change(before[atom], after))
-            for atom, after in flip.probabilities.items()
+            '"{}" went from {} to {}'.format(atom, *spelled_change(flip.before[atom], after))
+            for atom, after in flip.after.items()
         )
         console.print(_text(f"It would be {letters(flip.valid)} if {changes}."))
     for note in (note for note in result.notes if note != result.misfit):

@@ -16,7 +16,7 @@ from neithernor.evaluation.summary import (
     Selective,
 )
 from neithernor.logic.inference import Problem
-from neithernor.questions.changes import problem_of
+from neithernor.questions.changes import problem_of, wrong_atoms
 from neithernor.records.question import Id
 from neithernor.records.result import Asked, Failure, Pick, Result
 from neithernor.records.results import Saved
@@ -193,13 +193,9 @@ def _methods(
     )
 
 
-def wrong_atoms(result: Result) -> tuple[str, ...] | None:
+def known_mistakes(result: Result) -> tuple[str, ...] | None:
     """The atoms that the evidence had wrong. None if, for want of labels, that is unknown."""
-    wrong = tuple(
-        atom.text
-        for atom in result.atoms
-        if atom.label is not None and atom.label != (atom.probability >= 0.5)
-    )
+    wrong = tuple(wrong_atoms(result))
     return wrong if wrong or all(atom.label is not None for atom in result.atoms) else None
 
 
@@ -223,7 +219,7 @@ def _attribution(
     witness = next((one for one in witnesses if one.results), None)
     if not witness or (witness is not entry and entry.model is None):
         return None
-    known = [wrong_atoms(row) if isinstance(row, Result) else None for row in witness.runs[0]]
+    known = [known_mistakes(row) if isinstance(row, Result) else None for row in witness.runs[0]]
     if all(wrong is None for wrong in known):
         return None
     return attribute_misses(

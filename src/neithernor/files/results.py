@@ -147,7 +147,7 @@ def _from_table(cells: Mapping[str, object]) -> Pick | Failure:
         "group": texts["group"] or texts["question"],
     }
     if texts["error"]:
-        counted = Asked(**asked) if texts["key"] else None
+        counted = Asked(**asked) if texts["key"] or texts["question"] else None
         return Failure(id=texts["id"], error=texts["error"], asked=counted)
     chances = ("confidence", "support", "threshold")
     asked |= {name: saved_probability(cells.get(name)) for name in chances}

@@ -136,6 +136,15 @@ class Problem:
             confidence,
         )
 
+    def answer(self, probabilities: Mapping[str, float], inference: Inference) -> Outcome:
+        """The valid options that `solve` gives, without the rest of its work."""
+        p = self._evidence(probabilities, inference)
+        if inference == "marginal":
+            return self._likeliest(p)
+        world = self._engine().best(linear_gains(p))
+        assert world
+        return world.valid
+
     def explain(
         self, probabilities: Mapping[str, float], solution: Solution, inference: Inference
     ) -> Explanation:
@@ -170,7 +179,7 @@ class Problem:
     ) -> EvidenceChange | None:
         """A smallest change that makes `goal` the answer, if any evidence can."""
         engine, p = self._engine(), self._evidence(probabilities, inference)
-        if self._answer(p, inference) == goal:
+        if self.answer(probabilities, inference) == goal:
             return EvidenceChange({}, goal)
         if inference == "ilp":
             return self._flip(p, steer_program(engine, p, goal))
@@ -185,9 +194,8 @@ class Problem:
                 atom: (math.ceil if new > probabilities[atom] else math.floor)(new * scale) / scale
                 for atom, new in flip.probabilities.items()
             }
-            p = self._evidence({**probabilities, **changes}, inference)
             is_open = all(0 < new < 1 for new in changes.values())
-            if is_open and self._answer(p, inference) == flip.valid:
+            if is_open and self.answer({**probabilities, **changes}, inference) == flip.valid:
                 return EvidenceChange(changes, flip.valid)
         return flip
 
@@ -221,13 +229,6 @@ class Problem:
             return None
         changes = zip(self.atoms, p, changed[0], strict=True)
         return EvidenceChange({atom: new for atom, old, new in changes if new != old}, changed[1])
-
-    def _answer(self, p: list[float], inference: Inference) -> Outcome:
-        if inference != "ilp":
-            return self._likeliest(p)
-        world = self._engine().best(linear_gains(p))
-        assert world
-        return world.valid
 
     def _decisive(self, p: list[float], world: World) -> list[int]:
         # The clearest reasons are the answer's own atoms, and of those the best supported.

@@ -38,6 +38,8 @@ class Answerer:
                 "the profile's limit on errors holds for --inference {} --expect {} only. "
                 "Use those, or fit a profile with yours".format(*fitted)
             )
+        for_supplied = profile.calibrator if profile and not profile.setup else None
+        self._calibrator = for_supplied.model_dump(mode="json") if for_supplied else None
         self._parse = partial(case_of, settings=logic, blind=blind)
         judge = partial(panel.judge, hidden=needs_states(profile))
         self._pipeline = Pipeline(
@@ -108,4 +110,5 @@ class Answerer:
             passage=question.paragraph or None,
             inference=self._inference,
             threshold=self._abstention.min_confidence if self._abstention else None,
+            calibrator=self._calibrator,
         )

@@ -1,7 +1,7 @@
 """What `solve` writes: one result or one failure per question."""
 
 from collections.abc import Callable
-from typing import Annotated, Literal, Self, TypeVar
+from typing import Annotated, Any, Literal, Self, TypeVar
 
 from pydantic import BaseModel, ConfigDict, Field
 
@@ -85,6 +85,8 @@ class Result(Record):
     inference: Literal["ilp", "marginal"] | None = None
     threshold: Annotated[float | None, _IF_SET] = None
     """The confidence below which the profile abstains."""
+    calibrator: Annotated[dict[str, Any] | None, _IF_SET] = None
+    """The profile's calibrator, where it is one for supplied scores."""
     warnings: Annotated[tuple[str, ...], _IF_SET] = ()
     """From a service, the request's. In a saved file, the run's since the result before."""
     version: Literal[1] = 1

@@ -2,6 +2,7 @@
 
 import io
 import re
+import textwrap
 import warnings
 from collections.abc import Callable, Mapping, Sequence
 from functools import wraps
@@ -44,7 +45,8 @@ _STYLE = {
 }
 _POINTS_PER_INCH = 72
 _CARD = (320, 240)
-_ROW = 42
+_LINE = 15
+_POINTS_PER_LETTER = 7
 
 
 def _chart(draw: Callable[Concatenate[Figure, P], None]) -> Callable[Concatenate[str, P], Markup]:
@@ -72,31 +74,28 @@ def _chart(draw: Callable[Concatenate[Figure, P], None]) -> Callable[Concatenate
 
 @_chart
 def methods(figure: Figure, estimates: Sequence[tuple[str, Estimate]], alone: bool) -> None:
-    axes = _rows(figure, _CARD[0] if alone else 180, len(estimates), len(estimates) * _ROW + 24)
+    width = _CARD[0] if alone else 180
+    axes, heights = _rows(figure, width, [name for name, _ in estimates], below=26, right=38)
     axes.set_xticks([0, 0.5, 1], ["0", "50", "100%"])
     axes.get_xticklabels()[0].set_horizontalalignment("left")
-    axes.get_xticklabels()[-1].set_horizontalalignment("right")
-    for row, (name, one) in enumerate(estimates):
-        axes.barh(row, 1, 0.3, color=LINE, alpha=0.5)
-        axes.barh(row, one.value, 0.3, color=NEUTRAL if row else ACCENT)
-        axes.plot([one.low, one.high], [row, row], "|-", color=INK, lw=1.2, ms=6, clip_on=False)
-        axes.text(0, row - 0.27, _fit(name, 42 if alone else 21), color=MUTED if row else INK)
-        axes.text(1, row - 0.27, f"{100 * one.value:.1f}", ha="right", weight="bold")
+    for row, (y, (_, one)) in enumerate(zip(heights, estimates, strict=True)):
+        axes.barh(y, 1, 12, color=LINE, alpha=0.5)
+        axes.barh(y, one.value, 12, color=NEUTRAL if row else ACCENT)
+        axes.plot([one.low, one.high], [y, y], "|-", color=INK, lw=1.2, ms=6, clip_on=False)
+        axes.text(1 + 38 / (width - 39), y + 4, f"{100 * one.value:.1f}", ha="right", weight="bold")
 
 
 @_chart
 def misses(figure: Figure, found: Sequence[tuple[str, Attribution]]) -> None:
-    axes = _rows(figure, _CARD[0], len(found), len(found) * 68 + 14)
+    axes, heights = _rows(figure, _CARD[0], [name for name, _ in found], below=50, right=1)
     axes.set_xticks([])
     most = max(1, *(one.evidence + one.composition for _, one in found))
-    for row, (name, one) in enumerate(found):
+    for y, (_, one) in zip(heights, found, strict=True):
         evidence, composition = one.evidence / most, one.composition / most
-        axes.barh(row, evidence, 0.28, color=ACCENT)
-        axes.barh(row, composition, 0.28, left=evidence, color=SECOND)
-        axes.text(0, row - 0.22, _fit(name, 44))
-        axes.text(0, row + 0.2, f"{one.evidence:,} evidence", color=ACCENT, va="top")
-        label = f"{one.composition:,} composition"
-        axes.text(1, row + 0.2, label, color=SECOND, va="top", ha="right")
+        axes.barh(y, evidence, 14, color=ACCENT)
+        axes.barh(y, composition, 14, left=evidence, color=SECOND)
+        axes.text(0, y + 22, f"{one.evidence:,} evidence", color=ACCENT)
+        axes.text(1, y + 22, f"{one.composition:,} composition", color=SECOND, ha="right")
 
 
 @_chart
@@ -137,11 +136,23 @@ def _axes(figure: Figure, width: int, height: int, left: int, right: int, bottom
     return axes
 
 
-def _rows(figure: Figure, width: int, rows: int, height: int) -> Axes:
-    axes = _axes(figure, width, height, left=1, right=1, bottom=20)
-    axes.set(ylim=(rows - 0.8, -0.45), yticks=[])
+def _rows(
+    figure: Figure, width: int, names: Sequence[str], below: int, right: int
+) -> tuple[Axes, list[int]]:
+    """Axes with each name written out in full, and where its bar goes, in points from the top."""
+    lines, bars, y = [], [], 0
+    for name in names:
+        for line in textwrap.wrap(name, width // _POINTS_PER_LETTER, break_on_hyphens=False):
+            y += _LINE
+            lines.append((y, line))
+        bars.append(y + 12)
+        y += below
+    axes = _axes(figure, width, y + 28, left=1, right=right, bottom=20)
+    axes.set(ylim=(y, 0), yticks=[])
     axes.spines["bottom"].set_visible(False)
-    return axes
+    for baseline, line in lines:
+        axes.text(0, baseline, line)
+    return axes, bars
 
 
 def _card(figure: Figure, across: str, up: str) -> Axes:
@@ -153,9 +164,3 @@ def _card(figure: Figure, across: str, up: str) -> Axes:
         axis.set_major_formatter(PercentFormatter(1, 0))
     axes.grid(axis="y")
     return axes
-
-
-def _fit(name: str, room: int) -> str:
-    """The end of a name tells variants apart. The table under the charts has all of it."""
-    name = " ".join(name.split())
-    return name if len(name) <= room else f"{name[: room // 3]}…{name[-(room - room // 3 - 1) :]}"

@@ -3,14 +3,44 @@
 "use strict";
 
 const PAGE_SIZE = 50;
+// The order of the filters. Any other flag that an item has comes after these.
 const FLAGS = ["yes", "no", "wrong", "unsure", "overruled", "disputed", "failed"];
-const ORDERS = { rising: 1, falling: -1 };
+const ORDERS = {
+  rising: (item) => item.probability,
+  falling: (item) => -item.probability,
+  boundary: (item) => Math.abs(item.probability - boundaries.get(item.group)),
+};
 
 const byId = (id) => document.getElementById(id);
 const items = JSON.parse(byId("data").textContent);
 items.forEach((item, place) => (item.number = String(place + 1)));
+// A row has one decision, so filters on decisions are alternatives. All other filters must hold.
+const decisions = new Set(["failed", "unlabelled", ...items.map((item) => item.answer)]);
+const boundaries = findBoundaries();
 let matching = items;
 let page = 0;
+
+// Where each rule's decisions part: at 0.5, or as near to it as its `no` and `yes` rows allow.
+function findBoundaries() {
+  const found = new Map();
+  for (const { group, answer, probability } of items) {
+    let boundary = found.get(group) ?? 0.5;
+    if (answer === "no") boundary = Math.max(boundary, probability ?? 0);
+    if (answer === "yes") boundary = Math.min(boundary, probability ?? 1);
+    found.set(group, boundary);
+  }
+  return found;
+}
+
+// Search ignores case, accents, and the shapes of quotation marks and dashes.
+function fold(text) {
+  return text
+    .replace(/[‘’ʼ´`]/g, "'")
+    .normalize("NFKD")
+    .replace(/[\u0300-\u036f"“”„«»]/g, "")
+    .replace(/\p{Dash}/gu, "-")
+    .toUpperCase();
+}
 
 function element(tag, className, ...children) {
   const made = document.createElement(tag);
@@ -23,7 +53,6 @@ const span = (className, ...children) => element("span", className, ...children)
 const tag = (kind, text = kind) => span(`tag ${kind}`, text);
 const own = (className, text, name = "span") => Object.assign(element(name, className, text), { dir: "auto" });
 const grouped = (number) => number.toLocaleString("en");
-const fold = (text) => text.normalize("NFKC").toLowerCase();
 const truth = (holds) => holds !== null && span(`value ${holds}`, String(holds));
 
 function chance(probability) {
@@ -137,6 +166,7 @@ function row(item, open) {
   const summary = element("summary", "row", span("id", item.id), own("text", item.text), facts);
   const details = element("details", "item", summary, open && detail(item));
   details.open = open;
+  summary.dataset.number = item.number;
   summary.addEventListener("click", () => {
     if (!details.querySelector(".detail")) details.append(detail(item));
     const state = address();
@@ -168,17 +198,25 @@ function setControls(state) {
   for (const button of byId("flags").children) button.setAttribute("aria-pressed", state.has("only", button.value));
 }
 
+function search(query) {
+  const named = items.filter((item) => item.id && item.id.toUpperCase() === query.trim().toUpperCase());
+  if (named.length) return named;
+  const words = fold(query).split(/\s+/).filter(Boolean);
+  return items.filter((item) => words.every((word) => searchable(item).includes(word)));
+}
+
 function filter() {
-  const words = fold(byId("search").value).split(/\s+/).filter(Boolean);
   const [group, order] = [byId("group").value, ORDERS[byId("order").value]];
   const flags = [...document.querySelectorAll("[aria-pressed=true]")].map((button) => button.value);
-  const found = items.filter(
+  const anyOf = flags.filter((flag) => decisions.has(flag));
+  const allOf = flags.filter((flag) => !decisions.has(flag));
+  const found = search(byId("search").value).filter(
     (item) =>
       (!group || item.group === group) &&
-      flags.every((flag) => item.flags.includes(flag)) &&
-      words.every((word) => searchable(item).includes(word)),
+      (!anyOf.length || anyOf.some((flag) => item.flags.includes(flag))) &&
+      allOf.every((flag) => item.flags.includes(flag)),
   );
-  const rank = (item) => (item.probability == null ? 2 : order * item.probability);
+  const rank = (item) => (item.probability == null ? 2 : order(item));
   return order ? found.sort((one, other) => rank(one) - rank(other)) : found;
 }
 
@@ -214,12 +252,19 @@ function turn(step) {
   byId("list").querySelector("summary").focus();
 }
 
+// Drawing replaces the rows, so the focus is put back: on a row that the address opens, on the row
+// that had it, or on the first.
 function arrive() {
+  const rows = (selector) => [...byId("list").querySelectorAll(selector)];
+  const wasOpen = rows("[open] > summary").map((summary) => summary.dataset.number);
+  const focused = document.activeElement.closest(".item")?.querySelector("summary").dataset.number;
   draw();
-  byId("list").querySelector("[open] summary")?.focus();
+  const opened = rows("[open] > summary").find((summary) => !wasOpen.includes(summary.dataset.number));
+  const same = rows("summary").find((summary) => summary.dataset.number === focused);
+  (opened ?? same ?? rows(focused ? "summary" : "[open] > summary")[0])?.focus();
 }
 
-for (const flag of FLAGS) {
+for (const flag of new Set([...FLAGS, ...items.flatMap((item) => item.flags)])) {
   const count = items.filter((item) => item.flags.includes(flag)).length;
   if (!count) continue;
   const button = Object.assign(element("button", "", `${flag} ${grouped(count)}`), { type: "button", value: flag });

@@ -6,7 +6,7 @@ from itertools import islice
 from jinja2 import Environment, StrictUndefined
 from markupsafe import Markup
 
-from neithernor.evaluation.summary import Scores
+from neithernor.evaluation.summary import FEW_GROUPS, Scores
 from neithernor.report import charts, curves
 from neithernor.report.content import Content
 
@@ -28,6 +28,7 @@ def render(content: Content) -> str:
         items=list(islice(content.items, MAX_LISTED)),
         panels=panels,
         accuracies=[[(name, one.accuracy) for name, one in scores] for _, scores in panels],
+        few_groups=FEW_GROUPS,
         max_panels=MAX_PANELS,
         bins={name: curves.reliability(own) for name, own in forecasts.items() if own},
         steps=curves.error_by_share(content.answers) if content.answers else [],

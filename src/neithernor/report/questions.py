@@ -3,9 +3,11 @@
 from collections import Counter, defaultdict
 from collections.abc import Iterator, Mapping, Sequence
 
+from pydantic import ValidationError
+
 from neithernor.errors import RowError
 from neithernor.evaluation.summary import Evaluation
-from neithernor.evaluation.tabulate import CONTROL, wrong_atoms
+from neithernor.evaluation.tabulate import CONTROL, known_mistakes
 from neithernor.parsing.operators import parse_formula
 from neithernor.questions.changes import smallest_change
 from neithernor.records.display import letters
@@ -35,11 +37,12 @@ def evaluation_page(evaluation: Evaluation) -> str:
     counts = {"unsure": sum(map(_is_unsure, answered))}
     if results:
         counts["overruled"] = sum(any(a.overruled for a in row.atoms) for row in results)
+    unanswered = Counter(_failure_flag(row) for row in rows if isinstance(row, Failure))
     content = Content(
         kind="questions",
         total=len(rows),
         items=map(_item, rows, _others(evaluation)),
-        counts=counts | {"failed": len(rows) - len(answered)},
+        counts=counts | {"failed": 0} | unanswered,
         confidences=[confidence for _, confidence in rated],
         answers=[Forecast(p, row.valid == row.key) for row, p in rated if row.key is not None],
         atoms=[
@@ -85,12 +88,17 @@ def _is_unsure(row: Result | Pick) -> bool:
     return row.abstained or (row.confidence is not None and row.confidence < 0.5)
 
 
+def _failure_flag(row: Failure) -> str:
+    """`eval` passes over a question with no right answer, which is no failure of the method."""
+    return "unlabelled" if row.asked and row.asked.key is None else "failed"
+
+
 def _item(row: Result | Pick | Failure, others: Others) -> Item:
     item: Item = {"id": "" if row.id is None else str(row.id)}
     if others:
         item["others"] = others
     if isinstance(row, Failure):
-        item |= {"text": row.error, "group": None, "flags": ["failed"]}
+        item |= {"text": row.error, "group": None, "flags": [_failure_flag(row)]}
         if row.asked:
             item |= {"text": row.asked.question, "group": row.asked.qa_type, "notes": [row.error]}
         return item
@@ -116,7 +124,7 @@ def _item(row: Result | Pick | Failure, others: Others) -> Item:
     if isinstance(row, Pick):
         notes.append("Only the answer was saved. Results in a .jsonl file hold the reasons too.")
         return item
-    if wrong and (mistaken := wrong_atoms(row)) is not None:
+    if wrong and (mistaken := known_mistakes(row)) is not None:
         notes.append(
             "Wrong evidence: the model is on the wrong side of an atom's label."
             if mistaken
@@ -150,14 +158,13 @@ def _logic(row: Result) -> Item:
             "options": options,
             "constraints": [tree(parse_formula(one), places, holds) for one in row.constraints],
         } | _changes(row, places)
-    except (RowError, KeyError):
+    except (RowError, KeyError, ValidationError):
         return {"notes": ["The saved formulas do not fit the saved atoms. Run solve again."]}
 
 
 def _changes(row: Result, places: Mapping[str, int]) -> Item:
     """For a wrong answer, the change that gives the right one, which points at the fault."""
-    before = {atom.text: atom.probability for atom in row.atoms}
     is_wrong = row.key is not None and row.key != row.valid
     found = smallest_change(row, row.key if is_wrong else None)
-    spelled = found and flip(letters(found.valid), before, found.probabilities, places)
+    spelled = found and flip(letters(found.valid), found.before, found.after, places)
     return {"fix" if is_wrong else "flip": spelled}
