@@ -1,12 +1,12 @@
 import json
 
 import pytest
-from neithernor.learning.labels import row_keys
 
 from neithernor import Reasoner
 from neithernor.errors import NeitherNorError
 from neithernor.judges.keywords import Keywords
 from neithernor.judges.pattern import Pattern
+from neithernor.review.labels import row_keys
 
 
 def find(keyword, text):
@@ -73,6 +73,24 @@ def test_keywords_are_found_through_markup_and_messages():
     texts += [[{"role": "user", "content": "Topic:\nCrohn's\tdisease"}], "<p title='x'>Gout</p>"]
     found = decisions(["Crohn's disease", "title"], [{"text": text} for text in texts])
     assert found == ["yes", "yes", "unsure", "yes", "no"]
+
+
+@pytest.mark.parametrize("atom", [{"keywords": ["heart failure"]}, {"regex": r"heart\sfailure"}])
+def test_a_match_crosses_a_line_break_but_not_two_columns(atom):
+    rows = [{"a": "On the heart", "b": "failure to enrol"}, {"a": "A", "b": "In heart\nfailure"}]
+    found = Reasoner().screen(rows, {"atoms": {"it": atom}, "rule": "it"}, text=["a", "b"])
+    assert [row["decision"] for row in found] == ["no", "yes"]
+
+
+@pytest.mark.parametrize(
+    ("atom", "quote"),
+    [({"regex": "ordered.*late"}, "ordered it. It came late"), ({"keywords": ["café"]}, "Café")],
+)
+def test_the_quote_is_the_matching_text(atom, quote):
+    rows = [{"text": "Hello there. We ordered it. It came late. Cafe\u0301 closed."}]
+    rule = {"atoms": {"it": atom}, "rule": "it"}
+    (row,) = Reasoner().screen(rows, rule, text="text", quotes=True)
+    assert row["quotes"] == f'it: "{quote}"'
 
 
 @pytest.mark.parametrize(

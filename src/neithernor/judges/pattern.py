@@ -7,6 +7,7 @@ from typing import Self
 import regex
 
 from neithernor.errors import RowError
+from neithernor.files.cells import tidy
 from neithernor.judges.base import Evidence, Findings
 from neithernor.judges.keywords import Keywords
 from neithernor.records.claim import Claim
@@ -28,14 +29,17 @@ class Pattern:
         return [self._search(claim) for claim in claims]
 
     def _search(self, claim: Claim) -> Evidence | RowError:
+        """Searches each column apart, so that no match runs from one into the next."""
+        texts = [tidy(column) for column in claim.columns if column] or [claim.passage]
         try:
-            found = self._find(claim.passage)
+            quotes = (self._find(text) for text in texts)
+            quote = next((quote for quote in quotes if quote is not None), None)
         except TimeoutError:
             return RowError(
                 f"the regular expression of {claim.atom!r} took over {SECONDS_A_TEXT:g} s on this "
                 "text. Simplify it: a repeat inside a repeat, as in (a+)+, is the usual cause"
             )
-        return Evidence(float(found is not None))
+        return Evidence(float(quote is not None), quote=quote)
 
     def _find(self, text: str) -> str | None:
         if self.keywords:
