@@ -2,6 +2,8 @@
 
 python benchmarks/general.py DATA --fit src/neithernor/calibration/profiles/general.json
 python benchmarks/general.py DATA
+
+With --forms, a fit renews only those calibrators of the file.
 """
 
 import argparse
@@ -21,16 +23,20 @@ import pandas as pd
 import yaml
 from sklearn.linear_model import LogisticRegression
 
-from neithernor import Reasoner, Result, build_questions, parse
+from neithernor import Profile, Reasoner, Result, build_questions, parse
 from neithernor.api.inputs import questions_in
-from neithernor.calibration.calibrators import Platt, logit
+from neithernor.calibration.calibrators import Gated, Platt, gate_features, logit
+from neithernor.calibration.regression import fit_weights
+from neithernor.calibration.targets import Outcome, OutcomeTarget
 from neithernor.questions.cases import case_of
+from neithernor.questions.changes import problem_of
 from neithernor.questions.settings import LogicSettings
-from neithernor.records.result import attempt
+from neithernor.records.result import MANY_FIT, NONE_FITS, attempt
 
 Row = dict[str, Any]
 Statuses = dict[str, dict[str, bool]]
 TRAIN_QUESTIONS = 300
+EXAM_TRAIN_QUESTIONS = 120
 FITTING_COMMENTS = 100
 FITTING_PASSAGES = 60
 EMOTIONS = yaml.safe_load((Path(__file__).parent / "emotions.yaml").read_text())
@@ -101,7 +107,31 @@ def text_calibrator(data: Path) -> Platt:
     return Platt(slope=fitted.coef_[0, 0], intercept=fitted.intercept_[0])
 
 
-def fit(data: Path, output: Path) -> None:
+def exam_calibrator(real: list[Row], easy: list[Row]) -> Gated:
+    """The gate learns to tell the two sets apart, and the guess then to give their answer keys."""
+    results = Reasoner(profile="none").solve(real + easy)
+    scores = [np.array([atom.score for atom in one.atoms]) for one in results]
+    signs = [
+        gate_features(own, [atom.text for atom in one.atoms])
+        for own, one in zip(scores, results, strict=True)
+    ]
+    gate = LogisticRegression().fit(signs, [False] * len(real) + [True] * len(easy))
+    knows = np.repeat(gate.predict_proba(signs)[:, 1], [len(own) for own in scores])
+    logits = logit(np.concatenate(scores))
+    places = np.split(np.arange(len(logits)), np.cumsum([len(own) for own in scores]))
+    keys = [
+        Outcome(problem_of(one.asked), one.key, own[None])
+        for one, own in zip(results, places[:-1], strict=True)
+    ]
+    features = np.column_stack([knows * logits, (1 - knows) * logits, 1 - knows])
+    # So narrow a prior holds the raw logit's weight at 1.
+    prior, spread = np.array([1.0, 0, 0]), np.array([1e-6, 5, 5])
+    _, slope, intercept = fit_weights(features, OutcomeTarget(keys), prior, spread)
+    (clarity, length), guess = gate.coef_[0], Platt(slope=slope, intercept=intercept)
+    return Gated(clarity=clarity, length=length, bias=gate.intercept_[0], guess=guess)
+
+
+def fit(data: Path, output: Path, only: list[str] | None) -> None:
     train = read(data / "logical-csqa" / "train.jsonl")
     chosen = [*dict.fromkeys(row["question"] for row in train)][:TRAIN_QUESTIONS]
     train = [row for row in train if row["question"] in chosen]
@@ -116,27 +146,36 @@ def fit(data: Path, output: Path) -> None:
     exams = read(data / "exams" / "mmlu-compound.jsonl")
     exams = by_form([row for row in exams if is_for_fitting(row["question"])])
     some = dict([*shown.items()][:60])
-    exam = [*exams["exam"], *recast(easy, "exam", 4), *recast(easy, "statement", 4)]
+    exam = exams["exam"] + exams["statements"]
+    exam += recast(easy, "exam", 4) + recast(easy, "statement", 4)
     sets = {
         "answer": (train, "centred"),
         "passage": (on_comments(data) + train[:: len(train) // 240], "centred"),
         "plain": (exams["plain"] + recast(some, "plain", 1) + recast(easy, "plain", 1), "centred"),
-        "exam": (exam, "hedged"),
+        "statements": (exam, "hedged"),
     }
-    fits = {form: Reasoner().fit(rows, calibrator=kind) for form, (rows, kind) in sets.items()}
-    forms = {form: one.calibrator for form, one in fits.items()} | {"text": text_calibrator(data)}
-    # A passage's subject shifts its scores far more than a question does, so every shift seen is
-    # taken as usual there.
-    results = Reasoner().solve(sets["passage"][0])
-    means = [logit(np.array([atom.score for atom in one.atoms])).mean() for one in results]
-    shifts = min(means), forms["passage"].shifts[1], max(means)
-    forms["passage"] = forms["passage"].model_copy(update={"shifts": shifts})
-    fitted_on = (
-        "Logical-CommonsenseQA (Junias and Pacheco), MMLU (Hendrycks et al.), "
-        "GoEmotions (Demszky et al.) and model-labelled everyday questions"
-    )
-    general = {"fitted_on": fitted_on, "calibrator": None, "forms": forms, "seen": ()}
-    fits["answer"].model_copy(update=general).save(output)
+    more = dict([*shown.items()][:EXAM_TRAIN_QUESTIONS])
+    known = recast(easy, "exam", 24) + recast(more, "exam", 1)
+
+    def calibrator(form: str) -> Any:
+        if form == "text":
+            return text_calibrator(data)
+        if form == "exam":
+            return exam_calibrator(exams["exam"], known)
+        rows, kind = sets[form]
+        fitted = Reasoner().fit(rows, calibrator=kind).calibrator
+        if form != "passage":
+            return fitted
+        # A passage's subject shifts its scores far more than a question does, so every shift seen
+        # is taken as usual there.
+        results = Reasoner().solve(rows)
+        means = [logit(np.array([atom.score for atom in one.atoms])).mean() for one in results]
+        return fitted.model_copy(update={"shifts": (min(means), fitted.shifts[1], max(means))})
+
+    profile = Profile.load(output)
+    forms = profile.forms | {form: calibrator(form) for form in only or [*sets, "exam", "text"]}
+    setup = Reasoner().fit(train[:8]).setup
+    profile.model_copy(update={"forms": forms, "setup": setup}).save(output)
 
 
 def show(name: str, rows: Any, *compare: str, atoms: Path | None = None) -> None:
@@ -145,7 +184,7 @@ def show(name: str, rows: Any, *compare: str, atoms: Path | None = None) -> None
     print(
         f"{name}, {evaluation.methods[0].overall.items} items: mean confidence "
         f"{fmean(one.confidence for one in results):.2f}, "
-        f"{fmean(bool(one.misfit) for one in results):.1%} with a note on their support"
+        f"{fmean(bool(one.misfit) for one in results):.1%} with a note that none or several fit"
     )
     for method in evaluation.methods:
         accuracy, f1 = method.overall.accuracy, method.overall.macro_f1
@@ -164,10 +203,30 @@ def show(name: str, rows: Any, *compare: str, atoms: Path | None = None) -> None
         )
 
 
+def show_unanswerable(name: str, file: Path) -> None:
+    """How often the note is raised where it should be: with the valid option left out, and with the
+    valid option of the same question's next item put in."""
+    by_question = defaultdict(list)
+    for row in read(file):
+        key = row["label"]
+        wrong = row["choices"][:key] + row["choices"][key + 1 :]
+        by_question[row["question"]].append((row["choices"][key], wrong))
+    none_fits, two_fit = [], []
+    for question, items in by_question.items():
+        for (right, wrong), (other, _) in zip(items, items[1:] + items[:1], strict=True):
+            none_fits.append({"question": question, "choices": wrong})
+            two_fit.append({"question": question, "choices": [right, other, *wrong[:2]]})
+    for kind, note, asked in (("no", NONE_FITS, none_fits), ("two", MANY_FIT, two_fit)):
+        results = [one for one in Reasoner().solve(asked) if isinstance(one, Result)]
+        share = fmean((one.misfit or "").startswith(note) for one in results)
+        print(f"{name} with {kind} valid options, {len(results)} items: {share:.1%} get that note")
+
+
 def report(data: Path, parts: list[str]) -> None:
     csqa, everyday, probe = data / "logical-csqa", data / "everyday", "profile=commonsense"
     if "everyday" in parts:
         show("everyday", everyday / "questions.jsonl", probe, atoms=everyday / "atoms.csv")
+        show_unanswerable("everyday", everyday / "questions.jsonl")
         easy = statuses(everyday / "atoms.csv")
         easy = {question: atoms for question, atoms in easy.items() if not is_for_fitting(question)}
         for form in ("plain", "exam", "statement"):
@@ -177,16 +236,21 @@ def report(data: Path, parts: list[str]) -> None:
         show("exams", [row for row in exams if not is_for_fitting(row["question"])], "direct")
     for name in sorted({"dev-600", "dev"}.intersection(parts)):
         show(name, csqa / f"{name}.jsonl", probe, atoms=csqa / "atoms.csv")
+        show_unanswerable(name, csqa / f"{name}.jsonl")
 
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("data", type=Path)
-    parser.add_argument("--fit", type=Path, help="where to write the profile")
+    parser.add_argument("--fit", type=Path, help="the profile to renew")
+    parser.add_argument("--forms", nargs="+")
     parser.add_argument("--only", nargs="+", default=["everyday", "exams", "dev"])
     given = parser.parse_args()
     warnings.simplefilter("ignore", UserWarning)
-    fit(given.data, given.fit) if given.fit else report(given.data, given.only)
+    if given.fit:
+        fit(given.data, given.fit, given.forms)
+    else:
+        report(given.data, given.only)
 
 
 if __name__ == "__main__":

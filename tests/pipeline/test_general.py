@@ -27,7 +27,7 @@ def test_it_was_fitted_with_todays_default_model_and_prompts():
     assert (setup.model, setup.wording) == (DEFAULT_MODEL, default_templates(chats=False))
 
 
-@pytest.mark.parametrize("form", ["answer", "passage", "plain", "exam", "text"])
+@pytest.mark.parametrize("form", ["answer", "passage", "plain", "exam", "statements", "text"])
 @pytest.mark.parametrize("others", [[], [0.0], [-1.0, 1.0, -3.0, 0.5]])
 def test_a_higher_score_never_gives_a_lower_probability(form, others):
     calibrate = general_profile().forms[form]
@@ -41,6 +41,34 @@ def test_a_usual_shift_is_taken_off_and_an_extreme_one_is_not():
     spread = np.array([-1, -0.5, 0, 0.5, 1])
     assert centred(sigmoid(spread - 1.5)) == pytest.approx(sigmoid(spread))
     assert centred(sigmoid(spread - 5)) == pytest.approx(sigmoid(spread - 3))
+
+
+@pytest.mark.parametrize("atom", ["owls", "the rate at which money changes hands in a year"])
+def test_an_exam_atom_rises_with_its_score_whatever_its_length(atom):
+    calibrate = general_profile().forms["exam"]
+    for others in ([], [0.0, 0.0], [-3.0, 2.0]):
+        scores = (sigmoid(np.array([own, *others])) for own in np.linspace(-8, 8, 65))
+        found = [calibrate(one, atoms=[atom] * len(one))[0] for one in scores]
+        assert found == sorted(found)
+
+
+def test_in_exam_form_clear_scores_on_short_answers_are_trusted_and_mild_ones_are_not():
+    calibrate = general_profile().forms["exam"]
+    clear, mild = sigmoid(np.array([2.0, -3.0, -2.5])), sigmoid(np.array([-0.6, -0.3, -1.2]))
+    assert calibrate(clear, atoms=["owls", "cows", "pigs"]) == pytest.approx(clear, abs=0.02)
+    assert calibrate(mild, atoms=["a fall in the real rate of interest"] * 3).min() > 0.6
+
+
+@on_the_default_model
+def test_the_default_answers_easy_questions_in_exam_form():
+    closing = ["All of the above", "None of the above"]
+    asked = {
+        ("hammers", "bricks", "shoes"): 4,
+        ("apples", "bricks", "shoes"): 0,
+        ("apples", "pears", "plums"): 3,
+    }
+    for answers, right in asked.items():
+        assert Reasoner().ask("Which of these are fruits?", [*answers, *closing]).choice == right
 
 
 def test_another_model_is_left_as_it_is():

@@ -308,6 +308,32 @@ def test_a_suggestion_gives_the_right_answer_under_a_profile_of_supplied_scores(
     assert [result.valid for result in again] == [result.key for result in again]
 
 
+@pytest.mark.parametrize("calibrator", ["platt", "isotonic", "relative", "centred", "hedged"])
+def test_a_suggestion_gives_the_right_answer_under_a_judges_profile(tmp_path, calibrator):
+    train, asked = invented.questions(30, noise=2), invented.questions(12, seed=1, noise=3)
+    scores = {atom: score for row in train + asked for atom, score in row.pop("scores").items()}
+    judged = []
+
+    def judge(claims):
+        judged.extend(claims)
+        return [scores[claim.atom] for claim in claims]
+
+    profile = Reasoner(judge=judge).fit(train, calibrator=calibrator)
+    reasoner = Reasoner(judge=judge, profile=profile)
+    found = list(suggestions(tmp_path, reasoner, asked))
+    assert len(found) > 10
+    for one, typed in found:
+        (before,) = reasoner.solve([one])
+        judged.clear()
+        (after,) = reasoner.solve([one | {"scores": typed}])
+        assert after.valid == after.key
+        for old, new in zip(before.atoms, after.atoms, strict=True):
+            assert new.probability == typed.get(new.text, old.probability)
+            assert new.score == typed.get(new.text, old.score)
+        if calibrator == "platt":
+            assert typed.keys().isdisjoint(claim.atom for claim in judged)
+
+
 @pytest.mark.parametrize("inference", ["ilp", "marginal"])
 def test_a_suggestion_starts_with_an_atom_that_is_known_to_be_wrong(tmp_path, inference):
     reasoner, asked = Reasoner(inference=inference), invented.questions(30, noise=3)

@@ -61,6 +61,13 @@ def hedged_features(scores: Floats) -> Floats:
     return np.column_stack([logits, clear, np.minimum(logits - logits.max() + _MILD_LEAD, 0)])
 
 
+def gate_features(scores: Floats, atoms: Sequence[str]) -> tuple[float, float]:
+    """How clear an item's scores are, and how long its atoms are: the root mean square of the
+    logits, and the logarithm of the mean number of words."""
+    words = np.mean([max(1, len(atom.split())) for atom in atoms or [""]])
+    return float(np.sqrt(np.mean(logit(scores) ** 2))), float(np.log(words))
+
+
 class Platt(Stored):
     kind: Literal["platt"] = "platt"
     slope: float
@@ -130,6 +137,23 @@ class Hedged(Stored):
         return sigmoid(hedged_features(scores) @ weights + self.intercept)
 
 
+class Gated(Stored):
+    """A mixture of two logits: the raw one where the judge knows the subject, and a nearly flat
+    one where it guesses. Clear scores and short atoms are the signs that it knows."""
+
+    kind: Literal["gated"] = "gated"
+    clarity: float
+    length: float
+    bias: float
+    """With the two weights above, a logistic regression for the chance that the judge knows."""
+    guess: Platt
+
+    def __call__(self, scores: Floats, _hidden: States = (), atoms: Sequence[str] = ()) -> Floats:
+        clarity, length = gate_features(scores, atoms)
+        knows = sigmoid(np.array(self.clarity * clarity + self.length * length + self.bias))
+        return sigmoid(knows * logit(scores) + (1 - knows) * logit(self.guess(scores)))
+
+
 class Familiarity(Stored):
     """Where the hidden states lay that a probe was fitted on."""
 
@@ -190,5 +214,5 @@ class Weighting(Stored):
 
 
 Calibrator = Annotated[
-    Platt | Isotonic | Relative | Centred | Hedged | Probe, Field(discriminator="kind")
+    Platt | Isotonic | Relative | Centred | Hedged | Gated | Probe, Field(discriminator="kind")
 ]

@@ -8,6 +8,8 @@ import numpy as np
 
 from neithernor.calibration.calibrators import (
     Calibrator,
+    Gated,
+    Isotonic,
     Platt,
     Probe,
     States,
@@ -39,6 +41,9 @@ class Calibration:
     def apply(self, verdict: Verdict[Case]) -> None:
         case, raw = verdict.case, verdict.scores
         own = np.array([self._owns(verdict, atom) for atom in case.atoms])
+        if case.is_partly_supplied:
+            supplied = (case.claims[atom].supplied for atom in case.atoms)
+            raw = np.array([r if s is None else s for r, s in zip(raw, supplied, strict=True)])
         verdict.probabilities = raw
         if not own.any():
             return
@@ -51,8 +56,20 @@ class Calibration:
             )
         else:
             calibrator = self._for_question(verdict, case.atoms[int(own.argmax())])
-            calibrated = calibrator(scores, states_of(verdict)) if calibrator else scores
+            if isinstance(calibrator, Gated):
+                calibrated = calibrator(scores, atoms=list(case.wordings.values()))
+            else:
+                calibrated = calibrator(scores, states_of(verdict)) if calibrator else scores
         verdict.probabilities = np.where(own, calibrated, raw)
+
+    def needs_every_score(self, case: Case) -> bool:
+        """Whether the judge must also score a question's supplied atoms. Most calibrators set a
+        score against the others of its item, and a supplied one must not move those."""
+        if self._for_supplied or not case.is_partly_supplied:
+            return False
+        fitted = self._profile and self._profile.calibrator
+        calibrator = fitted or self._general(case.form, case.atoms[0])
+        return calibrator is not None and not isinstance(calibrator, Platt | Isotonic)
 
     def _owns(self, verdict: Verdict[Case], atom: str) -> bool:
         if atom not in verdict.evidence or atom not in verdict.case.wordings:

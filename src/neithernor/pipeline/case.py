@@ -2,6 +2,7 @@
 
 from collections.abc import Hashable, Mapping, Sequence
 from dataclasses import dataclass, field
+from functools import cached_property
 from typing import Generic, Literal, TypeVar
 
 import numpy as np
@@ -35,6 +36,11 @@ class Case:
     """Equal for cases that are not independent. None for one that stands alone."""
     picked: bool = False
     """It was not drawn at random, so no guarantee is tested on it."""
+
+    @cached_property
+    def is_partly_supplied(self) -> bool:
+        """Whether some of its claims came with a score, and some did not."""
+        return len({claim.supplied is None for claim in self.claims.values()}) > 1
 
     @property
     def is_labelled(self) -> bool:

@@ -1,17 +1,19 @@
 """Answering questions."""
 
 from collections.abc import Iterable, Iterator
+from dataclasses import dataclass, replace
 from functools import partial
 
 from neithernor.errors import RowError, RunError
-from neithernor.pipeline.calibrating import needs_states
-from neithernor.pipeline.case import Verdict
+from neithernor.pipeline.calibrating import Calibration, needs_states
+from neithernor.pipeline.case import Case, Verdict
 from neithernor.pipeline.panel import Panel
 from neithernor.pipeline.policies import Policy
 from neithernor.pipeline.steps import Pipeline, chunks, solve_each
 from neithernor.questions.cases import QuestionCase, case_of, group_name, prompt_size
 from neithernor.questions.misfit import misfit_notes
 from neithernor.questions.settings import DEFAULT_INFERENCE, LogicSettings
+from neithernor.records.claim import Claim
 from neithernor.records.question import Question
 from neithernor.records.result import (
     AtomResult,
@@ -21,6 +23,19 @@ from neithernor.records.result import (
     Result,
     attempt,
 )
+
+
+@dataclass(frozen=True, kw_only=True)
+class _QuestionPolicy(Policy):
+    """Asks about every atom that has no supplied score, and the rest if calibration needs it."""
+
+    calibration: Calibration
+
+    def claim(self, verdict: Verdict[Case], atom: str) -> Claim:
+        claim = verdict.case.claims[atom]
+        if claim.supplied is not None and self.calibration.needs_every_score(verdict.case):
+            return replace(claim, supplied=None)
+        return claim
 
 
 class Answerer:
@@ -42,9 +57,10 @@ class Answerer:
         self._calibrator = for_supplied.model_dump(mode="json") if for_supplied else None
         self._parse = partial(case_of, settings=logic, blind=blind)
         judge = partial(panel.judge, hidden=needs_states(profile))
+        calibration = panel.calibration(panel.judge.setup_for)
         self._pipeline = Pipeline(
-            [Policy(lambda atom: judge)],
-            panel.calibration(panel.judge.setup_for),
+            [_QuestionPolicy(lambda atom: judge, calibration=calibration)],
+            calibration,
             partial(solve_each, self._inference),
         )
 
@@ -70,6 +86,7 @@ class Answerer:
         case, probabilities, solution = verdict.case, verdict.by_atom, verdict.solution
         assert solution
         question, (problem,) = case.question, case.problems
+        supplied = {a: c.supplied for a, c in case.claims.items() if c.supplied is not None}
         why = problem.explain(probabilities, solution, self._inference)
         support = problem.support(probabilities)
         misfit = misfit_notes(problem, probabilities, support)
@@ -89,7 +106,7 @@ class Answerer:
             atoms=tuple(
                 AtomResult(
                     text=atom,
-                    score=verdict.evidence[atom].score,
+                    score=supplied.get(atom, verdict.evidence[atom].score),
                     probability=probability,
                     posterior=solution.posteriors[atom],
                     holds=solution.holds[atom],

@@ -113,7 +113,7 @@ def _with_first_right_copy(question: Question) -> Question:
 def _form(reading: Reading, expect: Expect, passage: str) -> str:
     """Forms differ in how many of their atoms hold, and in how the default model scores them."""
     if reading.form not in ("operators", "formulas", "compound", "plain"):
-        return "exam"
+        return "statements" if reading.atoms_are == "statement" else "exam"
     if reading.form == "plain" and expect == "one":
         return "plain"
     return "passage" if passage else "answer"

@@ -75,14 +75,14 @@ def _chart(draw: Callable[Concatenate[Figure, P], None]) -> Callable[Concatenate
 @_chart
 def methods(figure: Figure, estimates: Sequence[tuple[str, Estimate]], alone: bool) -> None:
     width = _CARD[0] if alone else 180
-    axes, heights = _rows(figure, width, [name for name, _ in estimates], below=26, right=38)
+    axes, heights = _rows(figure, width, [name for name, _ in estimates], below=26, right=44)
     axes.set_xticks([0, 0.5, 1], ["0", "50", "100%"])
     axes.get_xticklabels()[0].set_horizontalalignment("left")
     for row, (y, (_, one)) in enumerate(zip(heights, estimates, strict=True)):
         axes.barh(y, 1, 12, color=LINE, alpha=0.5)
         axes.barh(y, one.value, 12, color=NEUTRAL if row else ACCENT)
         axes.plot([one.low, one.high], [y, y], "|-", color=INK, lw=1.2, ms=6, clip_on=False)
-        axes.text(1 + 38 / (width - 39), y + 4, f"{100 * one.value:.1f}", ha="right", weight="bold")
+        axes.text(1 + 44 / (width - 45), y + 4, f"{100 * one.value:.1f}", ha="right", weight="bold")
 
 
 @_chart
