@@ -16,7 +16,8 @@ import numpy as np
 from sklearn.metrics import roc_auc_score
 
 from neithernor.backends.base import Prompt
-from neithernor.backends.classifier import Classifier
+from neithernor.backends.spec import SavedSpec
+from neithernor.backends.table import open_backend
 
 ENTAILMENT = "MoritzLaurer/deberta-v3-base-zeroshot-v2.0"
 # The model makes nothing of the columns' own names, and an AUC at chance would show no loss.
@@ -58,7 +59,7 @@ def main() -> None:
     print(f"{len(prompts)} atoms on {given.abstracts} abstracts, {given.model}")
     runs = []
     for precision in ("float32", "bfloat16", "int8"):
-        model = Classifier(given.model, device="cpu", precision=precision)
+        model = open_backend(SavedSpec(given.model, device="cpu", precision=precision))
         list(model.score(prompts[:2]))
         start = time.perf_counter()
         found = dict(model.score(prompts))

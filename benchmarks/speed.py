@@ -26,7 +26,7 @@ from typing import Any, NamedTuple
 from process import cost_of
 
 from neithernor.backends.base import Prompt
-from neithernor.backends.local import Precision
+from neithernor.backends.spec import Precision
 from neithernor.backends.store import default_folder
 from neithernor.evaluation.baselines import Direct
 from neithernor.evaluation.building import SourceRow, compound_questions

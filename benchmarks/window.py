@@ -13,7 +13,7 @@ from pathlib import Path
 from statistics import fmean
 
 from neithernor import Claim
-from neithernor.backends import tokens
+from neithernor.backends.local import tokens
 from neithernor.judges.opening import Opener
 from neithernor.judges.resources import Resources
 from neithernor.judges.settings import JudgeSettings

@@ -4,13 +4,13 @@ import json
 
 import pytest
 import torch
+from models import local_model
 from safetensors.torch import load_file, save_file
 from tiny_models import SIZES, USUAL, causal, in_order, saved, tiny, tokenizer
 from transformers import AutoModelForImageTextToText, AutoModelForSeq2SeqLM
 
 from neithernor.backends.base import Prompt, Request
-from neithernor.backends.in_memory import in_memory
-from neithernor.backends.local import LocalModel
+from neithernor.backends.torch.in_memory import in_memory
 from neithernor.errors import RowError, RunError
 
 pytestmark = pytest.mark.usefixtures("any_label_mass")
@@ -46,7 +46,7 @@ def scores(backend, texts=TEXTS):
 @pytest.mark.parametrize("make", [t5gemma, mistral3, gpt_oss])
 def test_it_scores_and_replies_as_transformers_does(tmp_path, make):
     model, words = make(), tokenizer()
-    backend = LocalModel(saved(tmp_path, model), device="cpu")
+    backend = local_model(saved(tmp_path, model), device="cpu")
     replies = in_order(backend.generate([Request(text, 1) for text in TEXTS]))
     for text, score, reply in zip(TEXTS, scores(backend), replies, strict=True):
         made = model.generate(
@@ -63,7 +63,7 @@ def test_it_scores_and_replies_as_transformers_does(tmp_path, make):
 def test_a_template_kept_with_the_processor_is_used(tmp_path):
     folder = saved(tmp_path, mistral3())
     (tmp_path / "chat_template.json").write_text(json.dumps({"chat_template": TEMPLATE}))
-    tokens = LocalModel(folder, device="cpu")._tokens
+    tokens = local_model(folder, device="cpu")._tokens
     assert tokens.tokenizer.decode(tokens.encode("a b")) == "<s> a b :"
 
 
@@ -94,14 +94,15 @@ def test_weights_stored_in_four_bits_are_unpacked(tmp_path):
     config = model.config.to_dict() | {"quantization_config": {"quant_method": "mxfp4"}}
     (tmp_path / "config.json").write_text(json.dumps(config))
     expected = scores(in_memory(model, tokenizer()))
-    assert scores(LocalModel(folder, device="cpu")) == pytest.approx(expected, abs=1e-4)
+    assert scores(local_model(folder, device="cpu")) == pytest.approx(expected, abs=1e-4)
 
 
 @pytest.mark.parametrize("family", ["bert", "vit", "whisper", "not-yet-invented"])
 def test_an_architecture_that_cannot_reply_is_refused_by_name(tmp_path, family):
     (tmp_path / "config.json").write_text(json.dumps({"model_type": family}))
+    (tmp_path / "tokenizer_config.json").write_text("{}")
     with pytest.raises(RunError, match=f"(?s)cannot load.*{family}.*--model takes"):
-        scores(LocalModel(str(tmp_path), device="cpu"))
+        scores(local_model(str(tmp_path), device="cpu"))
 
 
 @pytest.mark.parametrize(

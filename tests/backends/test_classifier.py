@@ -3,11 +3,11 @@ import sys
 
 import pytest
 import torch
-from models import ENTAILMENT
+from models import ENTAILMENT, local_model
 from tiny_models import NLI, classifier, in_order, saved, tokenizer
 
 from neithernor.backends.base import Prompt, Request
-from neithernor.backends.classifier import Classifier, is_classifier
+from neithernor.backends.torch.classifier import is_classifier
 from neithernor.errors import RowError, RunError, TooLongError
 
 PAIRS = [("a b c", "d"), ("e f " * 9, "a b"), ("", "c")]
@@ -23,7 +23,7 @@ def chances(model, *pairs):
 
 @pytest.fixture(scope="module")
 def real():
-    return Classifier(ENTAILMENT, device="cpu")
+    return local_model(ENTAILMENT, device="cpu")
 
 
 def test_a_real_model_tells_what_follows(real):
@@ -42,7 +42,7 @@ def test_quoted_control_tokens_stay_text(real):
 @pytest.mark.parametrize("family", ["bert", "roberta", "deberta-v2", "bart", "llama"])
 def test_a_pair_scores_as_it_does_alone_in_transformers(tmp_path, family):
     model, words = classifier(family), tokenizer(types=family == "bert")
-    found = judged(Classifier(saved(tmp_path, model, words), device="cpu"), *PAIRS, hidden=True)
+    found = judged(local_model(saved(tmp_path, model, words), device="cpu"), *PAIRS, hidden=True)
     head = [layer for layer in model.modules() if isinstance(layer, torch.nn.Linear)][-1]
     for pair, one in zip(PAIRS, found, strict=True):
         logits = model(**words(*pair, return_tensors="pt")).logits[0]
@@ -51,8 +51,8 @@ def test_a_pair_scores_as_it_does_alone_in_transformers(tmp_path, family):
         assert head(torch.tensor(one.hidden)) == pytest.approx(logits, abs=1e-4)
 
 
-def test_pairs_in_lanes_score_as_they_do_alone(tmp_path):
-    model = Classifier(saved(tmp_path, classifier("bert")), device="cpu")
+def test_pairs_in_parallel_score_as_they_do_alone(tmp_path):
+    model = local_model(saved(tmp_path, classifier("bert")), device="cpu")
     pairs = [(f"{letter} " * 30, "a") for letter in "bcdefghi"]
     model._pass._token_budget = 40
     assert chances(model, *pairs) == pytest.approx([chances(model, p)[0] for p in pairs], abs=1e-5)
@@ -69,7 +69,7 @@ def test_pairs_in_lanes_score_as_they_do_alone(tmp_path):
 def test_labels_are_told_by_name(tmp_path, labels, entailed):
     model = classifier("bert", labels)
     expected = model(**tokenizer()("a", "b", return_tensors="pt")).logits[0].softmax(-1)[entailed]
-    found = chances(Classifier(saved(tmp_path, model), device="cpu"), ("a", "b"))
+    found = chances(local_model(saved(tmp_path, model), device="cpu"), ("a", "b"))
     assert found == pytest.approx([float(expected)], abs=1e-5)
 
 
@@ -78,14 +78,14 @@ def test_labels_are_told_by_name(tmp_path, labels, entailed):
 )
 def test_another_kind_of_classifier_is_refused(tmp_path, labels):
     with pytest.raises(RunError, match=f"{labels[0]}.*not those of an entailment model"):
-        chances(Classifier(saved(tmp_path, classifier("bert", labels))), ("a", "b"))
+        chances(local_model(saved(tmp_path, classifier("bert", labels))), ("a", "b"))
 
 
 @pytest.mark.parametrize(
     ("family", "stated", "window"), [("bert", None, 40), ("roberta", None, 39), ("bert", 30, 30)]
 )
 def test_text_past_the_window_fails_alone(tmp_path, family, stated, window):
-    model = Classifier(saved(tmp_path, classifier(family), tokenizer(model_max_length=stated)))
+    model = local_model(saved(tmp_path, classifier(family), tokenizer(model_max_length=stated)))
     fits, over, huge = judged(model, *[("a " * n, "b") for n in (window - 4, window - 3, 10**5)])
     assert 0 < fits.probabilities[0] < 1
     assert isinstance(over, TooLongError)
@@ -94,7 +94,7 @@ def test_text_past_the_window_fails_alone(tmp_path, family, stated, window):
 
 
 def test_a_script_that_the_model_cannot_read_fails_its_row(tmp_path):
-    (outcome,) = judged(Classifier(saved(tmp_path, classifier("bert"))), ("北京在哪里", "a"))
+    (outcome,) = judged(local_model(saved(tmp_path, classifier("bert"))), ("北京在哪里", "a"))
     assert isinstance(outcome, RowError)
     assert "no tokens for much" in str(outcome)
 
@@ -105,17 +105,18 @@ def test_it_cannot_write(real):
 
 
 def test_its_identity_needs_no_torch(tmp_path):
-    (tmp_path / "config.json").write_text("{}")
+    saved(tmp_path, classifier("bert"))
     script = (
-        "import sys; from neithernor.backends.classifier import Classifier;"
-        "Classifier(sys.argv[1]).identity; sys.exit('torch' in sys.modules)"
+        "import sys; from neithernor.backends.table import SavedSpec, open_backend;"
+        "open_backend(SavedSpec(sys.argv[1], device='cpu')).identity;"
+        "sys.exit('torch' in sys.modules)"
     )
     subprocess.run([sys.executable, "-c", script, tmp_path], check=True)
 
 
 def test_three_labels_give_entailment_neutral_and_contradiction(tmp_path):
     model = classifier("bert")
-    three_way = Classifier(saved(tmp_path / "three", model))
+    three_way = local_model(saved(tmp_path / "three", model))
     prompts = [Prompt("a b", "c", labels) for labels in [("yes", "unknown", "no"), ("yes", "no")]]
     assert three_way.has_neutral and "_pass" not in vars(three_way)
     three, two = in_order(three_way.score(prompts))
@@ -124,4 +125,4 @@ def test_three_labels_give_entailment_neutral_and_contradiction(tmp_path):
     assert three.probabilities == pytest.approx((entailment, neutral, contradiction), abs=1e-5)
     assert two.probabilities == pytest.approx((entailment, 1 - entailment), abs=1e-5)
     two_way = classifier("bert", ("entailment", "not_entailment"))
-    assert not Classifier(saved(tmp_path / "two", two_way)).has_neutral
+    assert not local_model(saved(tmp_path / "two", two_way)).has_neutral

@@ -4,13 +4,11 @@ import random
 
 import pytest
 import torch
-from models import CHAT, ENTAILMENT
+from models import CHAT, ENTAILMENT, local_model
 from tiny_models import causal, classifier, in_order, saved
 
-from neithernor.backends import cpu_precision, trie_pass
 from neithernor.backends.base import Prompt, Request
-from neithernor.backends.classifier import Classifier
-from neithernor.backends.local import LocalModel
+from neithernor.backends.torch import cpu_precision, trie_pass
 
 pytestmark = pytest.mark.filterwarnings("ignore:this processor has no bfloat16")
 
@@ -41,7 +39,7 @@ def test_mixed_bfloat16_is_closer_to_float32_than_plain_bfloat16(family):
 def test_a_real_chat_model_scores_and_replies_in_bfloat16():
     texts = ["Good.", "Awful, I hated it.", "It went on and on, and nothing happened at all. " * 4]
     pairs = [(text, "\nIs this review positive? Answer yes or no.") for text in texts]
-    exact, half = (LocalModel(CHAT, device="cpu", precision=p) for p in ("auto", "bfloat16"))
+    exact, half = (local_model(CHAT, device="cpu", precision=p) for p in ("auto", "bfloat16"))
     assert exact.precision == "float32"
     assert scores(half, *pairs) == pytest.approx(scores(exact, *pairs), abs=0.015)
     asked = [Request("What is the capital of France?", 3), Request("Hi", 1)]
@@ -52,7 +50,7 @@ def test_a_real_chat_model_scores_and_replies_in_bfloat16():
 @pytest.mark.parametrize("precision", ["int8", "bfloat16"])
 def test_a_classifier_stays_close_to_float32(tmp_path, family, precision):
     folder, pairs = saved(tmp_path, classifier(family)), [("a b c", "d"), ("e f " * 9, "a b")]
-    exact, coarse = (Classifier(folder, device="cpu", precision=p) for p in ("auto", precision))
+    exact, coarse = (local_model(folder, device="cpu", precision=p) for p in ("auto", precision))
     assert coarse.identity != exact.identity
     assert scores(coarse, *pairs) != scores(exact, *pairs)
     assert scores(coarse, *pairs) == pytest.approx(scores(exact, *pairs), abs=0.03)
@@ -60,7 +58,7 @@ def test_a_classifier_stays_close_to_float32(tmp_path, family, precision):
 
 @pytest.mark.parametrize("precision", ["int8", "bfloat16"])
 def test_a_real_classifier_still_tells_what_follows(precision):
-    model = Classifier(ENTAILMENT, device="cpu", precision=precision)
+    model = local_model(ENTAILMENT, device="cpu", precision=precision)
     text = "I loved every minute of this film."
     follows, contrary = scores(model, (text, "The review is positive."), (text, "It is about tax."))
     assert follows > 0.9 > 0.1 > contrary

@@ -2,8 +2,8 @@ import numpy as np
 import pytest
 from transformers import AutoModel, AutoTokenizer
 
-from neithernor.backends import embedder
-from neithernor.backends.embedder import Embedder
+from neithernor.backends.onnx import embedder
+from neithernor.backends.onnx.embedder import Embedder
 from neithernor.errors import RunError
 
 TEXTS = [

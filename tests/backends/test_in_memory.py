@@ -2,15 +2,13 @@ import copy
 
 import pytest
 import torch
-from models import CHAT, T5
+from models import CHAT, T5, local_model
 from tiny_models import causal, classifier, in_order, saved, tokenizer
 from transformers import AutoModelForCausalLM, AutoModelForSeq2SeqLM, AutoTokenizer
 
 from neithernor import Reasoner
 from neithernor.backends.base import Prompt, Request
-from neithernor.backends.classifier import Classifier
-from neithernor.backends.in_memory import in_memory
-from neithernor.backends.local import LocalModel
+from neithernor.backends.torch.in_memory import in_memory
 from neithernor.errors import RunError
 
 pytestmark = pytest.mark.usefixtures("any_label_mass")
@@ -27,7 +25,7 @@ def scores(backend, texts=("a b c ", "d e "), query="f"):
 def test_a_real_model_scores_as_it_does_by_name(name, loader):
     model = loader.from_pretrained(name, dtype="float32").train()
     held = in_memory(model, AutoTokenizer.from_pretrained(name))
-    named = LocalModel(name, device="cpu", precision="float32")
+    named = local_model(name, device="cpu", precision="float32")
     asked = ["Good.\n", "Awful, I hated it.\n"], "Is this review positive? Answer yes or no."
     assert (held.name, held.chats) == (name, named.chats)
     assert scores(held, *asked) == pytest.approx(scores(named, *asked), abs=1e-4)
@@ -35,7 +33,7 @@ def test_a_real_model_scores_as_it_does_by_name(name, loader):
 
 def test_a_classifier_scores_as_it_does_by_name(tmp_path):
     model = classifier("bert")
-    named = Classifier(saved(tmp_path, model), device="cpu")
+    named = local_model(saved(tmp_path, model), device="cpu")
     assert scores(in_memory(model.train(), tokenizer())) == pytest.approx(scores(named), abs=1e-6)
 
 

@@ -3,13 +3,12 @@ import shutil
 import onnxruntime
 import pytest
 import torch
-from models import CHAT, T5
+from models import CHAT, T5, local_model
 
 from neithernor.backends.base import Prompt, Request
 from neithernor.backends.checkpoint import Checkpoint
 from neithernor.backends.labels import normalise
-from neithernor.backends.loaded import load_tokens
-from neithernor.backends.local import LocalModel
+from neithernor.backends.torch.loaded import load_tokens
 from neithernor.errors import RowError, RunError, TooLongError
 
 YES_NO = ("yes", "no")
@@ -17,12 +16,12 @@ YES_NO = ("yes", "no")
 
 @pytest.fixture(scope="module")
 def t5():
-    return LocalModel(T5, device="cpu", precision="float32")
+    return local_model(T5, device="cpu", precision="float32")
 
 
 @pytest.fixture(scope="module")
 def chat():
-    return LocalModel(CHAT, device="cpu")
+    return local_model(CHAT, device="cpu")
 
 
 @pytest.fixture(params=["t5", "chat"])
@@ -91,7 +90,7 @@ def test_tags_that_are_not_marked_special_stay_text_and_miss_older_entries(tmp_p
     tokenizer.chat_template = tokenizer.chat_template if chats else None
     tokenizer.save_pretrained(tmp_path)
     shutil.copy(source.folder / "config.json", tmp_path)
-    model = LocalModel(str(tmp_path))
+    model = local_model(str(tmp_path))
     assert model.as_read("a <think> b") != "a <think> b"
     assert model.as_read("<i>aspirin</i> [1] ≤ 😂") == "<i>aspirin</i> [1] ≤ 😂"
     assert "_tokens" not in vars(model)
@@ -143,7 +142,7 @@ def test_nan_is_an_error():
 
 
 def test_int8_is_the_default_on_a_cpu_and_stays_close_to_float(t5):
-    int8 = LocalModel(T5, device="cpu")
+    int8 = local_model(T5, device="cpu")
     texts = ["Good.", "Fine.", "Dull.", "Awful, I hated it.", "It went on and on. " * 20]
     assert int8.identity != t5.identity
     assert int8.former_identities == (("local", t5.checkpoint.revision, "int8"),)
@@ -154,7 +153,7 @@ def test_int8_is_the_default_on_a_cpu_and_stays_close_to_float(t5):
 
 
 def test_bfloat16_gives_about_the_same_scores(t5):
-    half = LocalModel(T5, device="cpu", precision="bfloat16")
+    half = local_model(T5, device="cpu", precision="bfloat16")
     assert scores(half, "Good.", "Dull.") == pytest.approx(scores(t5, "Good.", "Dull."), abs=0.05)
 
 
@@ -170,14 +169,14 @@ def test_a_reply_depends_on_its_seed_and_not_on_its_batch(model):
 
 def test_a_folder_whose_weights_change_is_another_model(tmp_path, t5):
     folder = shutil.copytree(t5.checkpoint.fetch(weights=True), tmp_path / "model")
-    before = LocalModel(str(folder), device="cpu", precision="float32")
+    before = local_model(str(folder), device="cpu", precision="float32")
     assert scores(before, "Good.") == pytest.approx(scores(t5, "Good."))
     identity, pin = before.identity, before.checkpoint.pin
     moved = shutil.copytree(folder, tmp_path / "moved")
     assert Checkpoint(str(moved), pin).pin == pin
     (folder / "new").write_bytes(b"not weights")
     (folder / "new").replace(folder / "model.safetensors")
-    after = LocalModel(str(folder), device="cpu", precision="float32")
+    after = local_model(str(folder), device="cpu", precision="float32")
     assert after.identity != identity
     with pytest.raises(RunError, match="does not hold the weights"):
         Checkpoint(str(folder), pin)
@@ -188,19 +187,19 @@ def test_a_folder_whose_weights_change_is_another_model(tmp_path, t5):
 @pytest.mark.parametrize(
     ("settings", "message"),
     [
-        ({"model": "./no/such/folder"}, "unknown model"),
-        ({"model": CHAT, "precision": "int8"}, "int8 is for FLAN-T5"),
-        ({"model": T5, "device": "abacus"}, "cannot use --device abacus"),
+        ({"name": "./no/such/folder"}, "unknown model"),
+        ({"name": CHAT, "precision": "int8"}, "int8 is for FLAN-T5"),
+        ({"name": T5, "device": "abacus"}, "cannot use --device abacus"),
     ],
 )
 def test_an_unusable_model_gets_a_plain_message(settings, message):
     with pytest.raises(RunError, match=message):
-        scores(LocalModel(**settings), "Good.")
+        scores(local_model(**settings), "Good.")
 
 
 @pytest.mark.skipif(not torch.accelerator.is_available(), reason="there is no GPU")
 @pytest.mark.parametrize("name", [T5, CHAT])
 def test_a_gpu_gives_about_the_same_scores(name):
-    exact = LocalModel(name, device="cpu", precision="float32")
+    exact = local_model(name, device="cpu", precision="float32")
     texts = ["Good.", "It went on and on. " * 20]
-    assert scores(LocalModel(name), *texts) == pytest.approx(scores(exact, *texts), abs=0.05)
+    assert scores(local_model(name), *texts) == pytest.approx(scores(exact, *texts), abs=0.05)

@@ -3,14 +3,14 @@
 import numpy as np
 import pytest
 import torch
-from models import CHAT, T5
+from models import CHAT, T5, local_model
 from tiny_models import in_order
 from transformers import AutoTokenizer, T5Config, T5ForConditionalGeneration
 
-from neithernor.backends import packing
 from neithernor.backends.base import Prompt
-from neithernor.backends.in_memory import in_memory
-from neithernor.backends.local import LocalModel
+from neithernor.backends.local import packing
+from neithernor.backends.onnx import t5
+from neithernor.backends.torch.in_memory import in_memory
 from neithernor.errors import TooLongError
 from neithernor.judges.cache import Cache
 from neithernor.judges.cached_model import CachedModel
@@ -43,7 +43,7 @@ def backend(request, tiny, monkeypatch):
     model, tokenizer, folder = tiny
     if request.param == "memory":
         return in_memory(model, tokenizer)
-    return LocalModel(folder, device="cpu", precision=request.param)
+    return local_model(folder, device="cpu", precision=request.param)
 
 
 def plain_hidden(model, tokenizer):
@@ -94,6 +94,17 @@ def test_a_score_does_not_depend_on_what_else_is_asked(backend):
         assert found.probabilities == pytest.approx(alone.probabilities, abs=1e-3)
 
 
+def test_the_decoder_gives_the_same_from_one_copy_of_the_states(tiny, monkeypatch):
+    monkeypatch.delenv("NEITHERNOR_MODELS")
+    model = local_model(tiny[2], device="cpu")
+    copied = in_order(model.score(together(), hidden=True))
+    monkeypatch.setattr(t5, "DECODER_TOKENS", 8)
+    monkeypatch.delattr(t5, "_padded")
+    for one, wanted in zip(in_order(model.score(together(), hidden=True)), copied, strict=True):
+        assert one.probabilities == pytest.approx(wanted.probabilities, abs=1e-4)
+        assert one.hidden == pytest.approx(wanted.hidden, abs=5e-4)
+
+
 def test_the_text_is_counted_once(backend, tiny):
     prompts = [together()[0], together(labels=THREE)[1]]
     tokens = sum(len(tiny[1](part).input_ids) for part in (TEXT, *QUERIES)) - 1
@@ -124,7 +135,7 @@ def test_the_other_queries_are_in_the_cache_key(tiny):
     ("name", "labels", "first"), [(T5, THREE, "It"), (CHAT, ("yes", "unknown", "no"), "unknown")]
 )
 def test_three_labels_have_first_tokens_of_their_own(name, labels, first):
-    model = LocalModel(name, device="cpu")
+    model = local_model(name, device="cpu")
     assert model.reads_together == (name == T5)
     words = [
         {model._tokens.tokenizer.decode([one]).strip() for one in ids}

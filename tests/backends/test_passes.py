@@ -12,12 +12,12 @@ from hypothesis import strategies as st
 from tiny_models import causal, tiny
 from transformers import AutoModelForSeq2SeqLM
 
-from neithernor.backends import lanes, trie_pass
-from neithernor.backends.packing import Pack, PackedPrompt
-from neithernor.backends.passes import PlainPass, by_length
-from neithernor.backends.stepped_attention import use_stepped_attention
-from neithernor.backends.t5_pass import T5Pass
-from neithernor.backends.trie_pass import TriePass, packs
+from neithernor.backends.local.packing import Pack, PackedPrompt
+from neithernor.backends.torch import parallel, trie_pass
+from neithernor.backends.torch.passes import PlainPass, by_length
+from neithernor.backends.torch.stepped_attention import use_stepped_attention
+from neithernor.backends.torch.t5_pass import T5Pass
+from neithernor.backends.torch.trie_pass import TriePass, packs
 
 UNSOUND = [
     ("mistral", {"sliding_window": 4}),
@@ -99,7 +99,7 @@ def test_families_that_the_trie_would_get_wrong_are_right_on_the_plain_pass(fami
 
 @pytest.fixture
 def four_cores(monkeypatch):
-    monkeypatch.setattr(lanes, "ROUND_SECONDS", 0)
+    monkeypatch.setattr(parallel, "ROUND_SECONDS", 0)
     before = torch.get_num_threads()
     torch.set_num_threads(4)
     yield
@@ -107,7 +107,7 @@ def four_cores(monkeypatch):
     torch.set_num_threads(before)
 
 
-def test_the_trie_in_lanes_equals_the_plain_pass(four_cores):
+def test_the_trie_in_parallel_equals_the_plain_pass(four_cores):
     model = causal("llama")
     asked = [[1, first, *[7] * 15, last] for first in range(3, 13) for last in (3, 4)]
     threads = set()
@@ -117,10 +117,10 @@ def test_the_trie_in_lanes_equals_the_plain_pass(four_cores):
     assert_close(logits, alone(model, asked))
 
 
-def test_a_lane_that_fails_stops_the_others(four_cores, monkeypatch):
-    monkeypatch.setattr(lanes, "ROUND_SECONDS", 1000)
+def test_a_worker_that_fails_stops_the_others(four_cores, monkeypatch):
+    monkeypatch.setattr(parallel, "ROUND_SECONDS", 1000)
     with pytest.raises(ZeroDivisionError):
-        list(lanes.side_by_side([(1 / n for n in (1, 0)), (time.sleep(0.01) for _ in count())]))
+        list(parallel.in_parallel([(1 / n for n in (1, 0)), (time.sleep(0.01) for _ in count())]))
 
 
 def test_the_tries_mask_is_built_on_the_models_device():
@@ -165,3 +165,30 @@ def test_the_t5_pass_equals_the_plain_pass(settings):
     assert_close(logits, alone(model, asked))
     assert_close(logits, plain_logits)
     assert_close(hidden, plain_hidden)
+
+
+@pytest.mark.parametrize("attention", ["flash_attention_2", "flex_attention", "sdpa", "eager"])
+def test_the_trie_is_only_for_attention_that_obeys_its_mask(attention):
+    config = causal("llama").config
+    config._attn_implementation = attention
+    assert trie_pass.suits(config) == (attention in ("sdpa", "eager"))
+
+
+def test_the_t5_pass_obeys_an_adapter_on_the_decoders_values():
+    class Doubled(torch.nn.Linear):
+        def forward(self, states):
+            return 2 * super().forward(states)
+
+    sizes = {
+        "vocab_size": 60,
+        "d_model": 32,
+        "d_kv": 8,
+        "d_ff": 48,
+        "num_heads": 4,
+        "num_layers": 2,
+    }
+    model = tiny("t5", AutoModelForSeq2SeqLM, decoder_start_token_id=0, **sizes)
+    model.decoder.block[0].layer[1].EncDecAttention.v.__class__ = Doubled
+    asked = [[5, 6, 7, 1], [8, 1]]
+    _, logits = through(T5Pass(model, 1000), [PackedPrompt(Pack.of_one(ids)) for ids in asked])
+    assert torch.allclose(logits, through(PlainPass(model, 1000), asked)[1], atol=1e-4)

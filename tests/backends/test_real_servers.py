@@ -4,9 +4,9 @@ import os
 
 import httpx2
 import pytest
+from models import local_model
 
 from neithernor.backends.base import Judgement, Prompt, Request
-from neithernor.backends.local import LocalModel
 from neithernor.backends.server.chat_server import ChatServer, as_plain_text
 from neithernor.backends.server.systemone import SystemOne
 from neithernor.errors import RowError, RunError
@@ -46,7 +46,7 @@ def serve():
 
 def test_llama_server_scores_as_the_local_model_does(llama):
     served = dict(ChatServer(llama, None).score(PROMPTS))
-    local = dict(LocalModel(MODEL, device="cpu", precision="float32").score(PROMPTS))
+    local = dict(local_model(MODEL, device="cpu", precision="float32").score(PROMPTS))
     for index, prompt in enumerate(PROMPTS):
         assert isinstance(served[index], Judgement), (prompt, served[index])
         expected = pytest.approx(local[index].probabilities, abs=0.02)
@@ -116,7 +116,7 @@ def test_transformers_serve_gives_the_probability_of_yes_first(serve):
     queries = ["Is the ferry a boat?", "Does it leave at nine?", "Is the island on the moon?"]
     served = dict(SystemOne(serve, MODEL).score([Prompt(PASSAGE, q, YES_NO) for q in queries]))
     as_rendered = [Prompt(PASSAGE, f"\n\n{q}\nAnswer Yes or No only.", YES_NO) for q in queries]
-    local = dict(LocalModel(MODEL, device="cpu", precision="float32").score(as_rendered))
+    local = dict(local_model(MODEL, device="cpu", precision="float32").score(as_rendered))
     assert max(abs(judgement.probabilities[0] - 0.5) for judgement in local.values()) > 0.1
     for index, judgement in local.items():
         # The server reads one spelling of each label, where the local model sums them all.

@@ -1,11 +1,10 @@
 import unicodedata
 
 import pytest
-from models import T5
+from models import T5, local_model
 
 from neithernor.backends.base import Prompt
-from neithernor.backends.local import LocalModel
-from neithernor.backends.speller import PLAIN_TEXT
+from neithernor.backends.local.speller import PLAIN_TEXT
 from neithernor.errors import NeitherNorWarning, RowError
 from neithernor.judges.cache import Cache, Entry, key_of
 from neithernor.judges.cached_model import CachedModel
@@ -16,7 +15,7 @@ UNKNOWN = 2
 
 @pytest.fixture(scope="module")
 def t5():
-    return LocalModel(T5, device="cpu")
+    return local_model(T5, device="cpu")
 
 
 @pytest.mark.parametrize(
@@ -52,7 +51,7 @@ def test_other_text_keeps_its_cache_key(t5, text):
 
 def test_plain_text_needs_no_tokenizer(t5):
     plain = "".join(filter(PLAIN_TEXT.fullmatch, map(chr, range(128))))
-    fresh = LocalModel(T5, device="cpu")
+    fresh = local_model(T5, device="cpu")
     assert (fresh.as_read(plain), "_tokens" in vars(fresh)) == (plain, False)
     assert UNKNOWN not in t5._tokens.encode(plain)
 
@@ -73,7 +72,7 @@ def test_a_script_that_it_cannot_read_fails_and_another_model_is_named(t5, text)
 
 def test_a_few_unreadable_characters_get_a_warning():
     with pytest.warns(NeitherNorWarning, match=r"\(京 北\)"):
-        LocalModel(T5)._tokens.encode("The capital (北京) has over twenty million people in it.")
+        local_model(T5)._tokens.encode("The capital (北京) has over twenty million people in it.")
 
 
 def test_scores_of_the_first_release_are_reused_unless_their_text_was_misread(t5, tmp_path):

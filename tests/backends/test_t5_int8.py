@@ -15,10 +15,10 @@ from transformers.models.t5.modeling_t5 import T5Attention
 
 from neithernor.backends.base import Request
 from neithernor.backends.checkpoint import Checkpoint
-from neithernor.backends.loaded import load_tokens
-from neithernor.backends.packing import Pack, PackedPrompt
-from neithernor.backends.t5_int8 import Int8T5
-from neithernor.backends.t5_tokenizer import load_t5_tokens
+from neithernor.backends.local.packing import Pack, PackedPrompt
+from neithernor.backends.local.t5_tokenizer import load_t5_tokens
+from neithernor.backends.onnx.t5 import Int8T5
+from neithernor.backends.torch.loaded import load_tokens
 from neithernor.errors import RunError
 
 PROMPTS = [

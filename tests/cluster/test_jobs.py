@@ -18,7 +18,7 @@ def screen(tmp_path, monkeypatch):
     """The command, with Ray made impossible to import."""
     monkeypatch.chdir(tmp_path)
     monkeypatch.setitem(sys.modules, "ray", None)
-    monkeypatch.setattr(session, "find_spec", lambda name: True)
+    monkeypatch.setattr("neithernor.extras.find_spec", lambda name: True)
     monkeypatch.setattr(session.os, "environ", dict(session.os.environ))
 
     def run(*flags, rows=1):
@@ -48,9 +48,9 @@ def test_a_wrong_call_is_refused(screen, capsys, flags, message):
 
 
 def test_without_ray_the_message_names_the_extra(screen, capsys, monkeypatch):
-    monkeypatch.setattr(session, "find_spec", lambda name: None)
+    monkeypatch.setattr("neithernor.extras.find_spec", lambda name: None)
     assert screen(*RAY) == 2
-    assert ".[ray]" in capsys.readouterr().err
+    assert "neithernor[ray]" in capsys.readouterr().err
 
 
 def test_an_address_with_no_cluster_is_refused_and_nothing_is_written(screen, capsys, tmp_path):

@@ -1,5 +1,7 @@
+import gc
 import sqlite3
 from dataclasses import dataclass, field
+from types import SimpleNamespace
 
 import numpy as np
 import pytest
@@ -109,3 +111,30 @@ def test_a_read_only_cache_still_answers_and_is_left_alone(tmp_path, monkeypatch
         patch.setattr("os.access", lambda *_: False)  # root may write anywhere
         assert asked(tmp_path, [PROMPT, other]) == 1
     assert asked(tmp_path, [PROMPT, other]) == 1
+
+
+@pytest.mark.parametrize(
+    ("kind", "options", "journal", "shared"),
+    [
+        ("ext4", "rw", "wal", True),
+        ("nfs4", "rw,local_lock=none", "delete", True),
+        ("nfs", "rw,nolock", "delete", False),
+        ("lustre", "rw,localflock", "delete", False),
+    ],
+)
+def test_machines_share_a_cache_only_in_a_safe_way(
+    tmp_path, monkeypatch, kind, options, journal, shared
+):
+    asked(tmp_path, [PROMPT])
+    gc.collect()  # closes that run's connection
+    mounts = [("/", "ext4", "rw"), (str(tmp_path), "autofs", "rw"), (str(tmp_path), kind, options)]
+    mounts = [SimpleNamespace(mountpoint=at, fstype=fs, opts=opts) for at, fs, opts in mounts]
+    monkeypatch.setattr("psutil.disk_partitions", lambda **_: mounts)
+    other = Prompt("Other. ", "Query?", ("yes", "no"))
+    counts = []
+    for host in ("one", "one", "two"):
+        monkeypatch.setattr("socket.gethostname", lambda host=host: host)
+        counts.append(asked(tmp_path, [PROMPT, other]))
+    assert counts == [1, 0, 0 if shared else 1]
+    written = tmp_path / ("scores.sqlite" if shared else "scores-one.sqlite")
+    assert sqlite3.connect(written).execute("PRAGMA journal_mode").fetchone() == (journal,)

@@ -2,7 +2,7 @@ import pytest
 from models import T5
 
 from neithernor import Reasoner, RowError, RunError
-from neithernor.backends.embedder import Embedder
+from neithernor.backends.onnx.embedder import Embedder
 
 CAT, RAIN = "Mia's cat is black.", "It rained all week in the hills."
 PASSAGE = f"{RAIN} Taxes rose by a tenth. {CAT} The train to the coast was late."

@@ -2,10 +2,9 @@ import re
 
 import pytest
 from mock_server import failure
-from models import CHAT, T5
+from models import CHAT, T5, local_model
 
 from neithernor.backends.base import Judgement, Usage
-from neithernor.backends.local import LocalModel
 from neithernor.backends.server.chat_server import ChatServer
 from neithernor.errors import RowError
 from neithernor.judges.cache import Cache
@@ -122,7 +121,7 @@ def test_nothing_is_summed_twice_or_with_a_number_of_another_kind(text):
 
 
 def test_t5_reads_a_long_text_in_parts_and_a_dry_run_counts_the_same_calls():
-    backend = LocalModel(T5)
+    backend = local_model(T5)
     long = "The weather was mild that week. " * 700 + "The patient is 52 years old."
     asked = [(AGE, "The patient is 34 years old."), (AGE, long), (CLAIMS, "I claim $5 and $7.")]
     dry = cached(backend, dry=True)
@@ -134,4 +133,4 @@ def test_t5_reads_a_long_text_in_parts_and_a_dry_run_counts_the_same_calls():
 
 def test_a_chat_model_reads_values():
     asked = [(AGE, "The patient is 34 years old."), (DAY, "It was delivered on 3 May 2024.")]
-    assert read_values(cached(LocalModel(CHAT)), asked) == [("34 years old",), ("3 May 2024",)]
+    assert read_values(cached(local_model(CHAT)), asked) == [("34 years old",), ("3 May 2024",)]

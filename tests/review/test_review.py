@@ -8,7 +8,7 @@ import pandas as pd
 import pytest
 
 from neithernor import Reasoner, RunError
-from neithernor.backends.embedder import Embedder
+from neithernor.backends.onnx.embedder import Embedder
 from neithernor.errors import NeitherNorWarning
 from neithernor.review.review import LOOKAHEAD, TEACHING_ROWS
 

@@ -1,4 +1,4 @@
-"""Models: prompts in, label probabilities out. One file per kind."""
+"""Models: prompts in, label probabilities out. One folder for each runtime, behind `table`."""
 
 import os
 

@@ -92,6 +92,10 @@ class Backend(Protocol):
     def reads_together(self) -> bool:
         """Whether it reads a context once for all the queries that are `beside` each other."""
 
+    @property
+    def is_entailment(self) -> bool:
+        """Whether it reads a prompt's context as a premise, and its query as a hypothesis."""
+
     def score(self, prompts: Sequence[Prompt], *, hidden: bool = False) -> Outcomes[Judgement]: ...
 
     def generate(self, requests: Sequence[Request]) -> Outcomes[str]: ...

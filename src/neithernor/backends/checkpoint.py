@@ -14,6 +14,7 @@ from neithernor.errors import RunError, first_line
 FOLDER_PIN = "weights-"
 _SAMPLES = 1024
 _FILES = ("*.json", "*.jinja", "*.model", "*.txt", "model*.safetensors")
+_TOKENIZER_FILES = ("tokenizer*.json", "tekken.json", "vocab.*", "*.model")
 
 
 @dataclass(frozen=True)
@@ -24,6 +25,8 @@ class Checkpoint:
     """The `pin` that the model must have."""
     remedy: str | None = None
     """What to do when it cannot be had, for a model that the user did not choose."""
+    needs: tuple[str, ...] = ("config.json", "tokenizer*.json", "chat_template.*")
+    """The files besides the weights that it cannot do without, if its repository has them."""
 
     def __post_init__(self) -> None:
         pinned = self.pinned or ""
@@ -83,22 +86,36 @@ class Checkpoint:
                     digest.update(file.read(256))
         return FOLDER_PIN + digest.hexdigest()[:40]
 
+    def require_tokenizer(self) -> None:
+        if self.on_hub or any(any(self.folder.glob(pattern)) for pattern in _TOKENIZER_FILES):
+            return
+        raise RunError(
+            f"{self.name} has no tokenizer files, so the model would never read the text. "
+            "Save the tokenizer into that folder, with tokenizer.save_pretrained"
+        )
+
     def fetch(self, *, weights: bool) -> Path:
         """The folder, with whatever an earlier download left out."""
-        files = _FILES if weights else _FILES[:-1]
-        if self.on_hub and not self._has(files):
-            self._download(files, self.revision)
+        if self.on_hub and not self._is_complete(weights=weights):
+            self._download(_FILES if weights else _FILES[:-1], self.revision)
         return self.folder
 
-    def _has(self, files: tuple[str, ...]) -> bool:
+    def _is_complete(self, *, weights: bool) -> bool:
+        """Whether the files that loading reads are here. Other tools download only those."""
         from huggingface_hub import errors, get_cached_repo_tree
 
         try:
-            listed = [file.path for file in get_cached_repo_tree(self.name, revision=self.revision)]
+            tree = get_cached_repo_tree(self.name, revision=self.revision)
         except errors.CachedRepoTreeNotFoundError:
             return False
-        wanted = (name for pattern in files for name in fnmatch.filter(listed, pattern))
-        return all("/" in name or (self.folder / name).exists() for name in wanted)
+        listed = [file.path for file in tree if "/" not in file.path]
+        needs = [*self.needs] if "tokenizer.json" in listed else [*_FILES[:-1]]
+        if weights and "model.safetensors" in listed:
+            needs.append("model.safetensors")
+        elif weights:
+            needs += ["model.safetensors.index.json", _FILES[-1]]
+        names = (name for pattern in needs for name in fnmatch.filter(listed, pattern))
+        return all((self.folder / name).exists() for name in names)
 
     def _download(self, files: tuple[str, ...], revision: str | None = None) -> Path:
         from huggingface_hub import errors, snapshot_download
@@ -122,6 +139,11 @@ class Checkpoint:
             remedy = self.remedy or (
                 "Check its name, the network and the free disk space, or give --model a folder"
             )
+            if "certificate" in str(error).lower():
+                remedy = (
+                    "If your company signs the hub's certificate, name its CA bundle in "
+                    "SSL_CERT_FILE. Downloads do not read REQUESTS_CA_BUNDLE"
+                )
             raise RunError(
                 f"could not download the model {self.name}: {first_line(error)}\n{remedy}"
             ) from None
@@ -129,5 +151,6 @@ class Checkpoint:
     def _unknown(self) -> RunError:
         return RunError(
             f"unknown model {self.name!r}: it is neither a folder nor a model on the Hugging Face "
-            "hub. Check its spelling, or add --base-url if it is a server's model"
+            "hub. Check its spelling, set HF_TOKEN if it is private, or add --base-url if it is "
+            "a server's model"
         )

@@ -4,17 +4,29 @@ import os
 import sys
 from pathlib import Path
 
+from neithernor.errors import first_line, warn
+from neithernor.extras import has_extra
+
 # The drivers of NVIDIA, of AMD, and of either under WSL.
 _DRIVERS = ("/dev/nvidiactl", "/dev/nvmap", "/dev/kfd", "/dev/dxg")
 
 
 def best_device() -> str:
-    if not _may_have_gpu():
+    """A GPU if PyTorch is installed and can compute on one, and otherwise the CPU."""
+    if not (has_extra("torch") and _may_have_gpu()):
         return "cpu"
     import torch
 
     accelerator = torch.accelerator.current_accelerator(check_available=True)
-    return accelerator.type if accelerator else "cpu"
+    if accelerator is None:
+        return "cpu"
+    try:
+        # A GPU counts as available even if this build of PyTorch has no kernels for it.
+        torch.ones(2, device=accelerator).sum().item()
+    except (AssertionError, RuntimeError) as error:
+        warn(f"PyTorch cannot use the GPU ({first_line(error)}), so the model runs on the CPU")
+        return "cpu"
+    return accelerator.type
 
 
 def _may_have_gpu() -> bool:

@@ -9,13 +9,13 @@ import threading
 import warnings
 from collections.abc import Iterator
 from contextlib import contextmanager, redirect_stdout
-from importlib.util import find_spec
 from pathlib import Path
 from typing import Any
 from urllib.parse import urlsplit
 
 from neithernor.cluster.settings import EngineSettings
 from neithernor.errors import RunError
+from neithernor.extras import require_extra
 
 # Ray reads these as it is imported, and the processes that it starts inherit them.
 QUIET = {
@@ -41,8 +41,7 @@ _TOKEN = secrets.token_hex()
 
 
 def check_installed() -> None:
-    if not find_spec("ray"):
-        raise RunError("--engine ray needs Ray. In a clone, run: pip install '.[ray]'")
+    require_extra("ray", "--engine ray")
 
 
 @contextmanager

@@ -36,12 +36,8 @@ def _parquet(file: Input) -> Iterator[pq.ParquetFile]:
 
 
 def open_data_set(name: str, subset: str | None, split: str | None) -> Table:
-    try:
-        import datasets
-    except ImportError:
-        raise RunError(
-            f"reading the data set {name} needs an extra: pip install '.[datasets]'"
-        ) from None
+    import datasets
+
     try:
         data = datasets.load_dataset(name, subset, split=split)
     except Exception as error:  # The hub, the network and each file format have their own.

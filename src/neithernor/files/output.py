@@ -16,6 +16,7 @@ from typing import Any, TextIO
 from pydantic import BaseModel
 
 from neithernor.errors import RunError
+from neithernor.extras import require_extra
 from neithernor.files.cells import listing, text_of
 from neithernor.files.layout import Format
 from neithernor.files.rows import Table
@@ -69,6 +70,7 @@ def write_table(
     if clashes := [name for name in added if name in like.columns or name in like.header]:
         raise RunError(f"{like.name} already has {listing(clashes)}; set ours apart with --prefix")
     if format == "parquet":
+        require_extra("parquet", "writing a Parquet file")
         from neithernor.files.parquet_writer import write_parquet
 
         with open_binary(path, inputs) as (stream, _):

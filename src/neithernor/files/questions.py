@@ -10,6 +10,7 @@ from typing import Any
 from pydantic import ValidationError
 
 from neithernor.errors import RowError, RunError, warn
+from neithernor.extras import require_extra
 from neithernor.files import fields
 from neithernor.files.answers import AnswerKey, Key, Readings, read_label, readings
 from neithernor.files.benchmarks import usual_rows
@@ -54,6 +55,7 @@ def _open(source: str, layout: Layout) -> Table:
     path = Path(source)
     bare = layout.split and re.fullmatch(r"[\w.-]+/[\w.-]+", source) and not path.is_file()
     if source.startswith("hf:") or (bare and path.suffix.lower() not in EXTENSIONS):
+        require_extra("datasets", f"reading the data set {source}")
         from neithernor.files.columnar import open_data_set
 
         return open_data_set(source.removeprefix("hf:"), layout.subset, layout.split)

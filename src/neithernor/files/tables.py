@@ -8,6 +8,7 @@ from pathlib import Path
 from typing import get_args
 
 from neithernor.errors import RunError, warn
+from neithernor.extras import require_extra
 from neithernor.files.cells import fold_name
 from neithernor.files.delimited import open_delimited
 from neithernor.files.grids import Expected
@@ -48,6 +49,7 @@ def open_expecting(source: str | Path, options: Source, expected: Expected) -> T
             warn(f"--{flag} is not used, since {file.name} is read as {format}; see --format")
     match format:
         case "parquet":
+            require_extra("parquet", f"reading the Parquet file {file.name}")
             from neithernor.files.columnar import open_parquet
 
             return open_parquet(file)

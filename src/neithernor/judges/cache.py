@@ -3,6 +3,7 @@
 import hashlib
 import json
 import os
+import socket
 import sqlite3
 import threading
 from collections.abc import Iterator
@@ -14,6 +15,7 @@ from typing import NamedTuple
 from filelock import FileLock
 
 from neithernor.errors import RunError, warn
+from neithernor.judges.mounts import network_mount
 
 VERSION = 1
 _BUSY_SECONDS = 60
@@ -70,9 +72,24 @@ class Cache:
         if self._path.exists() and not _is_writable(self._path):
             return _read_only(self._path)
         self._path.parent.mkdir(parents=True, exist_ok=True)
+        if mount := network_mount(self._path.parent):
+            return _on_network(self._path, locks_are_shared=mount.locks_are_shared)
         # SQLite does not wait for its turn when two processes both switch a new file to WAL.
         with FileLock(self._path.with_suffix(".lock"), timeout=_BUSY_SECONDS):
             return _prepared(self._path)
+
+
+def _on_network(path: Path, *, locks_are_shared: bool) -> sqlite3.Connection:
+    """Opens it without WAL, whose users must all be on one machine."""
+    if not locks_are_shared:
+        # Nothing would stop two machines from writing at once, so each has its own copy.
+        own = path.with_stem(f"{path.stem}-{socket.gethostname()}")
+        with FileLock(own.with_suffix(".lock"), timeout=_BUSY_SECONDS):
+            if path.exists() and not own.exists():
+                with closing(sqlite3.connect(path)) as old, closing(sqlite3.connect(own)) as new:
+                    old.backup(new)
+        path = own
+    return _prepared(path, journal="TRUNCATE")
 
 
 def _is_writable(path: Path) -> bool:
@@ -101,12 +118,12 @@ def _version(database: sqlite3.Connection, path: Path | str) -> int:
     return int(version)
 
 
-def _prepared(path: Path | str) -> sqlite3.Connection:
+def _prepared(path: Path | str, journal: str = "WAL") -> sqlite3.Connection:
     database = sqlite3.connect(
         path, timeout=_BUSY_SECONDS, isolation_level=None, check_same_thread=False
     )
     version = _version(database, path)
-    database.execute("PRAGMA journal_mode = WAL")
+    database.execute(f"PRAGMA journal_mode = {journal}")
     database.execute("PRAGMA synchronous = NORMAL")
     if version == 0:
         database.execute(

@@ -12,7 +12,7 @@ from neithernor.backends.base import Backend, Judgement, Prompt, Request
 from neithernor.errors import RowError
 from neithernor.judges.cache import Cache, Entry, key_of
 from neithernor.judges.meter import Meter
-from neithernor.judges.recall import Recall
+from neithernor.judges.read_through import ReadThroughCache
 
 
 class CachedModel:
@@ -20,7 +20,7 @@ class CachedModel:
         self.backend = backend
         self.meter = meter
         backend.usage = meter.usage
-        self._recall = Recall(cache, meter, self._keys, self._count)
+        self._read_through = ReadThroughCache(cache, meter, self._keys, self._count)
 
     def score(
         self, prompts: Sequence[Prompt], *, hidden: bool = False
@@ -39,7 +39,7 @@ class CachedModel:
             return Entry(json.dumps(judgement.probabilities, allow_nan=False), state)
 
         vars(self).pop("_identities", None)
-        return self._recall(
+        return self._read_through(
             prompts, lambda new: self.backend.score(new, hidden=hidden), read, write
         )
 
@@ -48,7 +48,7 @@ class CachedModel:
             return text if isinstance(text := json.loads(entry.output), str) else None
 
         vars(self).pop("_identities", None)
-        return self._recall(
+        return self._read_through(
             requests, self.backend.generate, read, lambda text: Entry(json.dumps(text))
         )
 

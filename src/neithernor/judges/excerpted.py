@@ -7,7 +7,7 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from neithernor.backends.embedder import Embedder
+from neithernor.backends.onnx.embedder import Embedder
 from neithernor.judges.base import Findings, Judge
 from neithernor.judges.cache import Cache, Entry, key_of
 from neithernor.records.claim import Claim

@@ -15,7 +15,7 @@ from neithernor.errors import RowError, RunError
 from neithernor.judges.base import Evidence, Findings, uncertain
 from neithernor.judges.cache import Cache, Entry, key_of
 from neithernor.judges.meter import Meter
-from neithernor.judges.recall import Recall
+from neithernor.judges.read_through import ReadThroughCache
 from neithernor.records.claim import Claim
 from neithernor.records.setup import FunctionSetup
 
@@ -30,7 +30,7 @@ class Function:
         self._version = getattr(function, "version", None)
         code = function.func if isinstance(function, partial) else function
         self._code: Any = code if hasattr(code, "__qualname__") else type(code)
-        self._recall = Recall(cache, meter, self._keys, self._count)
+        self._read_through = ReadThroughCache(cache, meter, self._keys, self._count)
 
     @cached_property
     def setup(self) -> FunctionSetup:
@@ -47,7 +47,7 @@ class Function:
     def __call__(self, claims: Sequence[Claim], *, hidden: bool = False) -> Findings:
         if hidden:
             raise RunError("the probe needs a local model's hidden state. Use another --calibrator")
-        found = self._recall(claims, self._ask, _read, lambda score: Entry(json.dumps(score)))
+        found = self._read_through(claims, self._ask, _read, lambda score: Entry(json.dumps(score)))
         return [one if isinstance(one, RowError) else Evidence(uncertain(one)) for one in found]
 
     def _ask(self, claims: list[Claim]) -> Outcomes[float]:

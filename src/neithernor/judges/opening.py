@@ -6,7 +6,6 @@ from typing import Any
 
 from neithernor.backends.base import Backend
 from neithernor.backends.checkpoint import FOLDER_PIN
-from neithernor.backends.classifier import EntailmentModel
 from neithernor.errors import RunError, warn
 from neithernor.judges.averaged import Averaged
 from neithernor.judges.base import Judge
@@ -118,7 +117,7 @@ class _Member:
             return Function(self.source, sentences, cache, kept.meter)
         backend, name, revision = self._backend(self.source)
         model = kept.cached(backend, settings)
-        if isinstance(backend, EntailmentModel):
+        if backend.is_entailment:
             wording = ENTAILMENT | self._wording
             setup = fitted or EntailmentSetup(
                 model=name, revision=revision, wording=wording, sentences=settings.sentences

@@ -3,15 +3,13 @@
 from collections.abc import Callable, Hashable
 from dataclasses import dataclass, field, replace
 from pathlib import Path
-from typing import TYPE_CHECKING, Any, Self, TypeVar
+from typing import TYPE_CHECKING, Any, Self, TypeVar, cast
 
 from neithernor.backends.base import Backend
-from neithernor.backends.classifier import Classifier, is_classifier
-from neithernor.backends.embedder import Embedder
-from neithernor.backends.local import LocalModel
-from neithernor.backends.server.chat_server import ChatServer
-from neithernor.backends.server.systemone import SystemOne
+from neithernor.backends.onnx.embedder import Embedder
+from neithernor.backends.spec import MemorySpec, SavedSpec, ServerSpec
 from neithernor.backends.store import default_folder
+from neithernor.backends.table import open_backend
 from neithernor.judges.cache import Cache
 from neithernor.judges.cached_model import CachedModel
 from neithernor.judges.meter import Meter
@@ -20,10 +18,11 @@ from neithernor.judges.settings import JudgeSettings
 from neithernor.records.setup import Api
 
 if TYPE_CHECKING:
-    from neithernor.backends.in_memory import HeldClassifier, HeldLanguageModel
+    from neithernor.backends.local.saved import SavedLanguageModel
+    from neithernor.backends.torch.classifier import Classifier
+    from neithernor.backends.torch.in_memory import InMemoryClassifier, InMemoryLanguageModel
 
 T = TypeVar("T")
-SERVERS: dict[Api, type[ChatServer | SystemOne]] = {"openai": ChatServer, "systemone": SystemOne}
 
 
 @dataclass
@@ -55,34 +54,33 @@ class Resources:
 
     def server(self, api: Api, name: str | None, settings: JudgeSettings) -> Backend:
         url = settings.base_url or ""
-        arguments = url, name, settings.concurrency, settings.timeout, settings.api_key_env
-        return self._once((api, *arguments), lambda: SERVERS[api](*arguments))
+        spec = ServerSpec(
+            api, url, name, settings.concurrency, settings.timeout, settings.api_key_env
+        )
+        return self._once(spec, lambda: open_backend(spec))
 
     def local(
         self, name: str, revision: str | None, settings: JudgeSettings
-    ) -> LocalModel | Classifier:
-        options: dict[str, Any] = {"device": settings.device, "precision": settings.precision}
+    ) -> "SavedLanguageModel | Classifier":
+        spec = SavedSpec(name, revision, settings.device, settings.precision, _store(settings))
 
-        def open_model() -> LocalModel | Classifier:
-            model: LocalModel | Classifier = LocalModel(
-                name, revision=revision, store=_store(settings), **options
-            )
-            if is_classifier(model.checkpoint.config):
-                model = Classifier(name, revision=revision, **options)
+        def open_model() -> Backend:
+            model = open_backend(spec)
             # One that a profile pins and one that none does may well be the same.
-            return self._once((model.identity, model.device), lambda: model)
+            return self._once((model.identity, spec.chosen_device), lambda: model)
 
-        return self._once(("local", name, revision, *options.values()), open_model)
+        return cast("SavedLanguageModel | Classifier", self._once(spec, open_model))
 
-    def held(self, model: Any, tokenizer: Any) -> "HeldLanguageModel | HeldClassifier":
-        from neithernor.backends.in_memory import in_memory
-
-        # Both are kept, so that their ids stay theirs. The owner may yet change the tokenizer.
+    def held(self, model: Any, tokenizer: Any) -> "InMemoryLanguageModel | InMemoryClassifier":
+        # The owner may yet change the tokenizer.
         state = [
             getattr(tokenizer, part, None) for part in ("chat_template", "added_tokens_encoder")
         ]
+        # The spec is kept too, so that no other object takes these ids.
+        spec = MemorySpec(model, tokenizer)
         key = id(model), id(tokenizer), repr(state)
-        return self._once(key, lambda: (in_memory(model, tokenizer), tokenizer))[0]
+        backend, _ = self._once(key, lambda: (open_backend(spec), spec))
+        return cast("InMemoryLanguageModel | InMemoryClassifier", backend)
 
     def _once(self, key: Hashable, make: Callable[[], T]) -> T:
         if key not in self._kept:

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
-from neithernor.backends.local import Precision
+from neithernor.backends.spec import Precision
 from neithernor.errors import RunError
 from neithernor.records.setting import Checked, setting
 from neithernor.records.setup import Prompting
@@ -53,8 +53,8 @@ class JudgeSettings(Prompting, Judging, Checked):
     device: str = setting("auto", "Where a local model runs: cpu, cuda, cuda:1 or mps.")
     precision: Precision = setting(
         "auto",
-        "By default int8 for FLAN-T5 on a CPU, bfloat16 on CUDA, and otherwise float32. On a CPU, "
-        "bfloat16 speeds up causal and entailment models, and int8 entailment models.",
+        "By default int8 for FLAN-T5 on a CPU, and otherwise float32. bfloat16 halves the memory "
+        "and may be faster. On a CPU, int8 speeds up entailment models.",
         compared=True,
     )
     concurrency: int = setting(8, "How many requests a server gets at once.")

@@ -61,9 +61,7 @@ def frame(
     try:
         return nw.from_dict(values, backend=backend).to_native()
     except ImportError:
-        raise RunError(
-            f'{backend} is not installed. Install it, or use backend="pyarrow"'
-        ) from None
+        raise RunError(f"{backend} is not installed: pip install {backend}") from None
 
 
 def _html(cell: object) -> str:

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 import numpy as np
 from numpy.typing import NDArray
 
-from neithernor.backends.embedder import REVISION, WIDTH, Embedder
+from neithernor.backends.onnx.embedder import REVISION, WIDTH, Embedder
 from neithernor.errors import RunError, warn
 from neithernor.judges.cache import Cache, Entry, key_of
 

@@ -35,6 +35,7 @@ _SHORTEST_SUSPECT = 1_500
 
 
 class Server(ABC):
+    is_entailment = False
     api: ClassVar[str]
     route: ClassVar[str]
 

@@ -9,7 +9,7 @@ from typing import Any
 import numpy as np
 from scipy import sparse
 
-from neithernor.backends.embedder import WIDTH, Embedder
+from neithernor.backends.onnx.embedder import WIDTH, Embedder
 from neithernor.judges.student.features import BUCKETS, Scaling, TextFeatures, read_texts
 
 _BATCH = 512

@@ -10,7 +10,7 @@ from scipy import sparse
 from sklearn.feature_extraction.text import HashingVectorizer
 from sklearn.preprocessing import normalize
 
-from neithernor.backends.embedder import WIDTH, Embedder
+from neithernor.backends.onnx.embedder import WIDTH, Embedder
 
 Floats = NDArray[np.float64]
 

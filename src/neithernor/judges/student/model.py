@@ -12,7 +12,7 @@ from safetensors.numpy import save
 from scipy import sparse
 from scipy.special import expit
 
-from neithernor.backends.embedder import REVISION, WIDTH
+from neithernor.backends.onnx.embedder import REVISION, WIDTH
 from neithernor.errors import RowError, RunError
 from neithernor.judges.base import Evidence, Findings, uncertain
 from neithernor.judges.student.features import BUCKETS, SIZE, Floats, Scaling, TextFeatures

@@ -2,21 +2,21 @@
 
 import math
 import zlib
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 
 from neithernor.backends.base import Request
 from neithernor.backends.checkpoint import Checkpoint
-from neithernor.backends.first_token import FirstToken
 from neithernor.backends.hardware import thread_count
-from neithernor.backends.onnx_session import on_every_core, open_session
-from neithernor.backends.packing import Pack, PackedPrompt, same_layout
+from neithernor.backends.local.first_token import FirstToken
+from neithernor.backends.local.packing import Pack, PackedPrompt, places_by_pack, same_layout
+from neithernor.backends.local.tokens import Tokens
+from neithernor.backends.onnx.session import on_every_core, open_session
 from neithernor.backends.store import T5_FORM, StoredModel
-from neithernor.backends.tokens import Tokens
 
 Floats = NDArray[np.float32]
 Ids = Sequence[int]
@@ -25,6 +25,14 @@ MASKED = np.float32(-1e30)
 ENCODER_TOKENS = 256
 # The decoder reads all its weights for one token a prompt, so it wants far more prompts at once.
 DECODER_TOKENS = 4096
+
+
+class DecoderBatch(NamedTuple):
+    prompts: list[int]
+    encoded: Floats
+    """The encoder's states: a row for each prompt, or one row that they all share."""
+    padding: Floats
+    """For each prompt, what to add to attention scores to hide the states that are not its own."""
 
 
 class Int8T5:
@@ -41,19 +49,21 @@ class Int8T5:
         self._past_names = [one.name for one in self._decoder.get_inputs() if "past" in one.name]
 
     def first_tokens(self, prompts: Sequence[PackedPrompt]) -> Iterator[tuple[int, FirstToken]]:
-        for batch, states in self._encoded_batches(prompts):
-            hidden, logits, _ = self._step(*_padded(states))
+        for batch, encoded, padding in self._decoder_batches(prompts):
+            hidden, logits, _ = self._step(encoded, padding)
             odds = np.exp(logits - logits.max(1, keepdims=True))
             probabilities = odds / odds.sum(1, keepdims=True)
+            states = np.broadcast_to(encoded, (len(batch), *encoded.shape[1:]))
             for row, index in enumerate(batch):
-                features = np.concatenate([hidden[row], states[row].mean(0)])
+                visible = states[row][padding[row, 0] == 0]
+                features = np.concatenate([hidden[row], visible.mean(0)])
                 favourite = self._tokenizer.decode([int(logits[row].argmax())])
                 yield index, FirstToken(probabilities[row], features, favourite)
 
     def replies(self, requests: Sequence[tuple[Ids, Request]]) -> Iterator[tuple[int, list[int]]]:
         prompts = [PackedPrompt(Pack.of_one(ids)) for ids, _ in requests]
-        for batch, states in self._encoded_batches(prompts):
-            for row, reply in self._replies(states, [requests[index][1] for index in batch]):
+        for batch, encoded, padding in self._decoder_batches(prompts):
+            for row, reply in self._replies(encoded, padding, [requests[at][1] for at in batch]):
                 yield batch[row], reply
 
     def encode(self, packs: Sequence[Pack]) -> Floats:
@@ -67,27 +77,28 @@ class Int8T5:
         states: Floats = self._encoder.run(None, {"tokens": tokens, "bias": bias[None]})[0]
         return states
 
-    def _encoded_batches(
-        self, prompts: Sequence[PackedPrompt]
-    ) -> Iterator[tuple[list[int], list[Floats]]]:
-        """Prompts' positions with the states that each may see, in batches for the decoder."""
-        places: dict[Pack, list[int]] = {}
-        for index, prompt in enumerate(prompts):
-            places.setdefault(prompt.pack, []).append(index)
-        parts = list(same_layout(places, ENCODER_TOKENS))
-        batch: list[int] = []
-        states: list[Floats] = []
-        for part, encoded in zip(parts, on_every_core(self.encode, parts), strict=True):
-            for pack, whole in zip(part, encoded, strict=True):
-                for index in places[pack]:
-                    state = whole[pack.visible_to(prompts[index].query)]
-                    if batch and (len(batch) + 1) * len(state) > DECODER_TOKENS:
-                        yield batch, states
-                        batch, states = [], []
-                    batch.append(index)
-                    states.append(state)
-        if batch:
-            yield batch, states
+    def _decoder_batches(self, prompts: Sequence[PackedPrompt]) -> Iterator[DecoderBatch]:
+        places = places_by_pack(prompts)
+        waiting: dict[int, Floats] = {}
+        for pack, states in self._encoded(places):
+            visible = np.array([pack.visible_to(prompts[index].query) for index in places[pack]])
+            if len(pack.queries) > 1 and visible.sum() > DECODER_TOKENS // 2:
+                # Enough for a batch of its own, whose prompts all read one copy of the states.
+                padding = np.where(visible, np.float32(0), MASKED)
+                yield DecoderBatch(places[pack], states[None], padding[:, None])
+                continue
+            for index, seen in zip(places[pack], visible, strict=True):
+                if waiting and (len(waiting) + 1) * seen.sum() > DECODER_TOKENS:
+                    yield _padded(waiting)
+                    waiting = {}
+                waiting[index] = states[seen]
+        if waiting:
+            yield _padded(waiting)
+
+    def _encoded(self, packs: Iterable[Pack]) -> Iterator[tuple[Pack, Floats]]:
+        batches = list(same_layout(packs, ENCODER_TOKENS))
+        for batch, states in zip(batches, on_every_core(self.encode, batches), strict=True):
+            yield from zip(batch, states, strict=True)
 
     def _step(
         self, encoded: Floats, padding: Floats, tokens: Ids = (), past: Sequence[Floats] = ()
@@ -95,8 +106,8 @@ class Int8T5:
         """The last state and logits after one more token, and the keys and values so far."""
         if not past:
             config = self._config
-            tokens = [config.get("decoder_start_token_id") or 0] * len(encoded)
-            nothing = np.zeros((len(encoded), config["num_heads"], 0, config["d_kv"]), np.float32)
+            tokens = [config.get("decoder_start_token_id") or 0] * len(padding)
+            nothing = np.zeros((len(padding), config["num_heads"], 0, config["d_kv"]), np.float32)
             past = [nothing] * len(self._past_names)
         bias = self._bias(self._decoder_positions, np.arange(-past[0].shape[2], 1), both=False)
         inputs: dict[str, Any] = {
@@ -110,11 +121,10 @@ class Int8T5:
         return hidden[:, 0], logits[0], present
 
     def _replies(
-        self, states: list[Floats], requests: list[Request]
+        self, encoded: Floats, padding: Floats, requests: list[Request]
     ) -> Iterator[tuple[int, list[int]]]:
-        encoded, padding = _padded(states)
         stop = self._config.get("eos_token_id", 1)
-        chances = [
+        generators = [
             np.random.default_rng(zlib.crc32(ascii((request.seed, request.text)).encode()))
             for request in requests
         ]
@@ -128,7 +138,7 @@ class Int8T5:
                 scores = logits[at]
                 if temperature := requests[row].temperature:
                     # With Gumbel noise added, the likeliest token is a sample.
-                    scores = scores + temperature * chances[row].gumbel(size=len(scores))
+                    scores = scores + temperature * generators[row].gumbel(size=len(scores))
                 if (token := int(scores.argmax())) != stop:
                     replies[row].append(token)
                 if token == stop or len(replies[row]) >= requests[row].max_tokens:
@@ -152,18 +162,18 @@ class Int8T5:
         return bias
 
 
-def _padded(states: list[Floats]) -> tuple[Floats, Floats]:
-    """The states in one array, and what to add to attention scores to hide the padding."""
-    longest = max(map(len, states))
-    encoded = np.zeros((len(states), longest, states[0].shape[1]), np.float32)
+def _padded(states: dict[int, Floats]) -> DecoderBatch:
+    longest = max(map(len, states.values()))
+    width = next(iter(states.values())).shape[1]
+    encoded = np.zeros((len(states), longest, width), np.float32)
     padding = np.full((len(states), 1, longest), MASKED, np.float32)
-    for row, state in enumerate(states):
+    for row, state in enumerate(states.values()):
         encoded[row, : len(state)] = state
         padding[row, :, : len(state)] = 0
-    return encoded, padding
+    return DecoderBatch(list(states), encoded, padding)
 
 
 def _convert(checkpoint: Checkpoint, folder: Path) -> Iterator[float]:
-    from neithernor.backends.t5_graph import convert
+    from neithernor.backends.onnx.t5_graph import convert
 
     return convert(checkpoint, folder)

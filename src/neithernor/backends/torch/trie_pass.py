@@ -7,8 +7,9 @@ from typing import Any
 import torch
 from transformers import DynamicCache
 
-from neithernor.backends.lanes import lane_count, side_by_side
-from neithernor.backends.passes import Ids, PlainPass, Step, forward_at
+from neithernor.backends.torch.parallel import in_parallel, worker_count
+from neithernor.backends.torch.passes import Ids, PlainPass, Step, forward_at
+from neithernor.backends.torch.stepped_attention import STEPPED_ATTENTION
 
 # Families whose attention obeys the mask and position ids given, and nothing else. Each is tested
 # against the plain pass. Others, such as those with ALiBi or recurrent layers, take that pass.
@@ -24,13 +25,15 @@ def suits(config: Any) -> bool:
     rope = (getattr(config, "rope_parameters", None) or {}).get("rope_type")
     return (
         config.model_type in FAMILIES
+        # Flash attention takes any mask for padding, and other kernels are untested.
+        and config._attn_implementation in (None, "eager", "sdpa", STEPPED_ATTENTION)
         and not getattr(config, "sliding_window", None)
         and rope not in ("dynamic", "longrope")  # these rescale by the longest prompt in the pack
     )
 
 
 @dataclass
-class Pack:
+class TriePack:
     """A part of the trie in depth-first order, hanging from `carried` tokens already read."""
 
     carried: int
@@ -58,13 +61,13 @@ class TriePass:
 
     def __call__(self, prompts: Sequence[Ids]) -> Iterator[Step]:
         subtrees = list(_subtrees(prompts, self._token_budget))
-        count = lane_count(self._model.device, len(subtrees))
+        count = worker_count(self._model.device, len(subtrees))
         shares = [_Subtree() for _ in range(count)]
         for subtree in sorted(subtrees, key=lambda one: -one.tokens):
             min(shares, key=lambda one: one.tokens).add(subtree.prompts, subtree.tokens)
-        return side_by_side([self._lane(prompts, share.prompts) for share in shares])
+        return in_parallel([self._worker(prompts, share.prompts) for share in shares])
 
-    def _lane(self, prompts: Sequence[Ids], waiting: set[int]) -> Iterator[Step]:
+    def _worker(self, prompts: Sequence[Ids], waiting: set[int]) -> Iterator[Step]:
         plain = PlainPass(self._model, self._token_budget)
         while waiting:
             indices = sorted(waiting)
@@ -99,9 +102,9 @@ class TriePass:
             yield Step(pack.prompts, hidden, logits)
 
 
-def packs(prompts: Sequence[Ids], token_budget: int) -> Iterator[Pack]:
+def packs(prompts: Sequence[Ids], token_budget: int) -> Iterator[TriePack]:
     """Sorted prompts are the trie's leaves in order: each adds what its neighbour lacked."""
-    pack = Pack(carried=0)
+    pack = TriePack(carried=0)
     previous: Ids = []
     for index in sorted(range(len(prompts)), key=lambda index: prompts[index]):
         ids = prompts[index]
@@ -110,11 +113,11 @@ def packs(prompts: Sequence[Ids], token_budget: int) -> Iterator[Pack]:
         # Every token of a pack attends over all of it, so a new passage starts a new pack.
         if pack.tokens and fresh and len(pack.tokens) + fresh > token_budget:
             yield pack
-            pack = Pack(carried=shared)
+            pack = TriePack(carried=shared)
         for depth in range(shared, len(ids)):
             if len(pack.tokens) >= 2 * token_budget:
                 yield pack
-                pack = Pack(carried=depth)
+                pack = TriePack(carried=depth)
             pack.tokens.append(ids[depth])
             pack.depths.append(depth)
         pack.prompts.append(index)
@@ -125,7 +128,7 @@ def packs(prompts: Sequence[Ids], token_budget: int) -> Iterator[Pack]:
 
 
 def _subtrees(prompts: Sequence[Ids], token_budget: int) -> Iterator[_Subtree]:
-    """Groups of prompts with so little in common that each lane may read that for itself."""
+    """Groups of prompts with so little in common that each worker may read that for itself."""
     made = list(packs(prompts, token_budget))
     opening = _shared_length(min(prompts, default=[]), max(prompts, default=[]))
     if 8 * opening > sum(len(pack.tokens) for pack in made):
@@ -145,7 +148,7 @@ def _shared_length(left: Ids, right: Ids) -> int:
     return next(differences, min(len(left), len(right)))
 
 
-def ancestors(pack: Pack, device: torch.device) -> torch.Tensor:
+def ancestors(pack: TriePack, device: torch.device) -> torch.Tensor:
     """Which carried and packed tokens each packed token may see.
 
     In depth-first order, a token is an ancestor of those that follow it until one is no deeper.

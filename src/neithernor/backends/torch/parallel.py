@@ -1,4 +1,4 @@
-"""Independent work on a CPU, a lane for each core.
+"""Independent work on a CPU, a worker for each core.
 
 A core that has a batch to itself never waits for another, as it would after every operator.
 """
@@ -12,42 +12,42 @@ from typing import TypeVar
 import torch
 
 T = TypeVar("T")
-# The lanes pause this often, so that their results are cached and counted as progress.
+# The workers pause this often, so that their results are cached and counted as progress.
 ROUND_SECONDS = 5
 
 
-def lane_count(device: torch.device, pieces: int) -> int:
+def worker_count(device: torch.device, pieces: int) -> int:
     """For so many pieces of like size. With few, all the cores share each piece instead."""
     cores = torch.get_num_threads() if device.type == "cpu" else 1
     return max(n for n in range(1, cores + 1) if n == 1 or (cores % n == 0 and 2 * n <= pieces))
 
 
-def side_by_side(lanes: Sequence[Iterator[T]]) -> Iterator[T]:
-    """What all the lanes give. None of them runs while the reader has a result in hand."""
-    if len(lanes) == 1:
-        yield from lanes[0]
+def in_parallel(workers: Sequence[Iterator[T]]) -> Iterator[T]:
+    """What all the workers give. None of them runs while the reader has a result in hand."""
+    if len(workers) == 1:
+        yield from workers[0]
         return
     # Having once freed a block this large, glibc stops handing each layer's memory back to the
     # system, only to ask for it again.
     torch.empty(31 << 20, dtype=torch.uint8)
     cores, over = torch.get_num_threads(), Event()
 
-    def advance(lane: Iterator[T], until: float) -> list[T]:
+    def advance(worker: Iterator[T], until: float) -> list[T]:
         torch.get_num_threads()  # a new thread takes the shared count at its first such call
-        torch.set_num_threads(max(1, cores // len(lanes)))
+        torch.set_num_threads(max(1, cores // len(workers)))
         made = []
         with torch.no_grad():
-            for result in lane:
+            for result in worker:
                 made.append(result)
                 if over.is_set() or time.monotonic() > until:
                     break
         return made
 
-    with ThreadPoolExecutor(len(lanes)) as pool:
+    with ThreadPoolExecutor(len(workers)) as pool:
         while True:
             until = time.monotonic() + ROUND_SECONDS
             try:
-                rounds = [pool.submit(advance, lane, until) for lane in lanes]
+                rounds = [pool.submit(advance, worker, until) for worker in workers]
                 results = [result for one in rounds for result in one.result()]
             except BaseException:
                 over.set()

@@ -15,7 +15,7 @@ Output = TypeVar("Output")
 
 
 @dataclass(frozen=True)
-class Recall:
+class ReadThroughCache:
     cache: Cache
     meter: Meter
     keys: Callable[[Any], Sequence[bytes]]

@@ -6,8 +6,8 @@ from typing import Any
 import torch
 from torch.nn.utils.rnn import pad_sequence
 
-from neithernor.backends.packing import Pack, PackedPrompt, same_layout
-from neithernor.backends.passes import Ids, Step
+from neithernor.backends.local.packing import Pack, PackedPrompt, places_by_pack, same_layout
+from neithernor.backends.torch.passes import Ids, Step
 
 # The decoder reads all its weights for one token a prompt, so it wants far more prompts at once.
 DECODER_BATCHES = 4
@@ -37,9 +37,7 @@ class T5Pass:
         self, prompts: Sequence[PackedPrompt]
     ) -> Iterator[tuple[int, torch.Tensor]]:
         """Each prompt's position, with the states that it may see. A pack is encoded once."""
-        places: dict[Pack, list[int]] = {}
-        for index, prompt in enumerate(prompts):
-            places.setdefault(prompt.pack, []).append(index)
+        places = places_by_pack(prompts)
         for packs in same_layout(places, self._token_budget):
             for pack, states in zip(packs, self._encode_packs(packs), strict=True):
                 for index in places[pack]:

@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 
 from neithernor.backends.checkpoint import Checkpoint
-from neithernor.backends.onnx_graph import MICROSOFT, Floats, Graph, Shapes, Weights, reading
+from neithernor.backends.onnx.graph import MICROSOFT, Floats, Graph, Shapes, Weights, reading
 
 
 def convert(checkpoint: Checkpoint, folder: Path) -> Iterator[float]:

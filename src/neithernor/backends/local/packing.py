@@ -78,6 +78,14 @@ def pack_prompts(context: Sequence[int], prompts: Sequence[Sequence[int]]) -> li
     return packed
 
 
+def places_by_pack(prompts: Sequence[PackedPrompt]) -> dict[Pack, list[int]]:
+    """Each distinct pack, with the positions of its prompts."""
+    places: dict[Pack, list[int]] = {}
+    for index, prompt in enumerate(prompts):
+        places.setdefault(prompt.pack, []).append(index)
+    return places
+
+
 def same_layout(packs: Iterable[Pack], token_budget: int) -> Iterator[list[Pack]]:
     """Batches that share one attention bias and need no padding, shortest first."""
     ordered = sorted(packs, key=lambda pack: (len(pack), pack.layout))

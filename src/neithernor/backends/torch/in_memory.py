@@ -11,12 +11,17 @@ import transformers
 
 from neithernor.backends.base import Usage
 from neithernor.backends.checkpoint import FOLDER_PIN
-from neithernor.backends.classifier import EntailmentModel, Outputs, is_classifier, read_outputs
-from neithernor.backends.language_model import LanguageModel
-from neithernor.backends.loaded import LoadedModel
-from neithernor.backends.pair_pass import PairPass
-from neithernor.backends.pair_tokens import PairTokens
-from neithernor.backends.tokens import Tokens
+from neithernor.backends.local.language_model import LanguageModel
+from neithernor.backends.local.tokens import Tokens
+from neithernor.backends.torch.classifier import (
+    EntailmentModel,
+    Outputs,
+    is_classifier,
+    read_outputs,
+)
+from neithernor.backends.torch.loaded import LoadedModel
+from neithernor.backends.torch.pair_pass import PairPass
+from neithernor.backends.torch.pair_tokens import PairTokens
 from neithernor.errors import RunError, first_line
 
 _STRIDE = 61  # a prime, so that the sampled words fall in other columns from row to row
@@ -24,7 +29,7 @@ _STRIDE = 61  # a prime, so that the sampled words fall in other columns from ro
 _INCIDENTAL = ("_name_or_path", "architectures", "dtype", "transformers_version", "use_cache")
 
 
-class Held:
+class InMemoryModel:
     """What tells one model in memory from another. Its owner may train it between calls."""
 
     def __init__(self, model: Any, tokenizer: Any) -> None:
@@ -73,7 +78,7 @@ class Held:
         return _digest(whole | {"truncation": None, "padding": None}, tokenizer.chat_template)
 
 
-class HeldLanguageModel(Held, LanguageModel):
+class InMemoryLanguageModel(InMemoryModel, LanguageModel):
     @property
     def chats(self) -> bool:
         return not self._model.config.is_encoder_decoder
@@ -92,7 +97,7 @@ class HeldLanguageModel(Held, LanguageModel):
         return LoadedModel(self._model, self._tokens)
 
 
-class HeldClassifier(Held, EntailmentModel):
+class InMemoryClassifier(InMemoryModel, EntailmentModel):
     @property
     def _outputs(self) -> Outputs:
         return read_outputs(self.name, self._model.config.to_dict())
@@ -106,7 +111,7 @@ class HeldClassifier(Held, EntailmentModel):
         return PairPass(self._model)
 
 
-def in_memory(model: Any, tokenizer: Any) -> HeldLanguageModel | HeldClassifier:
+def in_memory(model: Any, tokenizer: Any) -> InMemoryLanguageModel | InMemoryClassifier:
     """A back end that runs the model where it is, in its own precision, and changes nothing."""
     if not isinstance(model, torch.nn.Module) or not hasattr(model, "config"):
         raise RunError(f"the model must be a transformers model, not a {type(model).__name__}")
@@ -118,13 +123,13 @@ def in_memory(model: Any, tokenizer: Any) -> HeldLanguageModel | HeldClassifier:
     inner = (part for part in model.modules() if isinstance(part, transformers.PreTrainedModel))
     core: Any = next(inner, model)  # inside a wrapper, such as PEFT's or torch.compile's
     if is_classifier({"architectures": [kind.__name__ for kind in type(core).__mro__]}):
-        return HeldClassifier(model, tokenizer)
+        return InMemoryClassifier(model, tokenizer)
     if not isinstance(core, transformers.GenerationMixin):
         raise RunError(
             f"a {type(core).__name__} has no head that gives scores. Load the model with "
             "AutoModelForCausalLM, AutoModelForSeq2SeqLM or AutoModelForSequenceClassification"
         )
-    return HeldLanguageModel(model, tokenizer)
+    return InMemoryLanguageModel(model, tokenizer)
 
 
 def _sum_and_sample(tensor: torch.Tensor) -> bytes:

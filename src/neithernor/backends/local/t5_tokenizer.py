@@ -7,13 +7,13 @@ from typing import NamedTuple
 from tokenizers import Tokenizer
 
 from neithernor.backends.checkpoint import Checkpoint
-from neithernor.backends.tokens import Tokens
+from neithernor.backends.local.tokens import Tokens
 from neithernor.errors import RunError, first_line
 
 
 def load_t5_tokens(checkpoint: Checkpoint) -> Tokens | None:
     """None if the tokenizer is of another kind or lacks a file: that is left to transformers."""
-    folder = checkpoint.folder
+    folder = checkpoint.fetch(weights=False)
     settings, tokenizer = folder / "tokenizer_config.json", folder / "tokenizer.json"
     if not (settings.exists() and tokenizer.exists()):
         return None

@@ -10,7 +10,7 @@ from transformers import GenerationConfig, LogitsProcessorList
 from transformers.modeling_outputs import BaseModelOutput
 
 from neithernor.backends.base import Request
-from neithernor.backends.passes import Ids, by_length, padded
+from neithernor.backends.torch.passes import Ids, by_length, padded
 
 
 def sample_replies(

@@ -8,18 +8,18 @@ from typing import Any
 import torch
 import transformers
 
-from neithernor.backends import trie_pass
-from neithernor.backends.architectures import language_model_loader, unpacking
 from neithernor.backends.base import Request
 from neithernor.backends.checkpoint import Checkpoint
-from neithernor.backends.cpu_precision import to_mixed_bfloat16, warn_if_bfloat16_is_slow
-from neithernor.backends.first_token import FirstToken
-from neithernor.backends.packing import PackedPrompt
-from neithernor.backends.passes import Ids, Pass, PlainPass, each_running, token_budget
-from neithernor.backends.sampling import sample_replies
-from neithernor.backends.stepped_attention import use_stepped_attention
-from neithernor.backends.t5_pass import T5Pass
-from neithernor.backends.tokens import Tokens
+from neithernor.backends.local.first_token import FirstToken
+from neithernor.backends.local.packing import PackedPrompt
+from neithernor.backends.local.tokens import Tokens
+from neithernor.backends.torch import trie_pass
+from neithernor.backends.torch.architectures import language_model_loader, unpacking
+from neithernor.backends.torch.cpu_precision import to_mixed_bfloat16, warn_if_bfloat16_is_slow
+from neithernor.backends.torch.passes import Ids, Pass, PlainPass, each_running, token_budget
+from neithernor.backends.torch.sampling import sample_replies
+from neithernor.backends.torch.stepped_attention import use_stepped_attention
+from neithernor.backends.torch.t5_pass import T5Pass
 from neithernor.errors import RunError, first_line
 
 
@@ -78,7 +78,10 @@ def load_weights(checkpoint: Checkpoint, loader: Any, device: str, precision: st
     try:
         return model.requires_grad_(False).to(device)
     except (AssertionError, RuntimeError) as error:
-        raise RunError(f"cannot use --device {device}: {error}. Try --device cpu") from None
+        remedy = "Try --device cpu"
+        if isinstance(error, torch.OutOfMemoryError) and precision == "float32":
+            remedy += ", or --precision bfloat16, which takes half the memory"
+        raise RunError(f"cannot use --device {device}: {first_line(error)}. {remedy}") from None
 
 
 def load_tokens(checkpoint: Checkpoint) -> Tokens:

@@ -9,9 +9,15 @@ import numpy as np
 import torch
 from numpy.typing import NDArray
 
-from neithernor.backends.lanes import lane_count, side_by_side
-from neithernor.backends.pair_tokens import Pair
-from neithernor.backends.passes import by_length, each_running, intercepting, padded, token_budget
+from neithernor.backends.torch.pair_tokens import Pair
+from neithernor.backends.torch.parallel import in_parallel, worker_count
+from neithernor.backends.torch.passes import (
+    by_length,
+    each_running,
+    intercepting,
+    padded,
+    token_budget,
+)
 
 Classified = tuple[int, list[float], NDArray[np.float32]]
 """A pair's position, its labels' probabilities, and the state that those come from."""
@@ -28,11 +34,13 @@ class PairPass:
 
     def __call__(self, pairs: Sequence[Pair]) -> Iterator[Classified]:
         batches = list(by_length([pair["input_ids"] for pair in pairs], self._token_budget))
-        count = lane_count(self._model.device, len(batches))
-        lanes = [self._lane(pairs, batches[lane::count]) for lane in range(count)]
-        return chain.from_iterable(each_running(self._model, side_by_side(lanes)))
+        count = worker_count(self._model.device, len(batches))
+        workers = [self._classify(pairs, batches[worker::count]) for worker in range(count)]
+        return chain.from_iterable(each_running(self._model, in_parallel(workers)))
 
-    def _lane(self, pairs: Sequence[Pair], batches: list[list[int]]) -> Iterator[list[Classified]]:
+    def _classify(
+        self, pairs: Sequence[Pair], batches: list[list[int]]
+    ) -> Iterator[list[Classified]]:
         for batch in batches:
             logits, states = self._forward([pairs[index] for index in batch])
             probabilities = logits.cpu().double().softmax(-1).tolist()

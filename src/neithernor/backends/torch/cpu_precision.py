@@ -51,7 +51,7 @@ def _swap(model: Any, make: Callable[[torch.Tensor, Any], torch.nn.Module]) -> N
 
 
 class _ExactRows(threading.local):
-    """The tokens of this lane's pass that are not rounded, counted through its whole batch."""
+    """The tokens of this worker's pass that are not rounded, counted through its whole batch."""
 
     rows = torch.zeros(0, dtype=torch.long)
 
@@ -93,8 +93,8 @@ class _Int8Linear(torch.nn.Module):
     """The default model's quantiser, on ONNX Runtime."""
 
     def __init__(self, weight: torch.Tensor, bias: Any, folder: Path) -> None:
-        from neithernor.backends.onnx_graph import Graph
-        from neithernor.backends.onnx_session import open_session
+        from neithernor.backends.onnx.graph import Graph
+        from neithernor.backends.onnx.session import open_session
 
         super().__init__()
         path = folder / f"{id(self)}.onnx"

@@ -10,14 +10,13 @@ from functools import cached_property
 from typing import TYPE_CHECKING, Any, NamedTuple
 
 from neithernor.backends.base import Judgement, Outcomes, Prompt, Request, Usage
-from neithernor.backends.checkpoint import Checkpoint
-from neithernor.backends.hardware import best_device
-from neithernor.backends.local import Precision
-from neithernor.backends.pair_tokens import PairTokens
+from neithernor.backends.local.saved import SavedModel
+from neithernor.backends.spec import SavedSpec
+from neithernor.backends.torch.pair_tokens import PairTokens
 from neithernor.errors import RowError, RunError
 
 if TYPE_CHECKING:
-    from neithernor.backends.pair_pass import PairPass
+    from neithernor.backends.torch.pair_pass import PairPass
 
 _ENTAILED = re.compile(r"entail(ment|ed|s)?")
 _NOT_ENTAILED = re.compile(r"no[nt]?[ _-]?entail(ment|ed|s)?|neutral|contradict(ion|ory|ed|s)?")
@@ -63,6 +62,7 @@ class EntailmentModel(ABC):
     name: str
     usage: Usage
     chats = False
+    is_entailment = True
     reads_together = False
 
     @property
@@ -123,36 +123,17 @@ class EntailmentModel(ABC):
         return usage
 
 
-class Classifier(EntailmentModel):
-    """Knows a model's identity from its files, and loads it only when there is work."""
+class Classifier(SavedModel, EntailmentModel):
+    """An entailment model in a folder or on the hub."""
 
-    def __init__(
-        self,
-        model: str,
-        *,
-        revision: str | None = None,
-        device: str = "auto",
-        precision: Precision = "auto",
-    ) -> None:
-        self.name = model
-        self.checkpoint = Checkpoint(model, revision)
-        self.usage = Usage()
-        self._asked_device = device
-        self._asked_precision = precision
-
-    @cached_property
-    def identity(self) -> tuple[str, ...]:
-        return ("classifier", self.checkpoint.revision, self.precision)
-
-    @cached_property
-    def device(self) -> str:
-        return best_device() if self._asked_device == "auto" else self._asked_device
-
-    @cached_property
-    def precision(self) -> str:
-        if self._asked_precision == "int8" and self.device != "cpu":
+    def __init__(self, spec: SavedSpec) -> None:
+        super().__init__(spec)
+        if self.precision == "int8" and self.device != "cpu":
             raise RunError("--precision int8 is for a CPU. Add --device cpu, or leave the flag out")
-        return "float32" if self._asked_precision == "auto" else self._asked_precision
+
+    @property
+    def identity(self) -> tuple[str, ...]:
+        return "classifier", self.checkpoint.revision, self._arithmetic
 
     @cached_property
     def _outputs(self) -> Outputs:
@@ -162,7 +143,7 @@ class Classifier(EntailmentModel):
     def _tokens(self) -> PairTokens:
         from transformers import AutoTokenizer
 
-        from neithernor.backends.loaded import loading
+        from neithernor.backends.torch.loaded import loading
 
         folder = self.checkpoint.fetch(weights=False)
         with loading(self.checkpoint):
@@ -173,9 +154,9 @@ class Classifier(EntailmentModel):
     def _pass(self) -> PairPass:
         from transformers import AutoModelForSequenceClassification as Loader
 
-        from neithernor.backends.cpu_precision import to_int8
-        from neithernor.backends.loaded import load_weights
-        from neithernor.backends.pair_pass import PairPass
+        from neithernor.backends.torch.cpu_precision import to_int8
+        from neithernor.backends.torch.loaded import load_weights
+        from neithernor.backends.torch.pair_pass import PairPass
 
         model = load_weights(self.checkpoint, Loader, self.device, self.precision)
         if self.precision == "int8":

@@ -30,7 +30,9 @@ class Embedder:
     """Loads its model only when there is work. `store` is the cache folder that keeps it."""
 
     def __init__(self, store: Path | None = None) -> None:
-        self.checkpoint = Checkpoint(NAME, REVISION, remedy=_REMEDY)
+        self.checkpoint = Checkpoint(
+            NAME, REVISION, _REMEDY, needs=("config.json", "tokenizer.json")
+        )
         self._stored = StoredModel(self.checkpoint, EMBEDDER_FORM, _convert, store)
 
     def __call__(self, texts: Sequence[str], *, window: int = WINDOW) -> NDArray[np.float32]:
@@ -42,15 +44,15 @@ class Embedder:
         return vectors
 
     @cached_property
-    def _loaded(self) -> "_Encoder":
-        return _Encoder(self._stored.folder)
+    def _loaded(self) -> "_SentenceEncoder":
+        return _SentenceEncoder(self._stored.folder)
 
 
-class _Encoder:
+class _SentenceEncoder:
     def __init__(self, folder: Path) -> None:
         from tokenizers import Tokenizer
 
-        from neithernor.backends.onnx_session import open_session
+        from neithernor.backends.onnx.session import open_session
 
         self._tokenizer = Tokenizer.from_file(str(folder / "tokenizer.json"))
         self._tokenizer.no_padding()
@@ -60,7 +62,7 @@ class _Encoder:
         self._session = open_session(folder / "encoder.onnx")
 
     def __call__(self, texts: Sequence[str], window: int) -> NDArray[np.float32]:
-        from neithernor.backends.onnx_session import on_every_core, same_length
+        from neithernor.backends.onnx.session import on_every_core, same_length
 
         starts = [text[: window * _MOST_CHARACTERS_PER_TOKEN] for text in texts]
         whole = (one.ids for one in self._tokenizer.encode_batch_fast(starts))
@@ -79,6 +81,6 @@ class _Encoder:
 
 
 def _convert(checkpoint: Checkpoint, folder: Path) -> Iterator[float]:
-    from neithernor.backends.bert_graph import convert
+    from neithernor.backends.onnx.bert_graph import convert
 
     return convert(checkpoint, folder)

@@ -7,8 +7,9 @@ from functools import cache
 from pathlib import Path
 from typing import Any
 
+import ml_dtypes  # noqa: F401  # teaches NumPy bfloat16, in which weights may be saved
 import numpy as np
-import onnx  # also teaches NumPy bfloat16
+import onnx
 from numpy.typing import NDArray
 from safetensors import SafetensorError, safe_open
 

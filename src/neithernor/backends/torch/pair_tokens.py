@@ -3,7 +3,8 @@
 from collections.abc import Mapping
 from typing import Any
 
-from neithernor.backends.speller import Speller
+from neithernor.backends.local.speller import Speller
+from neithernor.backends.local.tokens import require_words
 from neithernor.errors import TooLongError
 
 Pair = dict[str, list[int]]
@@ -18,6 +19,7 @@ _MOST_CHARACTERS_PER_TOKEN = 20
 
 class PairTokens:
     def __init__(self, tokenizer: Any, config: Mapping[str, Any]) -> None:
+        require_words(tokenizer)
         self._tokenizer = tokenizer
         self._speller = Speller(tokenizer)
         self._controls = {*tokenizer.all_special_ids} | {

@@ -1,24 +1,30 @@
 """Prompts through a language model on this machine, wherever its weights came from."""
 
-from __future__ import annotations
-
 from abc import ABC, abstractmethod
 from collections.abc import Iterator, Sequence
 from functools import cache
-from typing import TYPE_CHECKING
+from typing import Protocol
 
 from neithernor.backends.base import Judgement, Outcomes, Prompt, Request, Usage
-from neithernor.backends.packing import Pack, PackedPrompt, pack_prompts
+from neithernor.backends.local.first_token import FirstToken
+from neithernor.backends.local.packing import Pack, PackedPrompt, pack_prompts
+from neithernor.backends.local.tokens import Tokens
 from neithernor.errors import RowError
 
-if TYPE_CHECKING:
-    from neithernor.backends.loaded import LoadedModel
-    from neithernor.backends.t5_int8 import Int8T5
-    from neithernor.backends.tokens import Tokens
+
+class Runner(Protocol):
+    """A model's weights, loaded in some runtime. Results come with their positions, unordered."""
+
+    def first_tokens(self, prompts: Sequence[PackedPrompt]) -> Iterator[tuple[int, FirstToken]]: ...
+
+    def replies(
+        self, requests: Sequence[tuple[list[int], Request]]
+    ) -> Iterator[tuple[int, list[int]]]: ...
 
 
 class LanguageModel(ABC):
     usage: Usage
+    is_entailment = False
 
     @property
     @abstractmethod
@@ -34,7 +40,7 @@ class LanguageModel(ABC):
 
     @property
     @abstractmethod
-    def _loaded(self) -> LoadedModel | Int8T5: ...
+    def _loaded(self) -> Runner: ...
 
     def score(self, prompts: Sequence[Prompt], *, hidden: bool = False) -> Outcomes[Judgement]:
         encoded = {}

@@ -5,7 +5,7 @@ from typing import Any
 import torch
 from transformers import AttentionInterface, AttentionMaskInterface
 
-_NAME = "neithernor_stepped"
+STEPPED_ATTENTION = "neithernor_stepped"
 _STEP = 128
 _PLAIN_MASK = AttentionMaskInterface()["sdpa"]  # type: ignore[no-untyped-call]
 _PLAIN = AttentionInterface()["sdpa"]  # type: ignore[no-untyped-call]
@@ -13,9 +13,9 @@ _PLAIN = AttentionInterface()["sdpa"]  # type: ignore[no-untyped-call]
 
 def use_stepped_attention(model: Any) -> None:
     """Given any mask, PyTorch's CPU kernel works out the whole square, half of it in vain."""
-    AttentionInterface.register(_NAME, _attend)
-    AttentionMaskInterface.register(_NAME, _PLAIN_MASK)
-    model.set_attn_implementation(_NAME)
+    AttentionInterface.register(STEPPED_ATTENTION, _attend)
+    AttentionMaskInterface.register(STEPPED_ATTENTION, _PLAIN_MASK)
+    model.set_attn_implementation(STEPPED_ATTENTION)
 
 
 def _attend(

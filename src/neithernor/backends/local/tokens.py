@@ -8,8 +8,8 @@ from pathlib import Path
 from typing import Any, NamedTuple
 
 from neithernor.backends.labels import label_of
-from neithernor.backends.speller import Speller
-from neithernor.errors import RowError, TooLongError
+from neithernor.backends.local.speller import Speller
+from neithernor.errors import RowError, RunError, TooLongError
 
 # T5's positions are relative, so its stated window of 512 is nominal. docs/benchmarks.md shows
 # how far its evidence holds.
@@ -40,9 +40,21 @@ def read_vocabulary(folder: Path) -> Vocabulary:
     return Vocabulary(not on_bytes, unmarked)
 
 
+def require_words(tokenizer: Any) -> None:
+    """Refuses the tokenizer that transformers makes up when a model's vocabulary is missing."""
+    ordinary = tokenizer.get_vocab().keys() - {*tokenizer.all_special_tokens}
+    ordinary -= tokenizer.get_added_vocab().keys()
+    if not any(character.isalpha() for token in ordinary for character in token):
+        raise RunError(
+            "the model's tokenizer has no vocabulary, so the model would never read the text. "
+            "Save the tokenizer into the model's folder, with tokenizer.save_pretrained"
+        )
+
+
 class Tokens:
     def __init__(self, tokenizer: Any, config: Any) -> None:
         """`config` is transformers', or None for a T5."""
+        require_words(tokenizer)
         self.tokenizer = tokenizer
         causal = config is not None and not config.is_encoder_decoder
         self._chats = causal and bool(tokenizer.chat_template)

@@ -7,7 +7,7 @@ from pathlib import Path
 import numpy as np
 
 from neithernor.backends.checkpoint import Checkpoint
-from neithernor.backends.onnx_graph import MICROSOFT, Graph, Weights, reading
+from neithernor.backends.onnx.graph import MICROSOFT, Graph, Weights, reading
 
 
 def convert(checkpoint: Checkpoint, folder: Path) -> Iterator[float]:

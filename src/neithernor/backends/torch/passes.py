@@ -147,8 +147,11 @@ def _explained(error: Exception, model: Any) -> RunError:
     if full or isinstance(error, torch.OutOfMemoryError | MemoryError):
         if model.device.type == "cpu":
             return RunError("the model ran out of memory. Use a smaller --model or shorter texts")
-        return RunError("the GPU ran out of memory. Use a smaller --model or --device cpu")
+        return RunError(
+            "the GPU ran out of memory. Use --precision bfloat16, a smaller --model or --device cpu"
+        )
+    remedy = "Use another --model" if model.device.type == "cpu" else "Try --device cpu"
     return RunError(
         f"cannot run this {model.config.model_type} model: {first_line(error)}\n"
-        "Use another --model, or serve this one and give its --base-url"
+        f"{remedy}, or serve this one and give its --base-url"
     )

@@ -1,0 +1,1 @@
+"""What the local runtimes share: prompts as tokens, and first tokens as scores."""

@@ -1,0 +1,1 @@
+"""Models converted to int8 and run by ONNX Runtime, with no need of PyTorch."""

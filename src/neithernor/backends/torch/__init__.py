@@ -1,0 +1,1 @@
+"""Models run by PyTorch and transformers, which come with the extra `torch`."""
