@@ -1,8 +1,4 @@
-import re
-
-import pytest
 import yaml
-from models import CHAT, T5
 
 import neithernor
 
@@ -30,21 +26,9 @@ def test_the_criteria_are_never_written_over(run, tmp_path):
     assert criteria.read_text() == CRITERIA
 
 
-def test_a_servers_useless_reply_leaves_the_draft_as_it_was(run, tmp_path, server):
-    (criteria := tmp_path / "criteria.txt").write_text("Include:\n- Gout left untreated")
-    done = run("draft-rule", criteria, "--base-url", server.url, "--model", "mock")
-    assert done.status == 0
-    assert "1 of the model's 1 rewordings were not used" in done.err
-    assert yaml.safe_load(done.out) == yaml.safe_load(run("draft-rule", criteria).out)
-
-
-@pytest.mark.filterwarnings("ignore::neithernor.errors.NeitherNorWarning")
-def test_a_real_chat_models_reply_is_checked_and_marked():
-    drafted = neithernor.draft_rule("Include:\n- Gout left untreated", model=CHAT)
-    assert re.search("CHECK: (a model reworded it|the model's rewording was not used)", drafted)
-    assert "untreat" in " ".join(yaml.safe_load(drafted)["atoms"].values())
-
-
-def test_a_model_that_cannot_chat_is_refused():
-    with pytest.raises(neithernor.RunError, match="only a chat model"):
-        neithernor.draft_rule(CRITERIA, model=T5)
+def test_the_question_sets_what_yes_means(run, tmp_path):
+    (policy := tmp_path / "policy.txt").write_text("You are exempt if you are a student.")
+    assert yaml.safe_load(run("draft-rule", policy).out)["include"] == ["student"]
+    asked = run("draft-rule", policy, "--question", "Do I have to pay?")
+    assert yaml.safe_load(asked.out)["exclude"] == ["student"]
+    assert "1 CHECK" in asked.err

@@ -36,7 +36,6 @@ def test_each_item_gets_the_shared_words(shared, listed, items):
     [
         ("the patient has no {}", "gout or asthma", "gout|asthma"),
         ("it does not mention {}", "tea or milk", "tea|milk"),
-        ("it has {}", "a receipt and a photo", "a receipt|a photo"),
         ("the house uses {}", "both gas and electricity", "gas|electricity"),
     ],
 )

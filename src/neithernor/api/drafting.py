@@ -1,24 +1,42 @@
-"""From criteria in prose to a rule file."""
+"""From a policy in prose to a rule file."""
 
 from pathlib import Path
 from typing import Any
 
-from neithernor.backends.base import Request
-from neithernor.drafting.drafts import draft
-from neithernor.drafting.rewording import Generate
-from neithernor.errors import RunError
+from neithernor.drafting.chat import Generate, model_draft
+from neithernor.drafting.prose import read_prose
+from neithernor.drafting.redrafting import redrafted
+from neithernor.drafting.writing import rule_file
+from neithernor.errors import RowError, RunError, warn
 from neithernor.judges.settings import JudgeSettings
+from neithernor.parsing.rule_files import SUFFIXES, names_a_file, read_text
+from neithernor.records.text import normal_wording
 
 
-def draft_rule(criteria: str | Path, **chat_model: Any) -> str:
+def draft_rule(criteria: str | Path, question: str | None = None, **chat_model: Any) -> str:
     """The text of a YAML rule file, from prose, a file of prose, or a rule file with lists.
 
-    No model is needed. A chat model, named by the keywords of `Reasoner`, rewords the hard atoms.
+    `question` is what the rule is to answer. With no model, only the text's structure is read. A
+    chat model, named by the keywords of `Reasoner`, writes the whole draft.
     """
-    return draft(criteria, _rewording(JudgeSettings(**chat_model)) if chat_model else None)
+    question = normal_wording(question or "")
+    generate = _generator(JudgeSettings(**chat_model)) if chat_model else None
+    is_file = isinstance(criteria, Path) or ("\n" not in criteria and names_a_file(criteria))
+    try:
+        if is_file and Path(criteria).suffix.lower() in SUFFIXES:
+            if question or generate:
+                warn("a rule file only has its lists split, so no question or model is used")
+            return redrafted(Path(criteria))
+        text = read_text(Path(criteria)) if is_file else str(criteria)
+        draft = read_prose(text, question)
+        return rule_file(
+            model_draft(text, question, draft, generate) if generate else draft, question
+        )
+    except RowError as error:
+        raise RunError(f"{criteria if is_file else 'the criteria'}: {error}") from None
 
 
-def _rewording(settings: JudgeSettings) -> Generate | None:
+def _generator(settings: JudgeSettings) -> Generate | None:
     from neithernor.judges.opening import Opener
     from neithernor.judges.resources import Resources
 
@@ -26,5 +44,5 @@ def _rewording(settings: JudgeSettings) -> Generate | None:
         return None
     prompted = Opener(settings, None, Resources()).prompted
     if not (prompted and prompted.model.backend.chats):
-        raise RunError("only a chat model can reword atoms. Name one, or leave the model out")
-    return lambda asked: prompted.model.generate([Request(*one) for one in asked])
+        raise RunError("only a chat model can write a draft. Name one, or leave the model out")
+    return lambda request: prompted.model.generate([request])[0]

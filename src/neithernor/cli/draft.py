@@ -1,4 +1,4 @@
-"""The command that writes a rule file."""
+"""The command that drafts a rule file."""
 
 import sys
 from pathlib import Path
@@ -17,12 +17,20 @@ Criteria = Annotated[
         help="A text file of criteria, or a rule file to split; - for standard input.",
     ),
 ]
+Question = Annotated[
+    str | None, Parameter(help='What the rule is to answer, such as "Can I get a refund?".')
+]
 
 
 def draft_rule(
-    criteria: Criteria, /, *, output: flags.Output = None, model: flags.ModelFlags = None
+    criteria: Criteria,
+    /,
+    *,
+    question: Question = None,
+    output: flags.Output = None,
+    model: flags.ModelFlags = None,
 ) -> int:
-    """Turn criteria in prose into a rule file to read and edit. It needs no model."""
+    """Turn a policy or criteria in prose into a rule file to read and edit. It needs no model."""
     from neithernor.api import drafting
     from neithernor.drafting.writing import CHECK
 
@@ -30,10 +38,11 @@ def draft_rule(
         raise RunError(f"a draft is YAML. Write it to {output.with_suffix('.yaml')}")
     with running(asks_model=False) as run, run.output(output, criteria) as stream:
         source = _piped() if criteria == "-" else Path(criteria)
-        text = drafting.draft_rule(source, **flags.given(model))
+        text = drafting.draft_rule(source, question, **flags.given(model))
         stream.write(text)
-    marked = text.count(f"  # {CHECK}: ")
-    say("Read the draft before use" + f", and first its {marked:,} {CHECK} marks" * bool(marked))
+    marked = text.count(f"# {CHECK}: ")
+    first = f", and first its {marked:,} {CHECK} marks" if marked else ""
+    say(f"Read the draft before use{first}")
     return run.status
 
 

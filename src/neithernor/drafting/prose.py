@@ -1,264 +1,287 @@
-"""Reads a whole text of criteria: which of them let a row in, and which keep it out."""
+"""Reads a policy's structure: which conditions lead to which consequence."""
 
 import re
-from collections import Counter
-from collections.abc import Iterator
 from dataclasses import dataclass, field, replace
-from typing import Literal
 
-from neithernor.drafting import old_vocabulary as v
-from neithernor.drafting.clauses import clause_of, is_demand
-from neithernor.drafting.counts import QUANTIFIER
-from neithernor.drafting.criteria import Context, Reader
-from neithernor.drafting.fragments import Topic
-from neithernor.drafting.inline_lists import criteria_between_commas
-from neithernor.drafting.outline import Item, outline
-from neithernor.drafting.sources import Sources
-from neithernor.drafting.splitting import joined, negated
-from neithernor.drafting.verdicts import Verdict, sentences_of, verdict_of
-from neithernor.drafting.words import is_too_long, lowered, singular, words_of
-from neithernor.logic.formula import Formula
+from neithernor.drafting import criteria, phrases, statements, vocabulary
+from neithernor.drafting.conditions import NOT_REQUIRED, Context, condition
+from neithernor.drafting.criteria import ABOUT_ELIGIBILITY, ELIGIBLE, Criterion
+from neithernor.drafting.outline import LIST, QUANTIFIER, Item, outline, section_of, sentences
+from neithernor.drafting.passages import Draft, Passage, joined, negated
+from neithernor.drafting.statements import OBLIGATION
+from neithernor.errors import RowError
+from neithernor.logic.formula import Formula, implies
 
-Side = Literal["all", "any", "none", "exempt"]
-"""Where a criterion goes: all must hold, any is enough, none may hold, or it lifts the last."""
-_ELIGIBILITY = re.compile(
-    r"(?i)\b(?:(?:in|ex)clusions?|(?:in)?eligib\w+)\b|^\W*(?:in|ex)clude\b", re.M
+_ACTED = "|".join(vocabulary.verb_forms(vocabulary.ACTIONS))
+_COMMAND = (
+    rf"^((?:please |also |only |do not |never )*(?:{'|'.join(vocabulary.ACTIONS)})"
+    rf"|we (?:\w+ )??(?:{_ACTED})) "
 )
-_SAYS_NOTHING = re.compile(
-    r"(?i)\W*(?:none|n/?a|not applicable|none specified|no restrictions?)?\W*"
+_VERDICT = (
+    r" (?:is|are|was|were|(?:will|must|should|may|can) (?:not )?be) ((?:also |not |only )*"
+    rf"(?:{_ACTED}|(?:in)?eligible|covered|fine|forbidden))\b"
 )
-_UNRESTRICTED = re.compile(
-    r"(?i)(?:[\w ]{1,30}: )?(?:(?:there (?:was|were|is|are|will be)|we (?:\w+ )?\w+) )?"
-    r"no (?:[\w,-]+ ){0,4}(?:restrictions?|limits?|limitations?)\b[^;]*|[\w ]{1,30}: (?:any|all)\.?"
+_IF = (
+    r"(?<!even )(?<!\bas )\b(if(?: and only if)?|unless|except (?:if|when)|(?:as|so) long as"
+    r"|provid(?:ed|ing)(?: that|(?= you | they | it )))\b"
 )
-_TITLE = re.compile(r"(?i)\b(?:criteria|rules?|polic(?:y|ies)|guidelines?|protocol|checklist)\b")
-_OFTEN_NOT_THE_ROW = (
-    "product",
-    "request",
-    "order",
-    "item",
-    "account",
-    "ad",
-    "image",
-    "video",
-    "call",
-    "text",
-)
-_SEVERAL_ACTIONS = "the text names several actions. The rule says yes if any of them applies"
+_HEDGE = r"(?i)\b(?:may|can|cannot|will|also|regardless|irrespective|preferabl[ey])\b"
+_NO_CONDITION = r"(?i)|you|they|we|there|(?:it|them|the|your|this)(?: \S+){,3}"
+_WHEN = r"\b(when|whenever|(?<=ed )where|^where|^once)\b(?! \w+ing )"
+
+
+def read_prose(text: str, question: str = "") -> Draft:
+    reader = _Reader(question, _row_noun(text, question))
+    for item in outline(text):
+        reader.read(item)
+    if not reader.criteria:
+        reader.read_remarks()
+    if not reader.criteria:
+        raise RowError("it states no criterion. Write each as a sentence or a list item")
+    return criteria.combined(reader.criteria, reader.passages, question, reader.otherwise)
+
+
+def _row_noun(text: str, question: str) -> str:
+    """What the text calls a row. Empty for a policy that speaks to a person."""
+    words = [vocabulary.singular(word) for word in phrases.words_of(text)]
+    if {"you", "your"}.intersection(words) or re.search(r"\b(?:I|my|me)\b", question):
+        return ""
+    noun = next((word for word in words if word in vocabulary.ROW_NOUNS), "text")
+    is_a_review = re.search(r"(?im)^\W*(?:in|ex)clu[ds]|\b(?:in|ex)clusion\b|eligibility cri", text)
+    return "study" if is_a_review or noun in vocabulary.STUDY_NOUNS else noun
 
 
 @dataclass
-class Reading:
-    sources: Sources
-    include: list[Formula] = field(default_factory=list)
-    exclude: list[Formula] = field(default_factory=list)
-    action: str = ""
-    """What the text says to do with a row for which the rule holds."""
-    is_eligibility: bool = False
+class _Reader:
+    question: str
+    noun: str
+    passages: list[Passage] = field(default_factory=list)
+    criteria: list[Criterion] = field(default_factory=list)
+    remarks: list[Passage] = field(default_factory=list)
+    """The sentences and headings that gave no criterion."""
+    section: str | None = None
+    """Under a heading of inclusion or exclusion criteria, which of the two."""
+    otherwise: str = ""
+
+    def read(self, item: Item) -> None:
+        for sentence in sentences(item):
+            context = Context(self.passages, Passage(""), self.noun).at(sentence)
+            text, is_linked = re.subn(r"(?i)^(?:however|but|alternatively),? ", "", sentence.words)
+            if is_linked or (sentence.conjunction == "or" and self.section != "exclusion"):
+                context.passage.doubt("check how it combines with the criteria beside it")
+            if sentence.is_title or (sentence.children and not sentence.style):
+                self.section = None
+            if section := section_of(text):
+                self._read_section(section, text, context)
+            elif last := phrases.find(rf"^otherwise,? ({_ACTED})(?: it| them| the \w+)?$", text):
+                self.otherwise = last[1].lower()
+            elif sentence.is_title and not sentence.children:
+                if phrases.find(r"^(?:if|you)\b", text):
+                    self._leave_out(context.passage)
+            elif self._is_listed(text, sentence) or not self._read_criterion(text, context):
+                self._read_plain(text, bool(sentence.style), context)
+
+    def read_remarks(self) -> None:
+        """With no criterion anywhere, the plain sentences are taken for criteria."""
+        chosen = others = self.remarks
+        if self.question:
+            # Most of them only describe. One that says who is meant is the best guess.
+            cue = r"^if |^you(?: are|.re) |\bwho "
+            others = sorted(chosen, key=lambda one: not phrases.find(cue, one.text))
+            chosen, others = others[:1], [one for one in others[1:] if one.text.startswith("You")]
+        for passage in chosen:
+            passage.doubts = ["no condition was found, so it was read as one"]
+            context = Context(self.passages, passage, self.noun, follows_if=bool(self.question))
+            text = Item(passage.text).words
+            text = re.sub(r"^.*? who ", "you ", text) if self.question else text
+            if self.question or not phrases.find(NOT_REQUIRED, text):
+                leads_to = others[0].text if self.question and others else ELIGIBLE
+                self._add(condition(text, context), context, leads_to)
+
+    def _read_section(self, section: str, text: str, context: Context) -> None:
+        usual = "and" if section == "inclusion" else "or"
+        quantifier = re.search(QUANTIFIER, text)
+        unusual = {item.conjunction for item in context.items} - {"", usual}
+        if context.items and (quantifier or unusual):
+            if not quantifier and section == "exclusion":
+                context.passage.doubt('its "and" was read as requiring every item')
+            formula = condition(text[quantifier.start() :] if quantifier else LIST, context)
+            self._add(formula if section == "inclusion" else negated(formula), context)
+        else:
+            for item in context.items:
+                self.section = section
+                self.read(replace(item, style=item.style or "-"))
+        self.section = section
+
+    def _is_listed(self, text: str, item: Item) -> bool:
+        """Whether the text takes its consequence from the heading above it."""
+        has_its_own = phrases.find(rf"{_VERDICT}|^(?:we|do not|..clude|you can|you may) ", text)
+        return bool(self.section and (item.style or self.noun == "study") and not has_its_own)
+
+    def _read_criterion(self, text: str, context: Context) -> bool:
+        """Reads a sentence that says what follows from its conditions, if it is one."""
+        link = phrases.find(_IF, text) or phrases.find(_WHEN, text)
+        if link and self._read_conditional(link, text, context):
+            return True
+        is_about_rows = self.noun or re.search(f"^(?!Some ).*(?:eligible|{LIST})", text)
+        if is_about_rows and (found := _subject_and_verdict(text, context)):
+            is_necessary = bool(phrases.find(r"\bonly\b", text))
+            self._add(condition(found[0], context), context, found[1], is_necessary)
+        elif self._is_duty(text):
+            self._add(_duty(text, context), context)
+        else:
+            return False
+        return True
+
+    def _read_conditional(self, link: re.Match[str], text: str, context: Context) -> bool:
+        before, after = phrases.around(link, text)
+        premise, main = (after, before) if before else _cut_after_premise(after)
+        is_exception = link[1].lower().startswith(("unless", "except"))
+        is_a_grant = criteria.is_verdict(main) or phrases.find(r"\b(?:can|cannot|may|get)\b", main)
+        is_duty = self._is_duty(main) and phrases.share_found(self.question, within=main) < 0.5
+        only_describes = phrases.find(rf"^the {self.noun} ", main) and not (is_a_grant or is_duty)
+        if not re.search(rf"\w|{LIST}", premise) or (is_exception and only_describes):
+            return False
+        needs_all = is_a_grant and criteria.agrees(main, ELIGIBLE) and " also " not in main
+        usual = "and" if needs_all or " and " in premise else "or"
+        if not self.noun and not phrases.find(r"\byour?\b", text):
+            premise = re.sub(r"^they\b", "you", premise)
+        formula = condition(premise, replace(context, usual=usual, follows_if=True))
+        if is_duty and is_exception:
+            self._add(_duty(main, context) | formula, context)
+        elif is_duty:
+            # A question asks about one case, on which the policy is silent if its "if" fails.
+            context.passage.doubt('check what should hold where its "if" does not')
+            duty = _duty(main, context)
+            self._add(formula & duty if self.question else implies(formula, duty), context)
+        else:
+            parts = [*self._scope(main, context), negated(formula) if is_exception else formula]
+            is_necessary = is_exception or bool(phrases.find(r"\bonly\b", f"{main} {link[1]}"))
+            self._add(joined("and", parts), context, main, is_necessary)
+        return True
+
+    def _scope(self, main: str, context: Context) -> list[Formula]:
+        """The condition that a consequence holds, as "Remove posts about politics" does."""
+        if second := phrases.find(_IF + r"(?= \S)", main):
+            context.passage.doubt("its two conditions were both required")
+            other = condition(main[second.end() + 1 :], replace(context, follows_if=True))
+            return [negated(other) if second[1].lower().startswith(("unl", "exc")) else other]
+        if phrases.find(rf"\b(?:you|will|may|can|could|to|be):? {LIST}", main) or not main:
+            context.passage.doubt("check that only consequences follow its condition")
+            self.passages += [Passage(item.text) for item in context.items if LIST in main]
+            return []
+        if LIST in main:
+            return [condition(LIST, context)]
+        verdict = _subject_and_verdict(main, context)
+        subject, _ = verdict or statements.subject_and_predicate(main) or ("", "")
+        words = [vocabulary.singular(word) for word in phrases.words_of(subject)]
+        is_the_row = len(words) < 3 and vocabulary.SUBJECT_NOUNS.intersection(words[-1:])
+        if is_the_row or re.fullmatch(_NO_CONDITION, subject):
+            return []
+        if verdict and self.noun:
+            return [condition(subject, context)]
+        context.passage.doubt(f'"{subject}" was not made a condition')
+        return []
+
+    def _read_plain(self, text: str, is_item: bool, context: Context) -> None:
+        """Reads a sentence with no consequence: a criterion under a heading, or a lead-in."""
+        is_duty = self._is_duty(text)
+        if self.section and (is_item or is_duty or (self.noun and text.count(" ") < 12)):
+            may_cut_back = (": " in text and criteria.is_verdict(text)) or re.search(_HEDGE, text)
+            if may_cut_back or not is_item or (is_duty and self.section == "exclusion"):
+                context.passage.doubt(f"check that it is an {self.section} criterion")
+            text = re.sub(r"^[\w -]{1,30}: ", "", text)  # A label, such as "Participants: ".
+            if phrases.find(NOT_REQUIRED, text):
+                context.passage.doubt("it was left out, since it seems to require nothing")
+                return
+            formula = condition(text, context)
+            is_required = self.section == "inclusion" or is_duty
+            designs = [one for one in self.passages if "the study is a" in " ".join(one.atoms)]
+            if is_required and context.passage in designs[1:]:
+                context.passage.doubt("if it is one of several designs to accept, join them by OR")
+            self._add(formula if is_required else negated(formula), context)
+        elif context.items:
+            self._read_lead_in(text, context)
+        elif self.noun and re.match(r"(?i)no \w", text):
+            self._add(condition(text, context), context)
+        elif is_item and not phrases.find(NOT_REQUIRED, text):
+            context.passage.doubt("it stands under no heading, and was read as a requirement")
+            self._add(condition(text, context), context)
+        else:
+            self._leave_out(context.passage)
+
+    def _read_lead_in(self, text: str, context: Context) -> None:
+        """Reads a list whose lead-in is its consequence, as "You need a licence for:" is."""
+        quantifier = re.search(QUANTIFIER, text)
+        lead = phrases.trimmed(text[: quantifier.start()] if quantifier else text.replace(LIST, ""))
+        lists_needs = phrases.find(r"\b(?:require|criteria|conditions|eligibility|rules)", lead)
+        whole = rf"\b{OBLIGATION}\b|^if .*,|^no |{_VERDICT}|{_COMMAND}"
+        whole_sentences = [item for item in context.items if phrases.find(whole, item.text)]
+        if len(whole_sentences) > len(context.items) / 3:
+            for item in context.items:
+                self.read(replace(item, style=item.style or "-"))
+            if not lists_needs:
+                context.passage.doubt("it was read as a heading, and not as a condition")
+            return
+        if lead and not (self.question or criteria.is_verdict(lead)):
+            context.passage.doubt("this heading was not understood. Its list may cut either way")
+        listed = text[quantifier.start() :] if quantifier else LIST
+        formula = condition(listed, replace(context, usual="and" if lists_needs else "or"))
+        self._add(formula, context, lead, only=not lead)
+
+    def _is_duty(self, text: str) -> bool:
+        """Whether the text requires something, and is not itself what the question asks about."""
+        prohibition = r"|^\w+s (?:may not|cannot) " if self.noun else ""
+        asks_for_duty = phrases.find(r"\b(?:need|have to|must|should|required)\b", self.question)
+        if asks_for_duty and not phrases.find(ABOUT_ELIGIBILITY, text):
+            return False
+        is_verdict = phrases.find(rf"{NOT_REQUIRED}|(?= must| should){_VERDICT}", text)
+        return bool(phrases.find(rf"\b{OBLIGATION}\b{prohibition}", text)) and not is_verdict
+
+    def _add(self, formula: Formula, context: Context, then: str = "", only: bool = True) -> None:
+        """With the defaults, the formula is a requirement."""
+        consequence = phrases.trimmed(then.replace(LIST, "")) or ELIGIBLE
+        self.criteria.append(Criterion(formula, consequence, only, context.passage))
+
+    def _leave_out(self, passage: Passage) -> None:
+        passage.doubt("it was left out, since no condition was found in it")
+        self.remarks.append(passage)
 
 
-def read_prose(text: str) -> Reading:
-    items = outline(text)
-    verdicts = [found for sentence in _sentences(items) if (found := verdict_of(sentence))]
-    document = _Document(Reader(Sources()), _topic(text, verdicts), _aim(verdicts))
-    document.read(items, None)
-    reading = document.finished()
-    reading.is_eligibility = document.aim in (None, "keep") and (
-        bool(_ELIGIBILITY.search(text)) or (document.topic.is_study and bool(verdicts))
-    )
-    return reading
-
-
-def _sentences(items: list[Item]) -> Iterator[str]:
-    """Those that may give a verdict: the items of a list under one only say when."""
-    for item in items:
-        sentences = sentences_of(item.text)
-        yield from sentences
-        if not (sentences and verdict_of(sentences[-1])) and not item.style:
-            yield from _sentences(item.children)
-
-
-def _topic(text: str, verdicts: list[Verdict]) -> Topic:
-    nouns = Counter(singular(word) for word in re.findall(r"[A-Za-z]+", text))
-    for weak in _OFTEN_NOT_THE_ROW:
-        nouns[weak] = len(
-            re.findall(rf"(?im)(?:^\W*|\. |if )(?:the|an?|each|all)? ?{weak}s?\b", text)
-        )
-    nouns["claim"] += nouns["claimant"]
-    for verdict in verdicts:  # What a verdict is given on is surely the row.
-        nouns.update(dict.fromkeys(map(singular, verdict.rest.split()[:2]), 3))
-    rows = v.ITEM_NOUNS - v.STUDY_KINDS - {"case", "content", "question", "issue", "work"} | {
-        "comment"
-    }
-    noun = max(sorted(rows), key=lambda noun: nouns[noun])
-    studies = sum(
-        nouns[word]
-        for word in (*v.STUDY_NOUNS - {"work", "record"}, "participant", "patient", "rct")
-    )
-    has_headings = bool(_ELIGIBILITY.search(text))
-    is_trade = any(nouns[agent] for agent in v.AGENTS - {"author", "user", "company", "reviewer"})
-    if studies >= max(nouns[noun], 1) or (has_headings and not (nouns[noun] or is_trade)):
-        noun = max(("study", "paper", "article"), key=nouns.__getitem__)
-    elif not nouns[noun]:
-        noun = next((other for other in ("review", "report", "case") if nouns[other] > 1), "text")
-    return Topic(("the", noun), ("the", noun))
-
-
-def _aim(verdicts: list[Verdict]) -> str | None:
-    """The family of the verdict that "yes" stands for."""
-    aims = [one.family for one in verdicts if one.family in ("keep", "refuse", "flag")]
-    if not aims:
+def _subject_and_verdict(text: str, context: Context) -> tuple[str, str] | None:
+    """What is judged and how, in "Remove spam" or "Spam is removed"."""
+    if phrases.find(r"\b(?:must|should) be (?:eligible|covered)", text):
         return None
-    return "keep" if aims[0] == "keep" or (aims[0] == "refuse" and "keep" in aims) else "flag"
+    if not (found := phrases.find(_VERDICT, text)):
+        found = phrases.find(_COMMAND, text)
+        return (text[found.end() :], found[1]) if found else None
+    subject, rest = phrases.around(found, text)
+    if LIST in rest:
+        return LIST, text
+    if rest and subject.lower() not in vocabulary.PRONOUNS:
+        context.passage.doubt(f'"{rest}" was not made a condition')
+    return re.sub(r"(?i)^only ", "", subject), f"it is {'not ' * (' not be' in found[0])}{found[1]}"
 
 
-@dataclass
-class _Document:
-    reader: Reader
-    topic: Topic
-    aim: str | None
-    sides: dict[Side, list[Formula]] = field(
-        default_factory=lambda: {"all": [], "any": [], "none": []}
-    )
-    actions: list[str] = field(default_factory=list)
-
-    def read(self, items: list[Item], side: Side | None) -> Side | None:
-        """Returns the side of the heading that is then in force."""
-        if len(items) > 1 and any(item.conjunction for item in items) and side:
-            self._criterion("", items, side, None)
-            return side
-        for item in items:
-            sentences = sentences_of(item.text)
-            for at, sentence in enumerate(sentences, 1):
-                children = item.children if at == len(sentences) else []
-                is_title = item.is_title or (not item.style and len(sentences) == 1 and not side)
-                with self.reader.sources.reading(sentence):
-                    side = self._sentence(
-                        sentence, children, side, is_title and _is_title(item), item
-                    )
-        return side
-
-    def _sentence(
-        self, sentence: str, children: list[Item], side: Side | None, is_title: bool, item: Item
-    ) -> Side | None:
-        verdict = verdict_of(sentence)
-        if verdict and side and item.style and not _overrides_heading(verdict):
-            verdict = None
-        if verdict is None:
-            if is_title:
-                return self.read(children, side)
-            if _UNRESTRICTED.fullmatch(sentence) or _SAYS_NOTHING.fullmatch(sentence):
-                return self.read(children, side)
-            if children and not item.style and not _leads_in(sentence):
-                self._criterion(sentence, [], side, None)
-                return self.read(children, side)
-            self._criterion(sentence, children, side, None)
-            return side
-        own = self._side(verdict)
-        if own == "all" and self.sides["none"] and re.match(r"(?i)however|but\b", sentence):
-            own = "exempt"
-        if own in ("all", "any") and not verdict.is_denied and verdict.family != "allow":
-            self.actions.append(verdict.action)
-        if verdict.is_heading and not verdict.rest:
-            self.read(children, own)
-            return own
-        listed = criteria_between_commas(verdict.rest) if verdict.is_heading else []
-        if listed and not children:
-            self.read(listed, own)
-        else:
-            self._criterion(verdict.rest, children, own, verdict)
-        return own if verdict.is_heading else side
-
-    def _side(self, verdict: Verdict) -> Side:
-        if verdict.family == "drop":
-            return "exempt" if verdict.is_denied else "none"
-        is_favourable = (verdict.family in ("keep", "allow")) != verdict.is_denied
-        if self.aim == "flag":
-            return "none" if is_favourable else "any"
-        if not is_favourable:
-            return "none"
-        is_exception = verdict.family != "keep"
-        if is_exception and verdict.action.startswith("exce") and not self.sides["none"]:
-            return "none"
-        return "exempt" if is_exception else "all"
-
-    def _criterion(
-        self, text: str, children: list[Item], side: Side | None, verdict: Verdict | None
-    ) -> None:
-        if _SAYS_NOTHING.fullmatch(text) and not children:
-            return
-        is_order = verdict is not None and not verdict.is_heading
-        context = Context(self.topic, side not in (None, "all"), has_verdict=is_order)
-        formula = self.reader.sentence(text, children, context)
-        if formula is None:
-            return
-        if side is None and self.aim == "flag":
-            is_rule = is_demand(words_of(text)) or re.match(r"(?i)no |do not|don['’]t|never", text)
-            side, formula = ("any", negated(formula)) if is_rule else ("all", formula)
-        is_further = re.search(
-            r"(?i)\balso\b(?! requir| need)", self.reader.sources.current.text.replace(text, "")
-        )
-        if (
-            side == "all"
-            and is_order
-            and is_further
-            and self.sides["all"]
-            and not is_demand(words_of(text))
-        ):
-            formula = joined("or", [joined("and", self.sides["all"]), formula])
-            self.sides["all"].clear()
-            self.reader.sources.doubt("it was read as another way to qualify")
-        if side == "exempt":
-            self._exempt(formula, of_all=verdict is None or verdict.is_heading)
-        else:
-            self.sides[side or "all"].append(formula)
-        if side == "any" and len({action[:4] for action in self.actions}) > 1 and verdict:
-            self.reader.sources.doubt(_SEVERAL_ACTIONS)
-
-    def _exempt(self, formula: Formula, *, of_all: bool) -> None:
-        """A list of exceptions lifts every reason to exclude, and a sentence only the last."""
-        excluded, required = self.sides["none"], self.sides["all"]
-        start = 0 if of_all else -1
-        if lifted := excluded[start:]:
-            excluded[start:] = [joined("and", [joined("or", lifted), negated(formula)])]
-        elif required:
-            required[-1] = joined("or", [required[-1], formula])
-        else:
-            required.append(formula)
-            return
-        self.reader.sources.doubt("it was read as an exception to what stands before it")
-
-    def finished(self) -> Reading:
-        include = (
-            self.sides["all"] + [joined("or", self.sides["any"])]
-            if self.sides["any"]
-            else self.sides["all"]
-        )
-        reading = Reading(self.reader.sources, include, self.sides["none"])
-        return replace(
-            reading, action=self.actions[0] if self.actions and self.aim == "flag" else ""
-        )
+def _duty(text: str, context: Context) -> Formula:
+    """What the sentence requires, with no "To qualify," before it or "to qualify" after."""
+    text = re.sub(r"(?i)^(?:(?:in order )?to|before) [^,]*, (?=\w+ \w)", "", text)
+    text = re.sub(rf"(?i),? (?:in order )?to (?:qualify|be eligible)\b[^,:{LIST}]*", " ", text)
+    text = re.sub(r"(?i)^(\w+) (?:may not|cannot) ", r"\1 must not ", text.strip())
+    subject, _ = statements.subject_and_predicate(text) or ("", "")
+    if not subject or (subject.count(" ") > 1 and not re.match(r"(?i)(?:the|your) ", subject)):
+        context.passage.doubt("it was required of every row, though it may apply only to some")
+    return condition(re.sub(r"^[^,]*, (?=you )", "", text), context)
 
 
-def _overrides_heading(verdict: Verdict) -> bool:
-    """Under a heading, "Report mortality" is a criterion, but "Reviews are excluded" a verdict."""
-    return (
-        verdict.is_heading
-        or verdict.family in ("drop", "allow")
-        or verdict.action[:6] in ("includ", "eligib")
-        or verdict.is_denied
-    )
-
-
-def _leads_in(sentence: str) -> bool:
-    return sentence.endswith(":") or bool(QUANTIFIER.search(sentence))
-
-
-def _is_title(item: Item) -> bool:
-    if is_too_long(item.text):
-        return False
-    words = lowered(words_of(item.text.rstrip(":")))
-    if item.is_title:
-        return not (item.text.endswith(":") and (clause_of(words) or QUANTIFIER.search(item.text)))
-    is_short = len(words) <= 10 and not item.text.endswith(".") and not clause_of(words)
-    return is_short and bool(_TITLE.search(item.text)) and not QUANTIFIER.search(item.text)
+def _cut_after_premise(text: str) -> tuple[str, str]:
+    """The two halves of "(If) it is late, refund it"."""
+    for comma in re.finditer(r"(?:, (?:then )?| then )(?!(?:and|or|but) )", phrases.masked(text)):
+        premise, main = phrases.around(comma, text)
+        clause = statements.subject_and_predicate(main)
+        if phrases.find(_COMMAND, main) or (clause and "," not in clause[0]):
+            return premise, main
+    helper = "|".join([*vocabulary.AUXILIARIES, "need"])
+    unmarked = rf"(?<!and)(?<!\bor)(?<!that)(?<!when)(?<!but) (?=(?:you|we) (?:{helper})\b)"
+    found = phrases.find(unmarked, text) or phrases.find(r", (?!.*,)", text)
+    return phrases.around(found, text) if found else (text, "")

@@ -1,0 +1,95 @@
+"""Has a chat model write the whole draft, and gives the checks that fail back for another try."""
+
+import json
+from collections.abc import Callable
+from dataclasses import replace
+
+from neithernor.backends.base import Request
+from neithernor.drafting.passages import Draft
+from neithernor.drafting.replies import read_reply
+from neithernor.errors import RowError, warn
+
+Generate = Callable[[Request], str | RowError]
+TRIES = 3
+
+_INSTRUCTIONS = """\
+Turn the policy into a rule that answers the question.
+"facts": each condition that the policy sets, never its consequence. "quote" copies a few words \
+from the policy. "fact" is one short, positive statement. Call "you" "the writer".
+"if": the facts' letters, joined by AND, OR and NOT. Use every letter.
+"then": the answer when that holds. "else": the answer otherwise.
+Reply with JSON only.
+"""
+_EXAMPLES = """
+Policy: You can join if you:
+* are over 16
+* don't own a car
+Question: Can I join?
+JSON: {"facts": [{"id": "a", "quote": "are over 16", "fact": "the writer is over 16"}, {"id": "b", \
+"quote": "own a car", "fact": "the writer owns a car"}], "rules": [{"if": "a AND NOT b", "then": \
+"yes"}], "else": "no"}
+
+Policy: You don't pay the fee if you're:
+* a student
+* on sick leave
+Ask us for details.
+Question: Do I have to pay the fee?
+JSON: {"facts": [{"id": "a", "quote": "a student", "fact": "the writer is a student"}, {"id": "b", \
+"quote": "on sick leave", "fact": "the writer is on sick leave"}], "rules": [{"if": "a OR b", \
+"then": "no"}], "else": "yes"}
+
+Policy: The grant helps farmers whose land was flooded or burnt.
+Question: Is the grant for me?
+JSON: {"facts": [{"id": "a", "quote": "farmers", "fact": "the writer is a farmer"}, {"id": "b", \
+"quote": "land was flooded", "fact": "the writer's land was flooded"}, {"id": "c", "quote": \
+"burnt", "fact": "the writer's land was burnt"}], "rules": [{"if": "a AND (b OR c)", "then": \
+"yes"}], "else": "no"}
+"""
+
+
+def _object(**properties: object) -> dict[str, object]:
+    closed = {"required": list(properties), "additionalProperties": False}
+    return {"type": "object", "properties": properties, **closed}
+
+
+def _schema(answers: list[str]) -> str:
+    text, answer = {"type": "string"}, {"type": "string", "enum": answers}
+    facts = {"type": "array", "items": _object(id=text, quote=text, fact=text)}
+    rules = {"type": "array", "items": _object(**{"if": text, "then": answer})}
+    return json.dumps(_object(facts=facts, rules=rules, **{"else": answer}))
+
+
+def model_draft(policy: str, question: str, reading: Draft, generate: Generate) -> Draft:
+    """The model's best draft, with its failed checks marked.
+
+    `reading` is the draft made from the policy's structure. It tells the checks where the criteria
+    are, and is kept if no reply can be used.
+    """
+    answers = [*reading.outcomes, reading.otherwise]
+    if not question and len(answers) > 2:
+        question = f"Which applies: {', '.join(answers)}? Write one rule for each but the last."
+    elif not question:
+        question = f'Does this apply: "{reading.meaning}"?'
+    prompt = f"{_INSTRUCTIONS}{_EXAMPLES}\nPolicy: {policy.strip()}\nQuestion: {question}\nJSON:"
+    most_tokens = 150 + len(policy) // 2
+    usable: list[tuple[Draft, list[str]]] = []
+    feedback = ""
+    for _ in range(TRIES):
+        written = generate(Request(prompt + feedback, most_tokens, schema=_schema(answers)))
+        if isinstance(written, RowError):
+            faults = [str(written)]
+            break
+        draft, faults = read_reply(written, policy, reading)
+        if draft:
+            usable.append((draft, faults))
+        retry = f" {written.strip()}\nMistakes: {'; '.join(faults)}.\nCorrected JSON:"
+        if not faults or retry == feedback:
+            break
+        feedback = retry
+
+    if not usable:
+        warn(failure := f"the model's draft was not used: {faults[0].rstrip('.')}")
+        return replace(reading, doubts=[*reading.doubts, failure])
+    draft, faults = min(usable, key=lambda tried: len(tried[1]))
+    failed = [f"the model's draft fails a check: {fault}" for fault in faults]
+    return replace(draft, doubts=[*failed, "a model wrote the logic. Check the cases below"])

@@ -1,0 +1,52 @@
+"""A draft before it is written out: its rule, and the passages that the atoms came from."""
+
+from dataclasses import dataclass, field
+
+from neithernor.logic.formula import And, Formula, Not, Or, all_of, either
+
+YES = "yes"
+
+
+@dataclass(eq=False)
+class Passage:
+    """A heading, sentence or list item of the policy."""
+
+    text: str
+    atoms: list[str] = field(default_factory=list)
+    """The wordings of the atoms that it gave."""
+    doubts: list[str] = field(default_factory=list)
+    """What the user should check."""
+
+    def doubt(self, doubt: str) -> None:
+        if doubt not in self.doubts:
+            self.doubts.append(doubt)
+
+
+@dataclass
+class Draft:
+    passages: list[Passage]
+    outcomes: dict[str, Formula]
+    """Over the atoms' wordings. The first that holds wins. A yes-or-no rule has only `YES`."""
+    otherwise: str = "no"
+    meaning: str = ""
+    """What "yes" means, where no question says so."""
+    doubts: list[str] = field(default_factory=list)
+    """What the user should check in the rule as a whole."""
+
+
+def negated(formula: Formula) -> Formula:
+    return formula.operands[0] if isinstance(formula, Not) else ~formula
+
+
+def parts_of(formula: Formula, kind: type[And | Or]) -> list[Formula]:
+    """The operands of nested ANDs, or of nested ORs, each once."""
+    if not isinstance(formula, kind):
+        return [formula]
+    return list(dict.fromkeys(part for one in formula.operands for part in parts_of(one, kind)))
+
+
+def joined(conjunction: str, parts: list[Formula]) -> Formula:
+    """The parts under "and" or "or", flat and with none twice."""
+    if conjunction == "and":
+        return all_of(*parts_of(all_of(*parts), And))
+    return either(*parts_of(either(*parts), Or))
