@@ -228,6 +228,15 @@ def test_a_table_that_solve_wrote_gives_a_page(tmp_path, run, report, jsonl, suf
     assert shown == [("0", "B", []), ("1", "B", []), ("2", "A", ["wrong"]), ("3", "B", ["unsure"])]
 
 
+def test_the_apostrophe_that_guards_a_csv_cell_is_not_shown(tmp_path, run, report, jsonl):
+    texts = ["-5 or 5?", "=SUM(A1)?", "'Tis which?"]
+    rows = [question(text, 0.9, 0.1, 0.8, id=f"@{n}") for n, text in enumerate(texts)]
+    run("solve", jsonl(rows), "-o", path := tmp_path / "answers.csv")
+    assert "'=SUM" in path.read_text("utf-8")
+    shown = [(one["id"], one["text"]) for one in items_of(report(path))]
+    assert shown == [(row["id"], row["question"]) for row in rows]
+
+
 def test_a_table_of_the_first_release_gives_a_page_and_a_spoilt_answer_fails_alone(
     tmp_path, report
 ):

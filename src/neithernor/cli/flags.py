@@ -82,8 +82,8 @@ Output = Annotated[
 AtomsFlag = Annotated[
     str | None, Parameter(help="A table of gold statuses: question, atom, holds.")
 ]
-Json = Annotated[bool, Parameter(help="Print JSON in place of the readable form.")]
-Report = Annotated[Path | None, Parameter(help="Also write a report as one HTML page.")]
+Json = Annotated[bool, Parameter(help="Print JSON.")]
+Report = Annotated[Path | None, Parameter(help="Also write an HTML report.")]
 MaxError = Annotated[
     float | None,
     Parameter(help="Hold back doubtful answers so that at most this share of the rest is wrong."),

@@ -173,7 +173,7 @@ def eval(
     Parameters
     ----------
     compare
-        Another method on the same items; may be repeated. Join with commas: direct,
+        Another method; may be repeated. Join with commas: direct,
         chain-of-thought or question-hidden, and FLAG=VALUE for a flag of the judge, inference,
         profile or calibrator. direct takes shots=N; chain-of-thought takes max-tokens=N and
         instruction=TEXT.
@@ -182,17 +182,17 @@ def eval(
     train
         Labelled questions to fit on and to draw examples from.
     train_split
-        The split to train on, of the data set that --train or else FILE names.
+        The split to train on, of --train or else of FILE.
     train_size
-        How many of those questions each run draws to fit on. By default all.
+        How many of those each run fits on. By default all.
     runs
-        How many times to run, with one seed after another.
+        How many runs, with successive seeds.
     limit
-        Evaluate at most this many questions: whole groups, drawn at random by --seed.
+        Evaluate at most this many questions: whole groups, drawn by --seed.
     table
         Print the tables in this markup.
     output
-        Also save each method's result for each item, which `report` reads.
+        Also save every result, for `report`.
     """
     from neithernor.cli.display import show_evaluation
     from neithernor.files.results import write_saved

@@ -12,13 +12,11 @@ MAX_BUILD_DEPTH = 5
 
 @dataclass(frozen=True, kw_only=True)
 class BuildSettings:
-    text: str | None = setting(
-        None, "The column of a multi-label table that holds the passage. By default its longest."
-    )
-    question: str | None = setting(None, "What to ask about each passage of a multi-label table.")
+    text: str | None = setting(None, "The column with the passage. By default the longest.")
+    question: str | None = setting(None, "What to ask about each passage.")
     label: str | Sequence[str] = setting(
         (),
-        "A 0/1 column, repeated for each label; or the one column that lists each row's labels. "
+        "A 0/1 column, repeated for each label, or one column that lists labels. "
         "By default, every 0/1 column.",
         flag=tuple[str, ...],
     )

@@ -106,6 +106,11 @@ def _format(path: Path | None, like: Table) -> Format:
     return EXTENSIONS[path.suffix.lower()]
 
 
+def unescaped(cell: str) -> str:
+    """A cell's text without the apostrophe that was put before it for a spreadsheet's sake."""
+    return cell[1:] if cell.startswith("'") and _WOULD_RUN.match(cell, 1) else cell
+
+
 def _write_csv(text: TextIO, lines: Iterable[Iterable[Any]], format: Format, escape: bool) -> int:
     # Told to end rows with LF itself, the writer would leave a lone CR unquoted.
     with_lf = SimpleNamespace(write=lambda row: text.write(row.removesuffix("\r\n") + "\n"))

@@ -8,7 +8,7 @@ from pydantic import TypeAdapter, ValidationError
 
 from neithernor.errors import RowError, RunError
 from neithernor.files.cells import is_empty, quote, text_of, truth
-from neithernor.files.output import json_line, open_output, write_table
+from neithernor.files.output import json_line, open_output, unescaped, write_table
 from neithernor.files.rows import Row, Table
 from neithernor.files.screenings import saved_probability
 from neithernor.files.tables import EXTENSIONS
@@ -139,7 +139,7 @@ def _checked(row: AnyRow) -> AnyRow:
 
 
 def _from_table(cells: Mapping[str, object]) -> Pick | Failure:
-    texts = {name: text_of(cells.get(name)).strip() for name in COLUMNS}
+    texts = {name: unescaped(text_of(cells.get(name))).strip() for name in COLUMNS}
     asked: dict[str, Any] = {
         "question": texts["question"],
         "key": _options(texts["key"]) if texts["key"] else None,
