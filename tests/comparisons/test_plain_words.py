@@ -48,6 +48,11 @@ def test_a_range_or_a_sum_is_read_and_compared(wording, yes, no):
     assert [decided(wording, words) for words in yes + no] == [True] * len(yes) + [False] * len(no)
 
 
+def test_several_amounts_are_added_only_where_the_atom_asks_for_their_total():
+    assert decided("the salary is over $50,000", "$40,000; $45,000") is None
+    assert decided("the total salary is over $50,000", "$40,000; $45,000") is True
+
+
 def test_a_span_is_read_from_two_dates_or_from_the_time_between_them():
     assert decided(RETURN, None, "1 March 2025", "31 March 2025") is True
     assert decided(RETURN, "3 days", "1 March 2025", "1 April 2025") is False

@@ -54,7 +54,7 @@ class Link:
 @dataclass(frozen=True)
 class Comparison:
     subject: Expression
-    """Where it is a name with several values, the comparison holds if it holds of any."""
+    """Where it is a cell with several values, the comparison holds if it holds of any."""
     links: tuple[Link, ...]
     """Empty for a test of whether the subject is missing."""
     needs_all: bool = True

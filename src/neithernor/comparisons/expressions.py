@@ -68,6 +68,8 @@ class Name:
         if self.is_value:
             if not (value := scope.values.get(self.name)):
                 raise Incomparable("the text does not state it")
+            if len(set(value.occurrences)) > 1 and not takes_list:
+                raise Incomparable("the text gives several. Use sum, min, max or count")
             is_parsed = self.read_as in ("quantity", "anything") and value.occurrences
             return value.occurrences if is_parsed else value.quotes
         if is_empty(cell := scope.cells.get(self.name)):

@@ -166,7 +166,9 @@ def _sum(wording: _Wording) -> tuple[Values, str] | None:
     if not (found := wording.match(*_SUMS)):
         return None
     question = ValueQuestion(f"What is the amount of {found['what']}?", "number", several=True)
-    return _compared(f"the amounts of {found['what']}", question, found["test"], wording)
+    return _compared(
+        f"the amounts of {found['what']}", question, found["test"], wording, is_sum=True
+    )
 
 
 def _money(wording: _Wording) -> tuple[Values, str] | None:
@@ -175,9 +177,10 @@ def _money(wording: _Wording) -> tuple[Values, str] | None:
     has_verb = found and re.search(rf"(?i)\b{_IS}\b|exceed", wording.pattern)
     if not (found and has_verb and is_money(wording.numbers[0])):
         return None
-    what, is_sum = f"the {found['what']}", bool(found["total"])
-    question = ValueQuestion(f"How much is {what}?", "number", several=is_sum)
-    return _compared(f"each part of {what}" if is_sum else what, question, found["test"], wording)
+    # Every amount is read. If there are several and no total is asked for, it is unknown.
+    what = f"the {found['what']}"
+    question = ValueQuestion(f"How much is {what}?", "number", several=True)
+    return _compared(what, question, found["test"], wording, is_sum=bool(found["total"]))
 
 
 def _span(wording: _Wording) -> tuple[Values, str] | None:
@@ -227,9 +230,9 @@ def _asked(lead: str, event: str) -> str:
 
 
 def _compared(
-    name: str, question: ValueQuestion, test: str, wording: _Wording
+    name: str, question: ValueQuestion, test: str, wording: _Wording, *, is_sum: bool = False
 ) -> tuple[Values, str] | None:
-    subject = f"sum(`{name}`)" if question.several else f"`{name}`"
+    subject = f"sum(`{name}`)" if is_sum else f"`{name}`"
     tests = sorted(_tests(test, wording), key=lambda one: one[0].startswith("<"))
     if len(tests) == 1:
         return {name: question}, f"{subject} {tests[0][0]} {tests[0][1]}"
