@@ -92,6 +92,8 @@ def decided(wording, rows):
         ("x = in progress", ["In Progress", "closed"], "yn"),
         ("x == 'NA'", ["NA", "EU", ""], "yn?"),
         ('x == "01234"', ["01234", "1234"], "yn"),
+        ('x == "1.50"', [1.5, 2.5], "yn"),
+        ('x == "2019/20"', ["2019/20", "2019"], "yn"),
         ('x < "item 10"', ["Apple", "item 9", "zebra"], "yyn"),
         ("x == \"__import__('os').getcwd()\"", ["home"], "n"),
         ('x IN ("English", "a, b")', ["english", "A, b", "German", ""], "yyn?"),
@@ -194,7 +196,7 @@ ROWS = [
         ('colour in ("red", "blue")', "no column 'colour'"),
         ("size BETWEEN 1 AND 2", "no column 'size'"),
         ("owner IS NULL", "no column 'owner'"),
-        ("is_vip", "no column 'is_vip'"),
+        ("total_cots", "Did you mean 'total_cost'"),
         ("paid == total_cst", "Did you mean 'total_cost'"),
         ("paid > limit", "no column 'limit'"),
         ("paid == much", "'much' is no number"),
@@ -205,6 +207,9 @@ ROWS = [
         ("paid >= 2020-13-45", "no date"),
         ('language == "a" or "b"', "more than one value"),
         ("paid > 1 and paid < 3", "two comparisons"),
+        ("paid === 5", "write it as"),
+        ('language LIKE "Eng%"', "write it as"),
+        ("paid BETWEEN 5", "write it as"),
         ("1 < 2", "names no column"),
         ("paid" + " + 1" * 200 + " > 1", "over 100 operators"),
         ("(" * 3000 + "paid + 1" + ")" * 3000 + " > 1", "nested over"),
@@ -226,6 +231,7 @@ def test_a_slip_is_refused(wording, message):
         "the language is between formal and casual",
         "the writer lives in (or near) Leeds",
         "the box is empty",
+        "text in (brackets)",
         "it compares low-paid work in (rural) areas",
         "language",
         "spam",
@@ -235,7 +241,9 @@ def test_prose_stays_a_statement(wording):
     assert bind(wording, ROWS) is None
 
 
-@pytest.mark.parametrize("wording", ["the study reports p < 0.05", "the post has a <text> tag"])
+@pytest.mark.parametrize(
+    "wording", ["the study reports p < 0.05", "is_vip", "the post has a <text> tag"]
+)
 def test_a_sentence_with_a_sign_goes_to_the_model_with_a_warning(wording):
     with pytest.warns(NeitherNorWarning, match="judges it as a statement"):
         assert bind(wording, ROWS) is None

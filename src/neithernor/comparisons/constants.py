@@ -31,8 +31,10 @@ def constant_of(side: str, sign: str, subject: Name | None) -> Reading:
     if sign == "contains":
         return text
     if is_equality and text.lower() in _TRUTHS:
-        is_boolean = subject and subject.convention.is_boolean and text not in "01"
-        if is_boolean or side.lower() in ("true", "false") or (subject and _has_words(subject)):
+        is_boolean = subject and subject.convention.is_boolean
+        if side.lower() in ("true", "false") or (
+            is_boolean and (text.isalpha() or "text" in kinds)
+        ):
             return _TRUTHS[text.lower()]
     if _is_version(text, subject):
         try:
@@ -41,7 +43,9 @@ def constant_of(side: str, sign: str, subject: Name | None) -> Reading:
             if not is_equality:
                 raise RowError(f"{error}. Write one such as 2.10.0") from None
             return text
-    is_code = is_equality and (is_quoted(side) or (text[:1].isalpha() and "text" in kinds))
+    # A code, such as "01234", is compared letter by letter.
+    is_written_as_text = is_quoted(side) or (text[:1].isalpha() and "text" in kinds)
+    is_code = is_equality and is_written_as_text and not (subject and subject.convention.float_type)
     if (quantity := quantity_in(text)) and not (is_code and isinstance(quantity, Amount)):
         return quantity
     if re.fullmatch(r"\d{1,4}[-/.]\d\d?[-/.]\d{1,4}", text) and not is_code:
@@ -61,11 +65,6 @@ def constant_of(side: str, sign: str, subject: Name | None) -> Reading:
             f"{text!r} is no number and no date, as the other side is. If it is text, quote it"
         )
     return text
-
-
-def _has_words(subject: Name) -> bool:
-    """Whether it is a column of TRUE and FALSE or the like, which 1 and 0 then mean."""
-    return subject.convention.is_boolean and "text" in subject.convention.kinds
 
 
 def _is_version(text: str, subject: Name | None) -> bool:

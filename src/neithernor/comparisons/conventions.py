@@ -44,7 +44,8 @@ class Convention:
     """Whether `20090315` and `12.2011` are dates. None where one cell is all there is to go by."""
     percent: Percent | None = None
     """How plain numbers stand for 25%: as 0.25, or as 25."""
-    is_float32: bool = False
+    float_type: str | None = None
+    """`float32` or `float64`, where its cells are stored as such."""
     kinds: frozenset[str] = frozenset()
     """Of its cells: `number`, `date`, `version` or `text`."""
     is_boolean: bool = False
@@ -54,7 +55,7 @@ class Convention:
         if isinstance(cell, bool):
             return Readings((Amount.of(int(cell)),))
         text = text_of(cell).strip()
-        if self.is_float32 and isinstance(cell, float) and not cell.is_integer():
+        if self.float_type == "float32" and isinstance(cell, float) and not cell.is_integer():
             text = str(np.float32(cell))
         if isinstance(cell, date):
             text = str(cell) if getattr(cell, "tzinfo", None) else text
@@ -95,7 +96,7 @@ def conventions_of(rows: Iterable[Row], columns: Iterable[str]) -> dict[str, Con
     """From one pass over the rows, of which nothing is kept."""
     surveys = {column: _Survey() for column in columns}
     for row in rows if surveys else ():
-        for column, survey in surveys.items():
+        for column, survey in surveys.items() if not row.error else ():
             cell = row.cells.get(column)
             for one in cell.values if isinstance(cell, Repeated) else [cell]:
                 survey.add(one)
@@ -164,7 +165,7 @@ class _Survey:
             zone=next(iter(self.zones)) if len(self.zones) == 1 else None,
             has_compact_dates="no date" not in seen and (self.compact_dates > 1 or None),
             percent=percent,
-            is_float32=self._only("float32", "float64") == "float32",
+            float_type=max(seen & {"float32", "float64"}, default=None),
             kinds=frozenset(seen & {"number", "date", "version", "text"}),
             is_boolean=self._only("boolean", "not boolean") == "boolean",
         )

@@ -121,7 +121,7 @@ def _parsed(text: str, day_first: bool, zone: tzinfo | None) -> Moment | None:
     given = [getattr(one, f) == getattr(other, f) for f in ("year", "month", "day", "hour")]
     if all(given):
         return Moment(one, one)
-    if not given[0] or not 1000 <= one.year < 3000:
+    if not given[0] or given[2] > given[1] or not 1000 <= one.year < 3000:
         return None
     first = one.replace(tzinfo=None)
     return Moment(first, first + _LENGTHS[given.index(False) - 1] - TICK)
