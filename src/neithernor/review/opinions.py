@@ -1,14 +1,16 @@
-"""What the judges have said of a review's rows so far."""
+"""The judges' evidence on a review's rows so far, and the decisions that follow from it."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import replace
 
 import numpy as np
 
 from neithernor.errors import warn
-from neithernor.pipeline.case import Case, Verdict
+from neithernor.judges.base import Evidence
+from neithernor.pipeline.case import Case, Verdict, Verdicts
+from neithernor.pipeline.policies import Policy
 from neithernor.tables.rows import TextRow
-from neithernor.tables.screener import Screener
+from neithernor.tables.screener import Screened, Screener
 
 _FREE_ROWS_AT_ONCE = 16
 
@@ -18,39 +20,69 @@ class Opinions:
 
     def __init__(self, rows: Sequence[TextRow], screener: Screener) -> None:
         self._rows, self._screener, self._pipeline = rows, screener, screener.pipeline()
-        self.atoms = np.full((len(rows), len(screener.rules.atoms)), np.nan)
+        self.scores = np.full((len(rows), len(screener.rules.atoms)), np.nan)
+        """What each atom counts for in the rule's probability. NaN where it was not asked."""
+        self.screened = [Screened(row, None, self.scores[at]) for at, row in enumerate(rows)]
         self.judged: dict[int, str | None] = {}
         """Each row that the judge has had, with its error."""
-        self.quotes: dict[int, dict[str, str]] = {}
-        self.ruled_out = np.zeros(len(rows), bool)
-        """The rows that conditions and keywords exclude, whatever a model says."""
+        self.quoted: set[int] = set()
         for start in range(0, len(rows), _FREE_ROWS_AT_ONCE):
-            found = list(
+            chunk = list(
                 screener(rows[start : start + _FREE_ROWS_AT_ONCE], screener.raw_pipeline())
             )
-            for number, one in enumerate(found, start):
-                self.atoms[number] = one.atoms
-                self.ruled_out[number] = any(not rule.bounds[1] for rule in one.decisions)
-            if any(one.error and not one.row.error for one in found):
+            for number, found in enumerate(chunk, start):
+                self._keep(number, found)
+            if any(found.error and not found.row.error for found in chunk):
                 break  # a pattern is too slow, and would be so on other rows too
+        self.ruled_out = np.array(
+            [any(not rule.bounds[1] for rule in found.decisions) for found in self.screened]
+        )
+        """The rows that conditions and keywords exclude, whatever a model says."""
 
     def lacks(self, number: int) -> bool:
         return number not in self.judged and bool(self._rows[number].text)
 
     def judge(self, numbers: Sequence[int]) -> int:
         screened = self._screener((self._rows[number] for number in numbers), self._pipeline)
-        for number, one in zip(numbers, screened, strict=True):
-            self.atoms[number] = np.where(np.isnan(one.atoms), self.atoms[number], one.atoms)
-            if one.error and not any(self.judged.values()):
-                warn(f"rows that the judge fails on go by their words. The first is {one.error}")
-            self.judged[number] = one.error
+        for number, found in zip(numbers, screened, strict=True):
+            self._keep(number, found)
+            if found.error and not any(self.judged.values()):
+                warn(f"rows that the judge fails on go by their words. The first is {found.error}")
+            self.judged[number] = found.error
         return len(numbers)
 
     def quote(self, number: int) -> None:
         """Finds, for each atom that the judge thinks true, the sentence that best supports it."""
         policies = [*self._pipeline.policies, self._screener.quoting(_true_atoms)]
         (found,) = self._screener([self._rows[number]], replace(self._pipeline, policies=policies))
-        self.quotes[number] = {atom: one.quote for atom, one in found.evidence.items() if one.quote}
+        self._keep(number, found)
+        self.quoted.add(number)
+
+    def decide(self, found: Screened, corrections: Mapping[str, bool]) -> Screened:
+        """Decides a row again, with a person's corrections as exact evidence. It asks no judge,
+        and gives no decision while an atom that matters has no evidence."""
+        inference, evidence = self._screener.inference, found.evidence
+
+        def infer(verdicts: Verdicts) -> None:
+            for verdict in verdicts:
+                for atom, holds in corrections.items():
+                    verdict.evidence[atom] = Evidence.exact(holds)
+                    verdict.probabilities[verdict.case.atoms.index(atom)] = holds
+            inference([verdict for verdict in verdicts if not inference.open_atoms(verdict)])
+
+        replay = Policy(lambda atom: lambda claims: [evidence[atom]], lambda verdict: evidence)
+        pipeline = replace(self._pipeline, policies=[replay], infer=infer)
+        return next(self._screener([found.row], pipeline))
+
+    def _keep(self, number: int, found: Screened) -> None:
+        if found.error:
+            return
+        self.screened[number] = found
+        # A row with no text says nothing of how the judge scores texts.
+        for column, atom in enumerate(self._screener.rules.atoms if found.row.text else ()):
+            if evidence := found.evidence.get(atom):
+                score = evidence.score if evidence.is_unknown else found.atoms[column]
+                self.scores[number, column] = score
 
 
 def _true_atoms(verdict: Verdict[Case]) -> Iterable[str]:

@@ -1,17 +1,15 @@
 """Which rows are likeliest to be included, given the rule's probability and the labels so far."""
 
 from collections.abc import Sequence
-from functools import cached_property
 
 import numpy as np
 from numpy.typing import NDArray
-from scipy.sparse import csr_array
+from scipy import sparse
 from scipy.special import logit
 from sklearn.svm import LinearSVC
 
 from neithernor.logic.engine import Floats
 from neithernor.review.estimates import standardised
-from neithernor.review.words import word_features
 
 # ASReview's settings for its own SVM: a soft margin, and the included class far the heavier.
 _MARGIN_COST, _INCLUDED_WEIGHT = 0.11, 9.8
@@ -23,8 +21,10 @@ _SUREST = 1e-9
 
 
 class Ranker:
-    def __init__(self, texts: Sequence[str], shuffled: NDArray[np.intp]) -> None:
-        self._texts, self._shuffled = texts, shuffled
+    def __init__(
+        self, texts: Sequence[str], words: sparse.csr_matrix, shuffled: NDArray[np.intp]
+    ) -> None:
+        self._features, self._shuffled = words, shuffled
         lengths = np.array([len(text) for text in texts])
         # A title with no abstract matches little, which is no evidence against it.
         self._credit = _SHORT_CREDIT * (lengths < _SHORT_SHARE * np.median(lengths))
@@ -35,10 +35,6 @@ class Ranker:
         if (labels == 1).any() and (labels != 1).any():
             scores = standardised(self._learnt(labels)) + _RULE_WEIGHT * scores + self._credit
         return scores
-
-    @cached_property
-    def _features(self) -> csr_array:
-        return word_features(self._texts)
 
     def _learnt(self, labels: Floats) -> Floats:
         """Some unread rows count as excluded, since those read are no sample of the table."""

@@ -14,11 +14,11 @@ from neithernor.errors import RunError, warn
 from neithernor.files.cells import listing
 from neithernor.files.output import write_table
 from neithernor.files.rows import Table
+from neithernor.judges.base import UNKNOWN
 from neithernor.logic.engine import Floats
 from neithernor.review.estimates import Estimator
 from neithernor.review.labels import Label, Labelled, Reason
 from neithernor.review.ledger import Ledger
-from neithernor.review.meanings import Meanings
 from neithernor.review.opinions import Opinions
 from neithernor.review.ranking import Ranker
 from neithernor.review.settings import ReviewSettings
@@ -97,9 +97,8 @@ class Review:
         self.table, self._rows = table, _read(table, text)
         self._rule = screener.deciders[self._name].probabilities
         texts, wordings = [row.text for row in self._rows], list(self.rules.atoms.values())
-        resources, judging = screener.panel.resources, screener.panel.settings
-        self._meanings = Meanings(texts + wordings, resources.embedder(), resources.cache(judging))
         self._estimator = Estimator(texts, wordings)
+        self._embedding = self._estimator.embed(screener.panel)
         self._opinions = Opinions(self._rows, screener)
         self._is_last = self._opinions.ruled_out | np.array([not text for text in texts])
         self._draws_due = 0.0
@@ -109,7 +108,7 @@ class Review:
         self._workers = (self._embedder, self._judge, self._learner)
         self._ledger = Ledger(labels, self._rows, str(self.rules.worded(self._name)), seed)
         self._offered = self._ledger.shown  # after an undo there are several, the latest on show
-        self._ranker = Ranker(texts, self._ledger.shuffled)
+        self._ranker = Ranker(texts, self._estimator.words, self._ledger.shuffled)
         self.refit()
 
     def start(self) -> Self:
@@ -130,14 +129,11 @@ class Review:
     def row(self, number: int) -> ReviewRow:
         with self._lock:
             row, given = self._rows[self._checked(number)], self._ledger.labels.get(number)
-            corrected = self._ledger.corrections.get(number, {})
-            is_judged = self._opinions.judged.get(number, "not yet") is None
-            quotes, known = self._opinions.quotes.get(number, {}), self._known()[number]
-            # What the judge left out cannot matter, or is a condition on an empty cell.
-            known = np.nan_to_num(known, nan=0.5) if is_judged else known
-            judged = zip(
-                self.rules.atoms.items(), self._opinions.atoms[number].tolist(), strict=True
-            )
+            by_wording = self._ledger.corrections.get(number, {})
+            corrected = {n: by_wording[w] for n, w in self.rules.atoms.items() if w in by_wording}
+            found = self._opinions.screened[number]
+            decisions = self._opinions.decide(found, corrected).decisions
+            judged = zip(self.rules.atoms.items(), found.atoms.tolist(), strict=True)
             return ReviewRow(
                 number=number,
                 text=row.text,
@@ -145,12 +141,12 @@ class Review:
                     name: ReviewAtom(
                         wording,
                         None if np.isnan(chance) else chance,
-                        corrected.get(wording),
-                        quotes.get(name),
+                        corrected.get(name),
+                        found.evidence.get(name, UNKNOWN).quote or None,
                     )
                     for (name, wording), chance in judged
                 },
-                probability=None if np.isnan(known).any() else float(self._rule(known[None])[0]),
+                probability=decisions[0].probability if decisions else None,
                 label=given.label if given else None,
                 reason=given.reason if given else self._offered.get(number, "chosen"),
                 error=self._opinions.judged.get(number) or row.error,
@@ -239,7 +235,7 @@ class Review:
 
     def embed(self) -> bool:
         """Embeds some more rows. False once all are done."""
-        if not (more := self._meanings.step()):
+        if not (more := next(self._embedding, False)):
             self._learner.wake()
         return more
 
@@ -261,7 +257,7 @@ class Review:
                 for number, one in self._ledger.labels.items():
                     if one.label != "skip":
                         labels[number] = one.label == "include"
-            chances = self._rule(self._estimator(known, self._meanings.found))
+            chances = self._rule(self._estimator(known))
             finding = self.settings.aim == "find"
             priority = self._ranker(labels, chances) if finding else -np.abs(chances - 0.5)
             shuffled = self._ledger.shuffled
@@ -295,7 +291,7 @@ class Review:
         for number in in_sight:
             if opinions.lacks(number):
                 return self.judge(1 if number == in_sight[0] else _JUDGED_AT_ONCE)
-            if number not in opinions.quotes:
+            if number not in opinions.quoted:
                 opinions.quote(number)
                 return 1
         return self.judge()
@@ -325,7 +321,7 @@ class Review:
 
     def _known(self) -> Floats:
         """The judge's probabilities, overruled by the person's corrections."""
-        known, wordings = self._opinions.atoms.copy(), list(self.rules.atoms.values())
+        known, wordings = self._opinions.scores.copy(), list(self.rules.atoms.values())
         for number, atoms in self._ledger.corrections.items():
             for wording in atoms.keys() & wordings:
                 known[number, wordings.index(wording)] = atoms[wording]

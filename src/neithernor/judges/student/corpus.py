@@ -42,12 +42,7 @@ class Corpus:
 
     @cached_property
     def scaling(self) -> Scaling:
-        frequencies, total = np.zeros(2 * BUCKETS), np.zeros(WIDTH)
-        for counts, meanings in self.batches():
-            frequencies += np.bincount(counts.indices, minlength=2 * BUCKETS)
-            total += meanings.sum(0)
-        rarity = 1 + np.log((1 + self.size) / (1 + frequencies))
-        return Scaling(rarity.astype(np.float32), (total / self.size).astype(np.float32))
+        return Scaling.fit(self.batches(), self.size)
 
     def read(self, texts: Sequence[str], *, keep: bool = False) -> TextFeatures:
         """A text of the corpus is read once, however often it is needed."""

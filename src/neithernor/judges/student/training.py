@@ -24,6 +24,12 @@ WORDING_LOGIT = 3.0
 _PENALTY = 2.0
 
 
+def ridge_weights(features: sparse.csr_matrix, targets: Floats) -> Floats:
+    """Fits a ridge regression with no intercept, so the targets must be centred."""
+    fitted = Ridge(_PENALTY, fit_intercept=False, solver="sparse_cg").fit(features, targets)
+    return np.asarray(fitted.coef_)
+
+
 @dataclass
 class StudentTrainer:
     corpus: Corpus
@@ -94,9 +100,8 @@ class StudentTrainer:
             )
             features = self.corpus.scaling(self.corpus.read([*self.corpus.texts(known), atom]))
             targets = np.array([*known.values(), max(WORDING_LOGIT, *known.values())]) - usual
-            fitted = Ridge(_PENALTY, fit_intercept=False, solver="sparse_cg").fit(features, targets)
             lessons[atom] = AtomModel(teacher=teacher, intercept=float(usual))
-            columns.append(sparse.csr_matrix(fitted.coef_.astype(np.float32)))
+            columns.append(sparse.csr_matrix(ridge_weights(features, targets).astype(np.float32)))
         return Student(lessons, sparse.vstack(columns).T.tocsr(), self.corpus.scaling)
 
     def _most_useful(self, student: Student, count: int) -> dict[str, list[int]]:
