@@ -49,8 +49,12 @@ def test_llama_server_scores_as_the_local_model_does(llama):
     local = dict(local_model(MODEL, device="cpu", precision="float32").score(PROMPTS))
     for index, prompt in enumerate(PROMPTS):
         assert isinstance(served[index], Judgement), (prompt, served[index])
-        expected = pytest.approx(local[index].probabilities, abs=0.02)
-        assert served[index].probabilities == expected, prompt
+        shares, expected = served[index].probabilities, local[index].probabilities
+        if "unknown" in prompt.labels:
+            # This model's top 20 lack that label, so the server's list gives only a bound on it.
+            assert expected[1] - 0.02 <= shares[1] <= min(shares[0], shares[2]), prompt
+            shares, expected = (yes / (yes + no) for yes, _, no in (shares, expected))
+        assert shares == pytest.approx(expected, abs=0.02), prompt
 
 
 def test_llama_server_reads_a_quoted_end_of_turn_marker_as_text(llama):
