@@ -6,6 +6,7 @@ The folder holds logical-csqa/dev.jsonl. Scores are seeded random numbers, so no
 import argparse
 import json
 import random
+import runpy
 from itertools import pairwise
 from pathlib import Path
 from time import perf_counter
@@ -15,10 +16,10 @@ from scipy.optimize import milp
 from neithernor.logic.engine import linear_gains
 from neithernor.logic.formula import Atom, all_of, at_least, atoms_of, either
 from neithernor.logic.inference import Problem
-from neithernor.logic.program import Program
 from neithernor.parsing.operators import parse_formula
 
 BLOCK = 100
+Program = runpy.run_path(str(Path(__file__).parents[1] / "tests/integer_program.py"))["Program"]
 
 
 def timed(work, *arguments):

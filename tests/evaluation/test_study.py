@@ -65,6 +65,14 @@ def test_an_evaluation_of_version_1_opens_whole_with_its_gap_under_the_new_name(
     assert Evaluation.model_validate_json(opened.model_dump_json()) == opened
 
 
+def test_two_judges_of_one_name_stay_two_methods():
+    row = {"question": "?", "choices": ["a", "b"], "label": 0}
+    knows, errs = (lambda claims, r=r: [0.1 + 0.8 * (c.atom == r) for c in claims] for r in "ab")
+    methods = Reasoner(judge=knows).evaluate([row], compare=[knows, errs]).methods
+    found = [(one.name, one.overall.accuracy.value) for one in methods[1:3]]
+    assert found == [("<lambda>", 1), ("<lambda> (2)", 0)]
+
+
 def test_supplied_scores_are_credited_to_no_model(server):
     rows, reasoner = invented.questions(2), Reasoner(base_url=server.url, model="mock")
     server.score = always_a

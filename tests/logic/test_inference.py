@@ -11,6 +11,7 @@ import numpy as np
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
+from integer_program import Program
 from scipy.optimize import linprog
 from scipy.stats import binom
 from strategies import formulas
@@ -21,7 +22,6 @@ from neithernor.logic import inference as inference_module
 from neithernor.logic.engine import linear_gains
 from neithernor.logic.formula import Atom, all_of, at_least, either, iff, implies
 from neithernor.logic.inference import Problem
-from neithernor.logic.program import Program
 from neithernor.parsing.operators import parse_formula
 
 a, b, c, d = map(Atom, "abcd")
@@ -116,6 +116,17 @@ def test_highs_finds_an_optimum_of_every_operator(parts, p):
     holds = dict(zip(problem.atoms, world.holds, strict=True))
     assert (holds, world.valid) in worlds
     assert sum(support(holds, p)) == max(sum(support(other, p)) for other, _ in worlds)
+
+
+@pytest.mark.parametrize("seed", range(5))
+def test_the_diagram_finds_the_optimum_of_highs_on_problems_too_large_to_enumerate(seed):
+    draw, atoms = random.Random(seed), numbered(30)
+    options = tuple(at_least(draw.randint(1, 4), *atoms[at : at + 9]) for at in range(0, 22, 7))
+    problem = Problem(options, (implies(atoms[0], atoms[29]),))
+    p = {atom: draw.random() for atom in problem.atoms}
+    world = Program(problem.shape).optimum(linear_gains(list(p.values())))
+    solution = problem.solve(p, "ilp")
+    assert (list(solution.holds.values()), solution.valid) == world
 
 
 @engines

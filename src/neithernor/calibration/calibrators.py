@@ -46,7 +46,7 @@ def relative_features(scores: Floats) -> Floats:
 
 
 def centred_features(scores: Floats, shifts: tuple[float, float, float]) -> Floats:
-    """Each score's logit, and its item's shift."""
+    """Each score's logit, and its item's mean logit, clipped and shrunk towards the median."""
     logits, (lowest, median, highest) = logit(scores), shifts
     mean = logits.mean()
     trust = min(1, (len(scores) - 1) / _ATOMS_FOR_A_SHIFT)
@@ -108,8 +108,8 @@ class Relative(Stored):
 
 
 class Centred(Stored):
-    """A question shifts all its atoms' scores alike, and that shift is taken off. Only a usual
-    shift is, so that atoms which are all clearly false stay false."""
+    """Subtracts the item's mean logit, clipped to its usual range so that atoms which are all
+    clearly false stay false."""
 
     kind: Literal["centred"] = "centred"
     shifts: tuple[float, float, float]
@@ -124,7 +124,7 @@ class Centred(Stored):
 
 
 class Hedged(Stored):
-    """For a judge that often does not know: a mild score counts for less than a clear one."""
+    """Gives mild scores less weight than clear ones, for a judge that often does not know."""
 
     kind: Literal["hedged"] = "hedged"
     logit: float
@@ -155,14 +155,14 @@ class Gated(Stored):
 
 
 class Familiarity(Stored):
-    """Where the hidden states lay that a probe was fitted on."""
+    """Tells whether an item's hidden states are like those that a probe was fitted on."""
 
     means: tuple[float, ...]
     deviations: tuple[Annotated[float, Field(gt=0)], ...]
     limit: float
-    """The largest distance of an item that is like those."""
+    """The largest distance of a familiar item."""
     fallback: Centred
-    """For the others, unless the judge has a general calibration."""
+    """For unfamiliar items, unless the judge has a general calibration."""
 
     @model_validator(mode="after")
     def _matches(self) -> Self:

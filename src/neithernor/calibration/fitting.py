@@ -76,7 +76,7 @@ def fit_hedged(examples: Examples) -> Hedged:
 
 
 def fit_probe(examples: Examples) -> Probe:
-    """The relative step learns from scores that the probe gave to items it had not seen."""
+    """Fits the probe, and then the relative step on its out-of-fold scores."""
     if examples.groups.max() + 1 < 2 * PROBE_FOLDS:
         raise RunError(
             f"the probe needs at least {2 * PROBE_FOLDS} different questions, and pays from a few "
@@ -101,7 +101,7 @@ def fit_probe(examples: Examples) -> Probe:
 
 
 def fit_familiarity(examples: Examples) -> Familiarity:
-    """The limit comes from items that the means had not seen, as new ones will be."""
+    """Fits the states' means and deviations, and a limit on out-of-fold distances from them."""
     fallback = fit_centred(examples)
 
     def around(part: Examples, limit: float = 0) -> Familiarity:
@@ -141,7 +141,7 @@ def _relative(scores: Floats, examples: Examples) -> Relative:
 
 
 def _regress(features: Floats, target: Target, averaged: int = 1) -> Floats:
-    """Weights and an intercept, drawn gently towards the mean of the first features."""
+    """Logistic regression, with a weak prior for the mean of the first `averaged` features."""
     features = np.column_stack([features, np.ones(len(features))])
     prior = np.eye(features.shape[1])[:averaged].mean(0)
     return fit_weights(features, target, prior, np.full_like(prior, WEIGHT_SPREAD))

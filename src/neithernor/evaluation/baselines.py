@@ -1,4 +1,4 @@
-"""The same model, given the compound question whole."""
+"""Baselines that put the whole compound question to the model."""
 
 import math
 import random

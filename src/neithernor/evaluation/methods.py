@@ -42,7 +42,7 @@ class Method(Checked):
     logic: LogicSettings
     profile: Profile | None = None
     calibrator: CalibratorName | None = None
-    """Fitted afresh in every run."""
+    """The kind of calibrator to fit in every run."""
     pinned: Setup | None = None
     """The judge of a profile whose calibration is left out."""
     kind: Kind = "structured"
@@ -91,7 +91,10 @@ def vary(base: Method, spec: Any) -> Method:
 
 
 def _without_profile(method: Method, judging: dict[str, Any] | None) -> Method:
-    """The profile's judge, or as much of it as `judging` leaves. The control fits anew."""
+    """Drops the profile's calibration, and keeps what `judging` does not change of its judge.
+
+    The question-hidden control gets a calibrator of the same kind to fit.
+    """
     profile = method.profile
     if not profile or profile is RAW:
         return method

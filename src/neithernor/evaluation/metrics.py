@@ -62,7 +62,7 @@ def compare(
 
 
 def bootstrap(statistic: Callable[[Floats], Floats], units: int) -> tuple[Floats, Floats]:
-    """A statistic of weights on the units: with each unit once, and on each resample."""
+    """Calls `statistic` with a count for each unit: on the sample, and on each resample."""
     random = np.random.default_rng(0)
     draws = (random.integers(units, size=units) for _ in range(RESAMPLES))
     weights = (np.bincount(draw, minlength=units).astype(float) for draw in draws)
@@ -115,7 +115,7 @@ def atom_scores(atoms: Iterable[AtomResult], runs: int = 1) -> AtomScores | None
 
 
 def _tallies(keys: Sequence[tuple[int, ...]], answers: Sequence[Answer], width: int) -> Floats:
-    """Per item: one, whether it is right, and for each position the hits and the mentions."""
+    """A row for each item: 1, whether it is right, and the F1 counts of each answer position."""
     true, predicted = np.zeros((2, len(keys), width))
     for row, (key, answer) in enumerate(zip(keys, answers, strict=True)):
         true[row, list(key)] = predicted[row, list(answer or ())] = 1

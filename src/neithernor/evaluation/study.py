@@ -1,17 +1,18 @@
-"""Several methods, run on the same questions."""
+"""Runs several methods on the same questions."""
 
 import random
-from collections import defaultdict
-from collections.abc import Iterable, Sequence
+from collections import Counter, defaultdict
+from collections.abc import Iterable, Iterator, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, field, replace
 from functools import partial
+from itertools import chain, islice
 
 from neithernor.errors import NotAsked, RowError, RunError
-from neithernor.evaluation.baselines import Direct, by_judge
+from neithernor.evaluation.baselines import Direct, Reply, by_judge
 from neithernor.evaluation.methods import Method
 from neithernor.evaluation.summary import Evaluation
-from neithernor.evaluation.tabulate import LabelledQuestion, MethodRuns, tabulate
+from neithernor.evaluation.tabulate import from_saved
 from neithernor.judges.meter import Counted
 from neithernor.judges.prompted import GENERATIVE
 from neithernor.judges.resources import Resources
@@ -21,7 +22,8 @@ from neithernor.questions.answering import Answerer
 from neithernor.questions.cases import NO_KEY, QuestionCase, case_of, first_alike, group_name
 from neithernor.questions.fitting import QuestionFitter
 from neithernor.records.question import Question
-from neithernor.records.result import Asked, Failure, Result, attempt
+from neithernor.records.result import Asked, Failure, Pick, Result, attempt
+from neithernor.records.results import Saved
 
 SUPPLIED = "Supplied scores"
 
@@ -52,14 +54,15 @@ class Study:
                 self.resources.meter.on_failure(row.error)
         for method in self.methods:
             warn_of_overlap(method.profile, cases)
-        entries = [self._entry(method, cases) for method in self.methods]
+        saved = [line for method in _named_apart(self.methods) for line in self._run(method, cases)]
         self.resources.meter.stop_if_dry()
-        items = [LabelledQuestion(case.question.id, case.asked, case.problems[0]) for case in cases]
-        overlap = {"train_overlap": len(usable) - len(self.train)}
-        return tabulate(items, entries, skipped).model_copy(update=overlap)
+        first = saved[0]._replace(unreadable=0)
+        saved += [first._replace(row=row, item=at) for at, row in enumerate(skipped, len(cases))]
+        evaluation = from_saved(saved, [case.problems[0] for case in cases])
+        return evaluation.model_copy(update={"train_overlap": len(usable) - len(self.train)})
 
     def _drawn(self, rows: Iterable[Question | Failure]) -> Iterable[Question | Failure]:
-        """Whole groups of labelled questions, in their own order. Unreadable rows still show."""
+        """Draws whole groups up to the limit, in input order. Unreadable rows are kept too."""
         if self.limit is None:
             return rows
         if self.limit < 1:
@@ -81,7 +84,7 @@ class Study:
         return attempt(lambda question: case_of(question, self.methods[0].logic), row)
 
     def _check(self) -> None:
-        """Before any model work, so that a slip in the last method does not cost the first's."""
+        """Validates every method before any of them calls a judge."""
         if self.runs < 1 or (self.train_size is not None and self.train_size < 1):
             raise RunError("--runs and --train-size must be at least 1")
         learners = [method for method in self.methods if method.calibrator or method.shots]
@@ -103,35 +106,32 @@ class Study:
             if not single and (method.shots or method.kind == "chain-of-thought"):
                 raise RunError(f"{method.name} picks one option, so it needs --expect one")
 
-    def _entry(self, method: Method, cases: Sequence[QuestionCase]) -> MethodRuns:
-        meter, questions = self.resources.meter, [case.question for case in cases]
-        run = self._structured if method.asks_atoms else self._direct
-        panels = [self._panel(method, number) for number in range(self.runs)]
+    def _run(self, method: Method, cases: Sequence[QuestionCase]) -> list[Saved]:
+        meter, panel = self.resources.meter, self._panel(method, 0)
+        answer = self._structured if method.asks_atoms else self._direct
         runs, unreadable = [], 0
-        for panel in panels:
+        for number in range(self.runs):
             before = meter.unreadable
-            runs.append(run(method, panel, questions))
+            runs.append(answer(method, self._panel(method, number) if number else panel, cases))
             unreadable = max(unreadable, meter.unreadable - before)
-        is_supplied = method.kind == "structured" and all(
-            case.question.scores.keys() >= set(case.atoms) for case in cases
-        )
+        prefix = f"{method.name}: " if len(self.methods) > 1 else ""
         for failure in dict.fromkeys(row for rows in runs for row in rows if type(row) is Failure):
-            meter.on_failure(f"{method.name}: " * (len(self.methods) > 1) + failure.error)
-        return MethodRuns(
-            name=method.name,
-            model=SUPPLIED if is_supplied else panels[0].opener.name,
-            runs=runs,
-            unreadable=unreadable,
-            blind=method.kind == "question-hidden",
-            abstains=bool(method.profile and method.profile.abstention),
+            meter.on_failure(prefix + failure.error)
+        is_supplied = all(case.question.scores.keys() >= set(case.atoms) for case in cases)
+        model = SUPPLIED if is_supplied and method.kind == "structured" else panel.opener.name
+        first, *rest = (
+            Saved(row, item, method.name, model, run, blind=method.kind == "question-hidden")
+            for run, rows in enumerate(runs)
+            for item, row in enumerate(rows)
         )
+        return [first._replace(unreadable=unreadable), *rest]
 
     def _panel(self, method: Method, run: int) -> Panel:
         settings = replace(method.judge, seed=method.judge.seed + run)
         return Panel(settings, method.profile, self.resources, method.pinned)
 
     def _structured(
-        self, method: Method, panel: Panel, questions: Sequence[Question]
+        self, method: Method, panel: Panel, cases: Sequence[QuestionCase]
     ) -> Sequence[Result | Failure]:
         blind = method.kind == "question-hidden"
         if method.calibrator:
@@ -139,11 +139,12 @@ class Study:
             with suppress(Counted):
                 profile = fitter(self._sample(panel.settings.seed, self.train_size))
                 panel = Panel(panel.settings, profile, self.resources)
-        return list(Answerer(panel, method.logic, blind=blind)(questions))
+        return list(Answerer(panel, method.logic, blind=blind)(case.question for case in cases))
 
     def _direct(
-        self, method: Method, panel: Panel, questions: Sequence[Question]
-    ) -> Sequence[tuple[int, ...] | Failure]:
+        self, method: Method, panel: Panel, cases: Sequence[QuestionCase]
+    ) -> Sequence[Pick | Failure]:
+        questions = [case.question for case in cases]
         settings, single = panel.settings, method.logic.expect == "one"
         if prompted := panel.opener.prompted:
             examples = random.Random(settings.seed).sample(self._examples, method.shots)
@@ -156,13 +157,7 @@ class Study:
             raise RunError(f"{method.name} needs one prompted model. Add ,model=NAME to it")
         else:
             replies = by_judge(panel.opener.judge, questions, single=single)
-        replies = [() if isinstance(reply, NotAsked) else reply for reply in replies]
-        return [
-            Failure.of(question, reply)
-            if isinstance(reply, RowError)
-            else (first_alike(question, reply) if single else reply)
-            for question, reply in zip(questions, replies, strict=True)
-        ]
+        return [_pick(case, reply, single) for case, reply in zip(cases, replies, strict=True)]
 
     @property
     def _examples(self) -> list[Question]:
@@ -172,9 +167,24 @@ class Study:
         """Whole groups, drawn at random until there are `size` questions."""
         if size is None:
             return self.train
-        return [question for group in _shuffled_groups(self.train, seed) for question in group][
-            :size
-        ]
+        return list(islice(chain(*_shuffled_groups(self.train, seed)), size))
+
+
+def _pick(case: QuestionCase, reply: Reply, single: bool) -> Pick | Failure:
+    if isinstance(reply, NotAsked):
+        reply = ()
+    if isinstance(reply, RowError):
+        return Failure.of(case.question, reply, case.asked)
+    valid = first_alike(case.question, reply) if single else reply
+    return Pick(id=case.question.id, valid=valid, **dict(case.asked))
+
+
+def _named_apart(methods: Iterable[Method]) -> Iterator[Method]:
+    """Numbers a repeated name, since saved results know a method by its name alone."""
+    seen: Counter[str] = Counter()
+    for method in methods:
+        seen[name := method.name] += 1
+        yield method if seen[name] == 1 else replace(method, name=f"{name} ({seen[name]})")
 
 
 def _shuffled_groups(questions: Iterable[Question], seed: int) -> list[list[Question]]:

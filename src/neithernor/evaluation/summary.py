@@ -1,4 +1,4 @@
-"""What `eval` finds, as plain data. All shares are from 0 to 1."""
+"""The figures of an evaluation, as plain data. All shares are from 0 to 1."""
 
 from copy import deepcopy
 from typing import Any, Literal

@@ -1,195 +1,141 @@
-"""From each method's answers to the figures of an evaluation, beside the no-model control."""
+"""Computes an evaluation's figures from each method's answers, and adds the no-model control."""
 
 from collections import defaultdict
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
-from itertools import compress
-from operator import not_
 
 from neithernor.errors import RowError, RunError, warn
 from neithernor.evaluation.metrics import Answer, MarkedItem, atom_scores, attribute_misses, compare
-from neithernor.evaluation.summary import (
-    Attribution,
-    Evaluation,
-    MethodSummary,
-    Scores,
-    Selective,
-)
+from neithernor.evaluation.summary import Attribution, Evaluation, MethodSummary, Scores, Selective
 from neithernor.logic.inference import Problem
 from neithernor.questions.changes import problem_of, wrong_atoms
-from neithernor.records.question import Id
 from neithernor.records.result import Asked, Failure, Pick, Result
 from neithernor.records.results import Saved
 
 CONTROL = "no model"
-Row = Result | Pick | Failure | tuple[int, ...]
-"""A baseline gives only the options that it holds valid."""
-
-
-@dataclass(frozen=True)
-class LabelledQuestion:
-    id: Id | None
-    asked: Asked
-    problem: Problem | None = None
-    """Where it is at hand, to save reading the formulas again."""
-
-    @property
-    def key(self) -> tuple[int, ...]:
-        return self.asked.key or ()
 
 
 @dataclass(frozen=True)
 class MethodRuns:
-    name: str
-    model: str | None
-    runs: Sequence[Sequence[Row]]
-    unreadable: int = 0
-    blind: bool = False
-    abstains: bool = False
+    """One method's lines, by run and then by item."""
+
+    runs: Sequence[Sequence[Saved]]
+
+    @property
+    def first(self) -> Saved:
+        return self.runs[0][0]
+
+    @property
+    def rows(self) -> list[Result | Pick | Failure]:
+        return [line.row for run in self.runs for line in run]
 
     @property
     def answers(self) -> list[list[Answer]]:
-        return [[_answer(row) for row in run] for run in self.runs]
+        return [
+            [None if isinstance(line.row, Failure) else line.row.valid for line in run]
+            for run in self.runs
+        ]
 
     @property
     def results(self) -> list[Result]:
-        return [row for run in self.runs for row in run if isinstance(row, Result)]
-
-
-def tabulate(
-    items: Sequence[LabelledQuestion],
-    entries: Sequence[MethodRuns],
-    skipped: Sequence[Failure] = (),
-) -> Evaluation:
-    entries = _with_control(items, entries)
-    saved = [
-        Saved(
-            _whole(item, row),
-            at,
-            one.name,
-            one.model,
-            run,
-            one.blind,
-            one.unreadable * (at == run == 0),
-        )
-        for one in entries
-        for run, rows in enumerate(one.runs)
-        for at, (item, row) in enumerate(zip(items, rows, strict=True))
-    ]
-    unused = (
-        saved[0]._replace(row=row, item=at, unreadable=0)
-        for at, row in enumerate(skipped, len(items))
-    )
-    saved[len(items) : len(items)] = unused
-    return Evaluation(
-        runs=len(entries[0].runs),
-        skipped=len(skipped),
-        methods=_methods(items, entries),
-        results=tuple(one.row for one in saved[: len(items) + len(skipped)]),
-        saved=tuple(saved),
-    )
+        return [row for row in self.rows if isinstance(row, Result)]
 
 
 def from_results(rows: Iterable[Result | Failure]) -> Evaluation:
     return from_saved([Saved(row, number) for number, row in enumerate(rows)])
 
 
-def from_saved(saved: Sequence[Saved]) -> Evaluation:
-    """It has no methods if no result has a right answer."""
+def from_saved(saved: Sequence[Saved], problems: Sequence[Problem] = ()) -> Evaluation:
+    """The evaluation has no methods if no result has a right answer.
+
+    `problems`, one for each item, saves parsing their formulas again.
+    """
     if not saved:
         raise RunError("there are no results")
-    asked = [one.row.asked for one in saved]
-    by_method: dict[str, dict[int, dict[int, Saved]]] = {}
-    items: dict[int, LabelledQuestion] = {}
-    for one, question in zip(saved, asked, strict=True):
+    asked = [line.row.asked for line in saved]
+    by_method: dict[str, dict[int, dict[int, Saved]]] = defaultdict(lambda: defaultdict(dict))
+    items: dict[int, Asked] = {}
+    for line, question in zip(saved, asked, strict=True):
         if question and question.key is not None:
-            by_method.setdefault(one.method, {}).setdefault(one.run, {})[one.item] = one
-            items.setdefault(one.item, LabelledQuestion(one.row.id, question))
-    runs = [run for own in by_method.values() for run in own.values()]
-    if len({len(own) for own in by_method.values()}) > 1:
+            by_method[line.method][line.run][line.item] = line
+            items.setdefault(line.item, question)
+    if len({len(runs) for runs in by_method.values()}) > 1:
         raise RunError("the saved methods differ in their number of runs. Run `eval` again")
-    shared = [number for number in items if all(number in run for run in runs)]
+    runs = [run for own in by_method.values() for run in own.values()]
+    shared = {at: item for at, item in items.items() if all(at in run for run in runs)}
     if len(shared) < len(items):
         warn(f"{len(items) - len(shared):,} items are in no figure, since some method lacks them")
-    kept = [items[number] for number in shared]
-    entries = [_entry(list(own.values()), shared) for own in by_method.values()] if kept else []
-    first = next((one for one, question in zip(saved, asked, strict=True) if question), saved[0])
-    listed = [
-        (one.method, one.run) == (first.method, first.run) or not question
-        for one, question in zip(saved, asked, strict=True)
+    methods = [
+        MethodRuns([[run[at] for at in shared] for run in own.values()])
+        for own in by_method.values()
+        if shared
     ]
-    ordered = (*compress(saved, listed), *compress(saved, map(not_, listed)))
+
+    # The first method's first run is listed, with the rows that hold no question.
+    first = next((line for line, question in zip(saved, asked, strict=True) if question), saved[0])
+    listed: list[Saved] = []
+    others: list[Saved] = []
+    for line, question in zip(saved, asked, strict=True):
+        is_first = (line.method, line.run) == (first.method, first.run)
+        (listed if is_first or not question else others).append(line)
+    # A table of answers has no formulas, and so no control, unless `eval` saved that too.
+    if methods and CONTROL not in by_method and all(item.formulas for item in shared.values()):
+        methods.append(_control(methods[0], shared, problems))
+        others += [line for run in methods[-1].runs for line in run]
     warnings = (w for one in saved if not isinstance(one.row, Failure) for w in one.row.warnings)
     return Evaluation(
-        runs=len(entries[0].runs) if entries else 1,
-        skipped=sum(listed) - len(kept),
-        methods=_methods(kept, _with_control(kept, entries)) if kept else (),
+        runs=len(methods[0].runs) if methods else 1,
+        skipped=len(listed) - len(shared),
+        methods=_summaries(list(shared.values()), methods) if methods else (),
         warnings=tuple(dict.fromkeys(warnings)),
-        results=tuple(one.row for one in compress(saved, listed)),
-        saved=ordered,
+        results=tuple(line.row for line in listed),
+        saved=(*listed, *others),
     )
 
 
-def _entry(runs: Sequence[Mapping[int, Saved]], items: Sequence[int]) -> MethodRuns:
-    lines = [one for run in runs for one in run.values()]
-    answered = (one.row for one in lines if not isinstance(one.row, Failure))
-    return MethodRuns(
-        name=lines[0].method,
-        model=lines[0].model,
-        runs=[[run[number].row for number in items] for run in runs],
-        unreadable=sum(one.unreadable for one in lines),
-        blind=lines[0].blind,
-        abstains=any(row.abstained or row.threshold is not None for row in answered),
-    )
+def _control(
+    like: MethodRuns, items: Mapping[int, Asked], problems: Sequence[Problem]
+) -> MethodRuns:
+    """Picks for each item the answer that the most truth assignments allow."""
+    lines = []
+    for line in like.runs[0]:
+        asked, row = items[line.item], line.row
+        try:
+            problem = problems[line.item] if problems else problem_of(asked)
+            valid = problem.answer(dict.fromkeys(problem.atoms, 0.5), "marginal")
+            row = Pick(id=row.id, valid=valid, **dict(asked))
+        except RowError as error:  # from a saved file that has been edited
+            row = Failure(id=row.id, error=str(error), asked=asked)
+        lines.append(Saved(row, line.item, CONTROL))
+    return MethodRuns([[line._replace(run=run) for line in lines] for run in range(len(like.runs))])
 
 
-def _with_control(
-    items: Sequence[LabelledQuestion], entries: Sequence[MethodRuns]
-) -> Sequence[MethodRuns]:
-    """A table of answers has no formulas, and so no control, unless `eval` saved that too."""
-    if any(one.name == CONTROL for one in entries) or not all(i.asked.formulas for i in items):
-        return entries
-    control = [_most_allowed(item) for item in items]
-    return [*entries, MethodRuns(CONTROL, None, [control] * len(entries[0].runs))]
-
-
-def _whole(item: LabelledQuestion, row: Row) -> Result | Pick | Failure:
-    if isinstance(row, tuple):
-        return Pick(id=item.id, valid=row, **dict(item.asked))
-    return row.model_copy(update={"asked": item.asked}) if isinstance(row, Failure) else row
-
-
-def _methods(
-    items: Sequence[LabelledQuestion], entries: Sequence[MethodRuns]
-) -> tuple[MethodSummary, ...]:
-    answers = [entry.answers for entry in entries]
+def _summaries(items: Sequence[Asked], methods: Sequence[MethodRuns]) -> tuple[MethodSummary, ...]:
+    answers = [method.answers for method in methods]
 
     def scores(places: Sequence[int]) -> list[Scores]:
-        own = [[[run[place] for place in places] for run in runs] for runs in answers]
-        return compare(
-            [items[at].key for at in places], [items[at].asked.group for at in places], own
-        )
+        own = [[[run[at] for at in places] for run in runs] for runs in answers]
+        keys, groups = [items[at].key or () for at in places], [items[at].group for at in places]
+        return compare(keys, groups, own)
 
     operators = defaultdict(list)
     for place, item in enumerate(items):
-        operators[item.asked.qa_type or "all"].append(place)
+        operators[item.qa_type or "all"].append(place)
     overall = scores(range(len(items)))
     by_operator = {operator: scores(places) for operator, places in operators.items()}
     return tuple(
         MethodSummary(
-            name=entry.name,
-            model=entry.model,
+            name=method.first.method,
+            model=method.first.model,
             overall=overall[number],
             by_operator={operator: found[number] for operator, found in by_operator.items()},
             failed=sum(None in by_run for by_run in zip(*answers[number], strict=True)),
-            unreadable=entry.unreadable,
-            atoms=atom_scores(
-                [a for result in entry.results for a in result.atoms], len(entry.runs)
-            ),
-            attribution=_attribution(items, entry, entries),
-            selective=_selective(entry) if entry.abstains else None,
+            unreadable=sum(line.unreadable for run in method.runs for line in run),
+            atoms=atom_scores([a for one in method.results for a in one.atoms], len(method.runs)),
+            attribution=_attribution(method, methods),
+            selective=_selective(method),
         )
-        for number, entry in enumerate(entries)
+        for number, method in enumerate(methods)
     )
 
 
@@ -199,42 +145,28 @@ def known_mistakes(result: Result) -> tuple[str, ...] | None:
     return wrong if wrong or all(atom.label is not None for atom in result.atoms) else None
 
 
-def _answer(row: Row) -> Answer:
-    return row if isinstance(row, tuple) else None if isinstance(row, Failure) else row.valid
-
-
-def _most_allowed(item: LabelledQuestion) -> Row:
-    try:
-        problem = item.problem or problem_of(item.asked)
-        return problem.solve(dict.fromkeys(problem.atoms, 0.5), "marginal").valid
-    except RowError as error:  # from a saved file that has been edited
-        return Failure(id=item.id, error=str(error))
-
-
-def _attribution(
-    items: Sequence[LabelledQuestion], entry: MethodRuns, entries: Sequence[MethodRuns]
-) -> Attribution | None:
+def _attribution(method: MethodRuns, methods: Sequence[MethodRuns]) -> Attribution | None:
     """A baseline's misses are set against the atoms of the first method with the same model."""
-    witnesses = [entry, *(e for e in entries if e.model == entry.model and not e.blind)]
-    witness = next((one for one in witnesses if one.results), None)
-    if not witness or (witness is not entry and entry.model is None):
+    model = method.first.model
+    alike = [one for one in methods if model and one.first.model == model and not one.first.blind]
+    with_atoms = next((one for one in (method, *alike) if one.results), None)
+    if not with_atoms:
         return None
-    known = [known_mistakes(row) if isinstance(row, Result) else None for row in witness.runs[0]]
-    if all(wrong is None for wrong in known):
-        return None
-    return attribute_misses(
-        [
-            MarkedItem(item.id, item.asked.group, answer != item.key, wrong)
-            for item, answer, wrong in zip(items, entry.answers[0], known, strict=True)
-            if wrong is not None and answer is not None
-        ]
-    )
+    marked = []
+    for own, other in zip(method.runs[0], with_atoms.runs[0], strict=True):
+        row, judged = own.row, other.row
+        wrong = known_mistakes(judged) if isinstance(judged, Result) else None
+        if wrong is not None and not isinstance(row, Failure):
+            marked.append(MarkedItem(row.id, row.group, row.valid != row.key, wrong))
+    return attribute_misses(marked) if marked else None
 
 
-def _selective(entry: MethodRuns) -> Selective:
-    rows = (row for run in entry.runs for row in run if isinstance(row, Result | Pick))
-    wrong = [row.valid != row.key for row in rows if not row.abstained]
+def _selective(method: MethodRuns) -> Selective | None:
+    answered = [row for row in method.rows if not isinstance(row, Failure)]
+    if not any(row.abstained or row.threshold is not None for row in answered):
+        return None
+    wrong = [row.valid != row.key for row in answered if not row.abstained]
     return Selective(
-        answered=len(wrong) / sum(map(len, entry.runs)),
+        answered=len(wrong) / len(method.rows),
         error_when_answered=sum(wrong) / len(wrong) if wrong else None,
     )

@@ -1,13 +1,14 @@
-"""Why a problem has no world."""
+"""The error for a problem that no assignment solves, naming the constraints at fault."""
 
 from collections.abc import Sequence
 
+import numpy as np
 from oxidd.bdd import BDDFunction
+from scipy.optimize import Bounds, LinearConstraint, milp
 
 from neithernor.errors import RowError
 from neithernor.logic.compilation import DiagramBuilder
 from neithernor.logic.formula import Formula
-from neithernor.logic.program import smallest_hitting_set
 from neithernor.logic.shape import Shape
 
 _ROUNDS = 60
@@ -35,7 +36,7 @@ def _name(conflict: list[int], constraints: Sequence[Formula]) -> str:
 def _smallest_conflict(
     builder: DiagramBuilder, parts: list[BDDFunction], given: BDDFunction
 ) -> list[int]:
-    """Every conflict has a member outside each consistent set, so the least that do are tried."""
+    """An implicit hitting set search: a conflict has a member outside each consistent set."""
     outsiders: list[list[int]] = []
     chosen: list[int] | None = []
     while chosen is not None and len(outsiders) < _ROUNDS:
@@ -48,8 +49,22 @@ def _smallest_conflict(
                 consistent = grown
             else:
                 outsiders[-1].append(index)
-        chosen = smallest_hitting_set(outsiders, len(parts))
+        chosen = _smallest_hitting_set(outsiders, len(parts))
     return sorted(_minimal_conflict(builder, parts, given, list(range(len(parts)))))
+
+
+def _smallest_hitting_set(sets: list[list[int]], size: int) -> list[int] | None:
+    """The fewest numbers below `size` that include one from each set. None if HiGHS gives up."""
+    members = np.array([np.isin(range(size), one) for one in sets], float)
+    result = milp(
+        np.ones(size),
+        constraints=LinearConstraint(members, lb=1),
+        integrality=np.ones(size, dtype=int),
+        bounds=Bounds(0, 1),
+        options={"mip_rel_gap": 0, "time_limit": 1.0},
+    )
+    solved = result.status == 0 and result.x is not None
+    return np.flatnonzero(np.asarray(result.x) > 0.5).tolist() if solved else None
 
 
 def _minimal_conflict(

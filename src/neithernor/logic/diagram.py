@@ -59,27 +59,28 @@ class Diagram:
         for variable, value in enumerate(self._fix(within), self.size):
             costs[variable][not value] = never
         avoided = dict(enumerate(self._fix(outside), self.size))
-        free, owing = [never, 0], [never, never]  # A path that owes has yet to leave `outside`.
+        # The least cost from each node: of any path, and of one that must yet leave `outside`.
+        free, must_differ = [never, 0], [never, never]
 
-        def onward(variable: int, value: bool, owes: bool) -> list[int]:
-            return owing if owes and avoided.get(variable, value) == value else free
+        def onward(variable: int, value: bool, differs_later: bool) -> list[int]:
+            return must_differ if differs_later and avoided.get(variable, value) == value else free
 
         for variable, high, low in self.branches:
             if_false, if_true = costs[variable]
             free.append(min(if_true + free[high], if_false + free[low]))
             if avoided:
                 if_true += onward(variable, True, True)[high]
-                owing.append(min(if_true, if_false + onward(variable, False, True)[low]))
-        node, least = len(free) - 1, owing if avoided else free
+                must_differ.append(min(if_true, if_false + onward(variable, False, True)[low]))
+        node, least = len(free) - 1, must_differ if avoided else free
         if not self.has_worlds or least[node] >= never:
             return None
         values = [value > 0 for value in worth]
         while node > 1:
             variable, high, low = self.branches[node - 2]
-            owes = least is owing
-            value = least[node] == costs[variable][1] + onward(variable, True, owes)[high]
+            differs_later = least is must_differ
+            value = least[node] == costs[variable][1] + onward(variable, True, differs_later)[high]
             values[variable] = value
-            node, least = high if value else low, onward(variable, value, owes)
+            node, least = high if value else low, onward(variable, value, differs_later)
         return World(values[: self.size], tuple(compress(self.options, values[self.size :])))
 
     def posterior(self, p: Sequence[float]) -> Posterior | None:
@@ -222,7 +223,7 @@ class Diagram:
         return () if valid is None else [option in valid for option in self.options]
 
     def _rivals(self, p: Sequence[float], valid: Outcome) -> Iterator[Outcome]:
-        """Other outcomes, the most threatening first."""
+        """Other outcomes, roughly the most probable first."""
         if 2 ** len(self.options) <= self.search_passes and not self.shape.is_exclusive:
             for values in product((True, False), repeat=len(self.options)):
                 yield tuple(compress(self.options, values))
@@ -239,7 +240,7 @@ class Diagram:
             yield tuple(sorted({*valid} ^ {option}))
 
     def _leave_out(self, candidates: set[int], kept: set[int], world: World) -> None:
-        """From the top down, remove each candidate that no rival world needs to stay excluded."""
+        """Removes from `kept`, top down, each candidate that the outcome does not depend on."""
         values = [*world.holds, *self._fix(world.valid)]
         # For a path onward from each node: 0 there is none, 1 it keeps the outcome, 2 it may not.
         onward = [0, 1]
@@ -252,22 +253,24 @@ class Diagram:
             else:
                 onward.append(max(onward[same], onward[other]))
         # Likewise for a path from the root, so 3 or more in all is a rival world.
-        hither = {len(onward) - 1: 1}
+        from_root = {len(onward) - 1: 1}
         downward = zip(range(len(onward) - 1, 1, -1), reversed(self.branches), strict=True)
         for variable, level in groupby(downward, key=lambda item: item[1].variable):
             reached = [
-                (hither[node], *((high, low) if values[variable] else (low, high)))
+                (from_root[node], *((high, low) if values[variable] else (low, high)))
                 for node, (_, high, low) in level
-                if node in hither
+                if node in from_root
             ]
             if variable in candidates and not any(
                 onward[other] and state + onward[other] > 2 for state, _, other in reached
             ):
                 kept.remove(variable)
             for state, same, other in reached:
-                hither[same] = max(state, hither.get(same, 0))
+                from_root[same] = max(state, from_root.get(same, 0))
                 if variable not in kept:
-                    hither[other] = 2 if variable >= self.size else max(state, hither.get(other, 0))
+                    from_root[other] = (
+                        2 if variable >= self.size else max(state, from_root.get(other, 0))
+                    )
 
 
 def _bands(atoms: Sequence[int], most: int) -> list[Sequence[int]]:

@@ -1,4 +1,4 @@
-"""What inference asks of an engine, and the rules that make all engines agree.
+"""The interface of an inference engine, and the tie-breaking that all engines share.
 
 A *world* is an assignment of statuses that meets the constraints and the expected number of valid
 options. Its *outcome* is its valid options. Ties go to the outcome with the lowest option index,

@@ -21,38 +21,27 @@ _PROGRAMS = 32
 _FEW_ATOMS = 6
 
 
-def flip_program(engine: InferenceEngine, p: list[float], valid: Outcome) -> Changed | None:
-    rival = engine.best(linear_gains(p), outside=valid)
+def flip_program(
+    engine: InferenceEngine, p: list[float], outcome: Outcome, *, towards: bool
+) -> Changed | None:
+    """A change that takes the integer program's answer towards `outcome`, or else away from it."""
+    gains, wanted = linear_gains(p), outcome.__eq__ if towards else outcome.__ne__
+    rival = engine.best(gains, within=outcome) if towards else engine.best(gains, outside=outcome)
     if rival is None:
         return None
-    changed = _promote(engine, p, valid.__ne__, rival)
+    changed = _greedy_change(engine, p, wanted, rival)
     if not isinstance(engine, TruthTable):
         return changed
-    own, others = _parted(engine, valid)
-    return _cheapest(engine, p, own, others, valid.__ne__, changed)
-
-
-def steer_program(engine: InferenceEngine, p: list[float], goal: Outcome) -> Changed | None:
-    """As `flip_program`, where only one answer will do."""
-    rival = engine.best(linear_gains(p), within=goal)
-    if rival is None:
-        return None
-    changed = _promote(engine, p, goal.__eq__, rival)
-    if not isinstance(engine, TruthTable):
-        return changed
-    wanted, others = _parted(engine, goal)
-    return _cheapest(engine, p, others, wanted, goal.__eq__, changed)
-
-
-def _parted(table: TruthTable, valid: Outcome) -> tuple[Worlds, Worlds]:
-    span = table.spans[valid]
-    return table.statuses[span], np.delete(table.statuses, span, axis=0)
+    span = engine.spans[outcome]
+    inside, outside = engine.statuses[span], np.delete(engine.statuses, span, axis=0)
+    losers, winners = (outside, inside) if towards else (inside, outside)
+    return _cheapest(engine, p, losers, winners, wanted, changed)
 
 
 def _cheapest(
     table: TruthTable, p: list[float], own: Worlds, rivals: Worlds, wanted: Wanted, changed: Changed
 ) -> Changed:
-    """Improve on a change, with a linear program for each rival that might pass `own` for less."""
+    """Looks for a smaller change, with a linear program for each of the nearest rival worlds."""
     evidence = np.array(p)
     own_scores, rival_scores = own.dot(evidence - 0.5), rivals.dot(evidence - 0.5)
     # No rival can win for less than the amount by which it trails the best world.
@@ -79,7 +68,9 @@ def _cheapest(
     return changed
 
 
-def _promote(engine: InferenceEngine, p: list[float], wanted: Wanted, rival: World) -> Changed:
+def _greedy_change(
+    engine: InferenceEngine, p: list[float], wanted: Wanted, rival: World
+) -> Changed:
     """Weaken the evidence against the rival until it has passed each world that leads it."""
     p = list(p)
     signs = [1 if holds else -1 for holds in rival.holds]
@@ -105,13 +96,13 @@ def _promote(engine: InferenceEngine, p: list[float], wanted: Wanted, rival: Wor
     return p, rival.valid
 
 
-def flip_marginal(
+def flip_marginal_away(
     engine: InferenceEngine, p: list[float], valid: Outcome, answer: Answer
 ) -> Changed | None:
     rival = engine.best(log_odds_gains(p), outside=valid)
     if rival is None:
         return None
-    for atom, value in _single_changes(engine, p, valid):
+    for atom, value in _changes_that_lose_the_lead(engine, p, valid):
         changed = [*p[:atom], value, *p[atom + 1 :]]
         if (outcome := answer(changed)) != valid:
             return changed, outcome
@@ -123,14 +114,17 @@ def flip_marginal(
     )
 
 
-def steer_marginal(
+def flip_marginal_towards(
     engine: InferenceEngine, p: list[float], goal: Outcome, answer: Answer
 ) -> Changed | None:
-    """The least in total, of the changes to one atom and to the few most at odds with `goal`."""
+    """Tries moving one atom, and the few that most oppose `goal`. Returns the least in total."""
     rival = engine.best(log_odds_gains(p), within=goal)
     if rival is None:
         return None
-    singles = ([*p[:atom], value, *p[atom + 1 :]] for atom, value in _entries(engine, p, goal))
+    singles = (
+        [*p[:atom], value, *p[atom + 1 :]]
+        for atom, value in _changes_that_catch_up(engine, p, goal)
+    )
     single = next(((changed, goal) for changed in singles if answer(changed) == goal), None)
     at_odds = sorted(range(len(p)), key=lambda atom: -abs(rival.holds[atom] - p[atom]))
     counts = sorted({*range(2, min(len(p), _FEW_ATOMS) + 1), len(p)})
@@ -139,8 +133,10 @@ def steer_marginal(
     return min(found, key=lambda one: np.abs(np.subtract(one[0], p)).sum(), default=None)
 
 
-def _entries(engine: InferenceEngine, p: list[float], goal: Outcome) -> list[tuple[int, float]]:
-    """The nearest few points where `goal` has made up each lead that one atom can change."""
+def _changes_that_catch_up(
+    engine: InferenceEngine, p: list[float], goal: Outcome
+) -> list[tuple[int, float]]:
+    """The nearest few values of single atoms at which `goal` draws level with its rivals."""
     leads, slopes = engine.leads(p, goal)
     with np.errstate(all="ignore"):
         steps = (-leads[:, None] / slopes)[leads < 0]
@@ -156,10 +152,10 @@ def _entries(engine: InferenceEngine, p: list[float], goal: Outcome) -> list[tup
     return [point for point in points if 0 < point[1] < 1][: 4 * _FEW_ATOMS]
 
 
-def _single_changes(
+def _changes_that_lose_the_lead(
     engine: InferenceEngine, p: list[float], valid: Outcome
 ) -> list[tuple[int, float]]:
-    """The nearest few points where a lead ends. Each lead is linear in any one probability."""
+    """The nearest few values of single atoms at which a rival draws level with `valid`."""
     leads, slopes = engine.leads(p, valid)
     with np.errstate(all="ignore"):
         steps = -leads[:, None] / slopes

@@ -16,7 +16,6 @@ from neithernor.errors import RowError
 from neithernor.limits import MAX_ATOMS, MAX_DEPTH
 from neithernor.logic.spelling import quote, spell
 
-KEYWORDS = ("NOT", "AND", "XOR", "OR", "IF", "THEN", "IFF", "NEITHER", "NOR", "Neither", "Nor")
 MAX_MENTIONS = 20_000
 """Atoms counted with their repeats. Reusing a part can double this at each level."""
 

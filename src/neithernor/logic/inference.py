@@ -26,10 +26,9 @@ from neithernor.logic.engine import (
 from neithernor.logic.enumeration import MAX_ENUMERATED_ATOMS, TruthTable
 from neithernor.logic.flips import (
     Changed,
-    flip_marginal,
+    flip_marginal_away,
+    flip_marginal_towards,
     flip_program,
-    steer_marginal,
-    steer_program,
 )
 from neithernor.logic.formula import Formula, atoms_of, check_atom_count
 from neithernor.logic.modes import Expect, Inference
@@ -37,8 +36,6 @@ from neithernor.logic.shape import Shape, node_of
 
 if TYPE_CHECKING:
     from neithernor.logic.diagram import Diagram
-
-__all__ = ["EvidenceChange", "Expect", "Explanation", "Inference", "Problem", "Solution"]
 
 _EXPECTS, _INFERENCES = get_args(Expect), get_args(Inference)
 
@@ -75,7 +72,7 @@ class Explanation:
 
 
 class Support(NamedTuple):
-    """Probabilities given the constraints alone, before any number of valid options is expected."""
+    """The chances that as many options are true as expected, fewer, or more."""
 
     expected: float
     too_few: float
@@ -83,6 +80,8 @@ class Support(NamedTuple):
 
 
 class Problem:
+    """Options, constraints and the expected number of valid options."""
+
     def __init__(
         self,
         options: tuple[Formula, ...],
@@ -115,7 +114,7 @@ class Problem:
         if posterior is None:
             raise self._zero_probability()
         if inference == "ilp":
-            world = self._optimum(linear_gains(p))
+            world = engine.best(linear_gains(p))
         else:
             world = engine.best(log_odds_gains(p), within=self._likeliest(p, posterior))
         assert world
@@ -152,9 +151,9 @@ class Problem:
         world = World([solution.holds[atom] for atom in self.atoms], solution.valid)
         agreement = _agreement(p, world)
         if inference == "ilp":
-            changed = flip_program(engine, p, world.valid)
+            changed = flip_program(engine, p, world.valid, towards=False)
         else:
-            changed = flip_marginal(engine, p, world.valid, self._likeliest)
+            changed = flip_marginal_away(engine, p, world.valid, self._likeliest)
         return Explanation(
             frozenset(self.atoms[atom] for atom in self._decisive(p, world)),
             frozenset(atom for atom, q in zip(self.atoms, agreement, strict=True) if q < 0.5),
@@ -182,8 +181,8 @@ class Problem:
         if self.answer(probabilities, inference) == goal:
             return EvidenceChange({}, goal)
         if inference == "ilp":
-            return self._flip(p, steer_program(engine, p, goal))
-        return self._flip(p, steer_marginal(engine, p, goal, self._likeliest))
+            return self._flip(p, flip_program(engine, p, goal, towards=True))
+        return self._flip(p, flip_marginal_towards(engine, p, goal, self._likeliest))
 
     def rounded(
         self, probabilities: Mapping[str, float], flip: EvidenceChange, inference: Inference
@@ -260,14 +259,6 @@ class Problem:
     @cached_property
     def _diagram(self) -> Diagram:
         return _diagram(self.shape)
-
-    def _optimum(self, gains: list[int]) -> World | None:
-        if self.shape.size > MAX_ENUMERATED_ATOMS:
-            from neithernor.logic.program import Program
-
-            if world := Program(self.shape).clear_optimum(gains):
-                return world
-        return self._engine().best(gains)
 
     def _likeliest(self, p: list[float], posterior: Posterior | None = None) -> Outcome:
         engine = self._engine()

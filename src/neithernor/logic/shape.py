@@ -1,4 +1,4 @@
-"""A problem with its wording removed: all that an engine needs, and the key to its caches."""
+"""A problem with numbers in place of its atoms. Engines take this, and are cached by it."""
 
 from collections.abc import Mapping
 from typing import NamedTuple, TypeAlias

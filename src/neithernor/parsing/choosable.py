@@ -1,4 +1,4 @@
-"""Keeps every option able to be the one right answer."""
+"""Checks and repairs options, so that each can be the only true one."""
 
 from collections import Counter
 from collections.abc import Iterable, Sequence
@@ -42,7 +42,7 @@ def ruling_out(option: Formula, others: Sequence[Formula]) -> Formula:
 
 
 def narrowed(options: Sequence[Formula]) -> list[Formula]:
-    """Where one option is a special case of another, the wider one is left with the other cases."""
+    """Makes each option exclude any other option that is a special case of it."""
     tables = _tables(options, ())
     if tables is None:
         return list(options)

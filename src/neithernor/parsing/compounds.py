@@ -24,7 +24,7 @@ _FORMS: dict[Kind, tuple[str, str]] = {
     "and": ("", "and|&"),
     "or": ("", "or"),
 }
-_SLIGHT = frozenset({"a", "an", "the", "only", "alone"})
+_STOP_WORDS = frozenset({"a", "an", "the", "only", "alone"})
 _VERDICT = re.compile(r" (?:is|are) (?:correct|true|right)$", _I)
 _ONLY = re.compile(r"^(?:only|just) |[ ,]{1,2}(?:only|alone|\(only\))\.?$", _I)
 _LOOKS_COMPOUND = re.compile(r"(?:both|either|neither|none|all of)\b|.{1,200} but not ", _I)
@@ -44,7 +44,7 @@ class Compound:
 
     @property
     def is_marked(self) -> bool:
-        """`salt and pepper` has no word that marks it as logic."""
+        """Whether a word such as `both` marks it as logic, unlike `salt and pepper`."""
         return self.kind not in ("and", "or")
 
     @property
@@ -53,7 +53,7 @@ class Compound:
         return not is_repetitive and not any(map(_SENTENCE.search, self.parts))
 
     @property
-    def is_evident(self) -> bool:
+    def has_standalone_parts(self) -> bool:
         """Whether each part is safely an answer by itself, though no other option shows that."""
         lengths = [len(part.split()) for part in self.parts]
         is_balanced = max(lengths) <= _LONGEST_NEW_ATOM and lengths[-1] <= lengths[0] + 2
@@ -123,7 +123,7 @@ def without_only(text: str) -> str:
 def words_of(text: str) -> Words:
     words = re.findall(r"\w+(?:[-'’.]\w+)*|[^\w\s.,]", text)
     words = [word if len(word) == 2 and is_symbol(word) else word.casefold() for word in words]
-    return tuple([word for word in words if word not in _SLIGHT] or words[:1])
+    return tuple([word for word in words if word not in _STOP_WORDS] or words[:1])
 
 
 def options_named(compound: Compound, options: Mapping[int, Words]) -> list[int | None]:

@@ -16,7 +16,7 @@ from neithernor.parsing.choosable import (
 from neithernor.parsing.labels import ASSERTION, DIGITS, LETTERS, ORDINALS, ROMANS, places
 from neithernor.parsing.meaning import fits, formula_of
 from neithernor.parsing.reading import Reading
-from neithernor.parsing.references import Clause, Reference, read_reference, read_verdicts
+from neithernor.parsing.references import Reference, ReferenceClause, read_reference, read_verdicts
 from neithernor.parsing.statements import StatementList, find_lists
 from neithernor.parsing.stems import asks_how_many, stem_for_statements
 from neithernor.parsing.tails import has_own_subject
@@ -39,7 +39,7 @@ def read_labelled(question: str, choices: Sequence[str]) -> Reading | None:
     for found in find_lists(question):
         references = _references(found, choices)
         resolved = len(references) - references.count(None)
-        if (not best or resolved > best[0]) and _are_meant(references, found, choices):
+        if (not best or resolved > best[0]) and _refer_to_list(references, found, choices):
             best = (resolved, found, references)
     return _reading(best[1], best[2], choices) if best else None
 
@@ -62,7 +62,7 @@ def _references(found: StatementList, choices: Sequence[str]) -> list[Reference 
         labels = places(ASSERTION, size=size) | labels
     if all(_is_run_together(choice, labels) for choice in choices):
         choices = [" ".join(choice) for choice in choices]
-    asked = _asked_word(found, choices)
+    asked = _asked_verdict(found, choices)
     references = [
         read_verdicts(choice, size, asked) or read_reference(choice, labels, counting=counting)
         for choice in choices
@@ -84,8 +84,8 @@ def _is_run_together(choice: str, labels: dict[str, int]) -> bool:
     return len(choice) < 9 and all(c in labels and c not in "iv" + digits for c in choice.lower())
 
 
-def _asked_word(found: StatementList, choices: Sequence[str]) -> str:
-    """The `wrong` of `Wrong, Not wrong`, where the question asks just that."""
+def _asked_verdict(found: StatementList, choices: Sequence[str]) -> str:
+    """The verdict that the question asks about, such as `wrong` for `Wrong, Not wrong`."""
     denied = re.search(r"\bnot (\w{1,30})", " ".join(choices), _I)
     word = denied[1].casefold() if denied else ""
     return word if word in f"{found.lead} {found.closing}".casefold() else ""
@@ -100,10 +100,10 @@ def _union(choice: str, references: Sequence[Reference | None]) -> Reference | N
     sets = [part.places for part in parts if part and part.rest is False and len(part.clauses) == 1]
     if len(sets) < len(parts) or not all(sets):
         return None
-    return Reference((Clause(tuple(sorted(set().union(*sets)))),), rest=False)
+    return Reference((ReferenceClause(tuple(sorted(set().union(*sets)))),), rest=False)
 
 
-def _are_meant(
+def _refer_to_list(
     references: Sequence[Reference | None], found: StatementList, choices: Sequence[str]
 ) -> bool:
     """Whether the options speak of this list, rather than of numbers, an order or each other."""
@@ -140,7 +140,7 @@ def _reading(
     found: StatementList, references: Sequence[Reference | None], choices: Sequence[str]
 ) -> Reading:
     resolved = [reference for reference in references if reference]
-    asked = _asked_word(found, choices)
+    asked = _asked_verdict(found, choices)
     are_verdicts = all(read_verdicts(text, len(found.statements), asked) for text in choices)
     stem = stem_for_statements(found, keep_negation=are_verdicts and bool(asked))
     new_atom = AtomMaker()
@@ -149,7 +149,7 @@ def _reading(
 
     def explanation(reason: int, claim: int) -> Atom:
         if (reason, claim) not in explanations:
-            because = _because(found.statements[claim], found.statements[reason])
+            because = _explanation_text(found.statements[claim], found.statements[reason])
             explanations[reason, claim] = new_atom(because)
         return explanations[reason, claim]
 
@@ -200,7 +200,7 @@ def _reading(
 
 
 def _choosable(formulas: dict[int, Formula], constraints: Sequence[Formula]) -> dict[int, Formula]:
-    """Leaves out options that repeat another or that the others leave no room for."""
+    """Leaves out options that repeat another, or can never be the only true one."""
     repeated = repeats(list(formulas.values()))
     kept = {n: formula for k, (n, formula) in enumerate(formulas.items()) if k not in repeated}
     kept = dict(zip(kept, narrowed(list(kept.values())), strict=True))
@@ -214,6 +214,6 @@ def _form(references: Sequence[Reference], are_verdicts: bool) -> str:
     return "count" if any(ref.counts and not ref.places for ref in references) else "statements"
 
 
-def _because(claim: str, reason: str) -> str:
+def _explanation_text(claim: str, reason: str) -> str:
     reason = reason[0].lower() + reason[1:] if _OPENING_WORD.match(reason) else reason
     return f"{claim.rstrip('.')} because {reason}"

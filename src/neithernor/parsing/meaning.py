@@ -1,9 +1,9 @@
-"""What a reference means, as a formula over the things that it names."""
+"""Turns a reference into a formula over the items that it names."""
 
 from collections.abc import Callable, Mapping, Sequence
 
 from neithernor.logic.formula import Formula, all_of, at_least, at_most, either, exactly
-from neithernor.parsing.references import Clause, Reference
+from neithernor.parsing.references import Reference, ReferenceClause
 
 Explanation = Callable[[int, int], Formula]
 """The atom for "the statement at the first place explains the one at the second"."""
@@ -48,7 +48,7 @@ def literal(item: Formula, holds: bool) -> Formula:
     return item if holds else ~item
 
 
-def _parts(clause: Clause, items: Sequence[Formula]) -> list[Formula]:
+def _parts(clause: ReferenceClause, items: Sequence[Formula]) -> list[Formula]:
     literals = [literal(item, clause.value) for item in items]
     if clause.quantifier == "each":
         return literals

@@ -82,7 +82,9 @@ def _compound(
     for way in compounds_in(text):
         keys = [spelling_key(part) for part in way.parts]
         are_known = [key in known or key in wholes for key in keys]
-        is_safe = way.is_evident and way.joins_phrases and not way.may_share_words(question)
+        is_safe = (
+            way.has_standalone_parts and way.joins_phrases and not way.may_share_words(question)
+        )
         if len(set(keys)) == len(keys) and (all(are_known) or (is_safe and any(are_known))):
             parts = zip(keys, way.parts, strict=True)
             return way.joining([known.get(key, Atom(part)) for key, part in parts])

@@ -21,7 +21,7 @@ from neithernor.parsing.compounds import (
 from neithernor.parsing.labels import DIGITS, LETTERS, ROMANS, places
 from neithernor.parsing.meaning import fits, formula_of, literal
 from neithernor.parsing.reading import Reading
-from neithernor.parsing.references import LONGEST, Clause, Reference, read_reference
+from neithernor.parsing.references import LONGEST, Reference, ReferenceClause, read_reference
 from neithernor.parsing.stems import Stem, stem_for_options
 from neithernor.parsing.tails import has_own_subject
 
@@ -32,12 +32,12 @@ _WITH_A_TAIL = re.compile(
     r"|(?:all|both|neither) of (?:these|them)(?= (?:are|is|can|may|were|apply)\b))\b",
     _I,
 )
-_TURNS_THE_SENSE = re.compile(r"\b(?:except|but|not|false|incorrect|wrong|same|equal\w*)\b", _I)
+_CHANGES_THE_MEANING = re.compile(r"\b(?:except|but|not|false|incorrect|wrong|same|equal\w*)\b", _I)
 _CODE_LIKE = re.compile(r"(?:(?:[A-Z]\d{0,2}|and|or|only)\b[ ,.&]{0,3}){1,9}")
 
 
 def read_pointing(question: str, choices: Sequence[str], *, as_asked: bool = False) -> Reading:
-    """With nothing to point at, this is the plain reading, with notes on what was in doubt.
+    """Reads options such as `All of the above`. With none, each option is one atom.
 
     `as_asked` leaves a negation in the stem where no option points.
     """
@@ -55,7 +55,7 @@ def read_pointing(question: str, choices: Sequence[str], *, as_asked: bool = Fal
         new_atom = AtomMaker()
         named = {place for n in by_text.keys() & pointers.keys() for place in by_text[n].places}
         options = _formulas(choices, pointers, compounds, named, stem.negated, new_atom)
-        # An option that repeats another's meaning, or has no room left, is taken at its word.
+        # An option that repeats another's meaning, or can never win, becomes one atom.
         suspects = repeats(options)
         if not suspects:
             options = narrowed(options)
@@ -83,7 +83,7 @@ def pointing_options(question: str, choices: Sequence[str]) -> set[int]:
 def _pointers(
     question: str, choices: Sequence[str], taken: Collection[int]
 ) -> tuple[dict[int, Reference], set[int]]:
-    """The options that point by place, with their targets spelled out, and those in doubt."""
+    """Finds the options that name others by letter or position, and those that only might."""
     labels = places(LETTERS, DIGITS, ROMANS, size=len(choices))
     rest = [n for n in range(len(choices)) if n not in taken]
     found = {n: ref for n in rest if (ref := _reference(choices[n], labels, question))}
@@ -98,7 +98,7 @@ def _pointers(
     # Lists of labels go first: one that fails is an answer, and "all of the above" covers it.
     for n in sorted(candidates, key=lambda n: not candidates[n].places):
         covered = sorted({*items, *doubts}) if not candidates[n].places else items
-        if n not in doubts and (pointer := _aimed(candidates[n], n, covered, choices[n])):
+        if n not in doubts and (pointer := _with_targets(candidates[n], n, covered, choices[n])):
             pointers[n] = pointer
         else:
             doubts.add(n)
@@ -108,7 +108,7 @@ def _pointers(
 def _reference(text: str, labels: dict[str, int], question: str) -> Reference | None:
     reference = read_reference(text, labels)
     opening = _WITH_A_TAIL.match(text)
-    if not reference and opening and not _TURNS_THE_SENSE.search(text):
+    if not reference and opening and not _CHANGES_THE_MEANING.search(text):
         if has_own_subject(text, question):
             return None
         # "All of the above are pets" gives its own verdict, whichever way the question asks.
@@ -122,7 +122,7 @@ def _reference(text: str, labels: dict[str, int], question: str) -> Reference | 
 
 
 def _may_be_an_answer(n: int, reference: Reference, question: str, choices: Sequence[str]) -> bool:
-    """`1 and 3` may be two roots, and `A and C` two vitamins."""
+    """Whether a seeming reference may be a plain answer: `A and C` may be two vitamins."""
     text = choices[n]
     if not reference.places or re.search(r"\b(?:options?|choices?|above)\b", text, _I):
         return False
@@ -138,7 +138,7 @@ def _may_be_an_answer(n: int, reference: Reference, question: str, choices: Sequ
     return reference.is_bare and any(map(_CODE_LIKE.fullmatch, targets))
 
 
-def _aimed(reference: Reference, n: int, items: list[int], text: str) -> Reference | None:
+def _with_targets(reference: Reference, n: int, items: list[int], text: str) -> Reference | None:
     """Spells out which options are meant. Any others are then ruled out."""
     if not items or not set(reference.places) <= set(items):
         return None
@@ -156,11 +156,11 @@ def _aimed(reference: Reference, n: int, items: list[int], text: str) -> Referen
         return None
     if clause.number > len(scope):
         return None
-    aimed = replace(_inclusive(clause), places=tuple(scope))
-    return replace(reference, clauses=(aimed,), rest=False)
+    targeted = replace(_inclusive(clause), places=tuple(scope))
+    return replace(reference, clauses=(targeted,), rest=False)
 
 
-def _inclusive(clause: Clause) -> Clause:
+def _inclusive(clause: ReferenceClause) -> ReferenceClause:
     """Beside "A" and "B", each meaning itself alone, "either A or B" says that both will do."""
     return replace(clause, quantifier="each") if clause.quantifier == "any" else clause
 
@@ -171,7 +171,7 @@ def _is_none(reference: Reference) -> bool:
 
 
 def _pointers_by_text(choices: Sequence[str]) -> dict[int, Reference]:
-    """`both x and y`, where x and y are options."""
+    """Finds the options that repeat others' words, as `both x and y` beside `x` and `y`."""
     words = {n: words_of(text) for n, text in enumerate(choices) if len(text) <= LONGEST}
     ways = {n: compounds_in(text) for n, text in enumerate(choices)}
     plain = [n for n, found in ways.items() if not any(way.is_marked for way in found)]
@@ -187,7 +187,7 @@ def _pointers_by_text(choices: Sequence[str]) -> dict[int, Reference]:
             named = [place for place in options_named(way, items) if place not in (None, n)]
             if len(set(named)) == len(way.parts):
                 picked = {"neither": [], "but not": named[:1]}.get(way.kind, named)
-                clauses = tuple(Clause((p,), p in picked) for p in named if p is not None)
+                clauses = tuple(ReferenceClause((p,), p in picked) for p in named if p is not None)
                 pointers[n] = Reference(clauses, rest=False)
                 break
     return {n: found for n, found in pointers.items() if pointers.keys().isdisjoint(found.places)}
@@ -213,7 +213,7 @@ def _compounds(
             is_clean = free.issuperset(map(words_of, way.parts)) or not way.may_share_words(
                 question
             )
-            if way.joins_phrases and is_clean and (recurs or way.is_evident):
+            if way.joins_phrases and is_clean and (recurs or way.has_standalone_parts):
                 compounds[n] = way
                 break
     # An option left whole beside its split siblings would compete with them on other terms.
@@ -254,7 +254,9 @@ def _formulas(
         formulas[n] = compound.joining(parts)
     if pointers:
         for n in plain:
-            formulas[n] = formula_of(Reference((Clause((n,)),), rest=False), items, negated=negated)
+            formulas[n] = formula_of(
+                Reference((ReferenceClause((n,)),), rest=False), items, negated=negated
+            )
     for n, pointer in pointers.items():
         if _is_none(pointer) and compounds:
             picked = [literal(item, not negated) for item in items.values()]
@@ -266,7 +268,7 @@ def _formulas(
 
 
 def _answer_in(text: str, is_named: bool) -> str:
-    """The formula says "alone", so the model is not asked to judge that."""
+    """The option without its "only" or "alone", which the formula expresses."""
     # Elsewhere an opening "only" is part of a claim: "Only birds have feathers".
     if is_named or (len(text.split()) <= 3 and not has_verb(text.partition(" ")[2])):
         text = re.sub(r"^only (?=\S)", "", text, flags=_I)

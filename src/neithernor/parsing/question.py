@@ -38,7 +38,7 @@ def read_question(question: Question, syntax: Syntax = "auto", *, single: bool =
     _check_size(question)
     constraints = _parse_each(question.constraints, "Constraint")
     given = {*question.scores, *question.atom_labels, *atoms_of(constraints)}
-    question = _unadorned(question, given)
+    question = _without_labels_and_copy(question, given)
     if question.formulas is not None:
         reading = Reading("formulas", _parse_each(question.formulas, "Formula"), question.question)
     elif syntax == "operators":
@@ -60,7 +60,7 @@ def read_question(question: Question, syntax: Syntax = "auto", *, single: bool =
     return reading
 
 
-def _unadorned(question: Question, given: set[str]) -> Question:
+def _without_labels_and_copy(question: Question, given: set[str]) -> Question:
     """Without the options' own labels, and without a copy of the options in its text."""
     bare = without_own_labels(question.choices)
     text = without_copy(question.question, bare)
@@ -139,7 +139,7 @@ def _is_scored_as_asked(question: Question) -> bool:
 
 
 def _read_keywords(question: Question, given: set[str], single: bool) -> Reading:
-    """Some option has an upper-case keyword, which may or may not be an operator."""
+    """Reads options with an upper-case keyword, which may or may not be an operator."""
     text, choices = question.question, question.choices
     written = [_parse_or_none(choice) for choice in choices]
     parsed, notes = with_english_read(text, choices, written, given)
@@ -157,7 +157,7 @@ def _read_keywords(question: Question, given: set[str], single: bool) -> Reading
             return _read_exam(question)
         spelled = [choices[n] if parsed[n] == written[n] else str(o) for n, o in enumerate(options)]
         if reason := reason_to_doubt(text, spelled, options):
-            return _doubted(_read_exam(question), reason)
+            return _noted_as_not_operators(_read_exam(question), reason)
         if _are_stray_labels(question, atoms_of(options)):
             return _noted(_plain(question), _NO_STATEMENTS)
     options = tuple(with_only_read(options, given, in_lists=not _has_operator_type(question)))
@@ -185,7 +185,7 @@ def _read_unparsed(question: Question) -> Reading:
     try:
         _parse_each(question.choices, "Option")
     except RowError as error:
-        reading = _doubted(reading, f"they do not parse. {str(error).rstrip('.')}")
+        reading = _noted_as_not_operators(reading, f"they do not parse. {str(error).rstrip('.')}")
     return reading
 
 
@@ -194,7 +194,7 @@ def _has_operator_type(question: Question) -> bool:
 
 
 def _repaired(reading: Reading, question: Question) -> Reading:
-    """Operator options as people write them: with a repeat, or with "None of the above"."""
+    """Allows for a repeated option, or "None of the above", among operator options."""
     options, choices = list(reading.options), question.choices
     new_atom = AtomMaker(reading.atoms)
     seen: set[Formula] = set()
@@ -206,7 +206,9 @@ def _repaired(reading: Reading, question: Question) -> Reading:
         seen.add(option)
     options = _with_none_of_these(options, choices)
     if len(unchoosable(options)) == len(options):
-        return _doubted(_plain(question), "none of them could then be the only valid one")
+        return _noted_as_not_operators(
+            _plain(question), "none of them could then be the only valid one"
+        )
     return replace(
         reading, options=tuple(options), notes=tuple(notes), own_words=new_atom.own_words
     )
@@ -217,7 +219,7 @@ def _with_none_of_these(options: Sequence[Formula], choices: Sequence[str]) -> l
     return [*options[:-1], neither(*options[:-1]) if points else options[-1]]
 
 
-def _doubted(reading: Reading, reason: str) -> Reading:
+def _noted_as_not_operators(reading: Reading, reason: str) -> Reading:
     if reading.form not in ("plain", "pointing"):
         return reading
     note = f"The options' capital words were not read as operators, as {reason}."

@@ -1,4 +1,4 @@
-"""What parsing makes of a question."""
+"""A parsed question."""
 
 from collections.abc import Mapping
 from dataclasses import dataclass, field

@@ -16,21 +16,21 @@ LONGEST = 300
 
 
 @dataclass(frozen=True)
-class Clause:
+class ReferenceClause:
     places: tuple[int, ...] = ()
-    """What it speaks of, in the order written. Empty for the whole list."""
+    """The items that it names, in the order written. Empty for the whole list."""
     value: bool = True
     quantifier: Quantifier = "each"
     number: int = 0
     size: int | None = None
-    """How long it takes the whole list to be, as `both` and `all four` do."""
+    """The length of the list that it implies: 2 for `both`, 4 for `all four`."""
     explains: int | None = None
     """Set where the claim is about explaining the statement at this place."""
 
 
 @dataclass(frozen=True)
 class Reference:
-    clauses: tuple[Clause, ...]
+    clauses: tuple[ReferenceClause, ...]
     rest: bool | None = None
     """The value of whatever no clause names. None leaves it open."""
     has_verdict: bool = False
@@ -156,7 +156,7 @@ def _has_noun(tokens: list[str]) -> bool:
 
 
 def _parse(shape: str, values: list[int]) -> Reference | None:
-    clauses: list[Clause] = []
+    clauses: list[ReferenceClause] = []
     position, said = 0, True
     while position < len(shape):
         match = _CLAUSE.match(shape, position)
@@ -174,10 +174,12 @@ def _parse(shape: str, values: list[int]) -> Reference | None:
     if not clauses or len(named) > len(set(named)) or whole_list_among_others:
         return None
     has_verdict = "T" in shape or "F" in shape
-    return Reference(tuple(clauses), _rest(shape, clauses, has_verdict), has_verdict)
+    return Reference(tuple(clauses), _value_of_the_rest(shape, clauses, has_verdict), has_verdict)
 
 
-def _clause(match: re.Match[str], values: list[int], value: bool, last: Clause | None) -> Clause:
+def _clause(
+    match: re.Match[str], values: list[int], value: bool, last: ReferenceClause | None
+) -> ReferenceClause:
     shape, word = match.string, match["quantifier"] or ""
     listed = match["list"] or ""
     places: list[int] = []
@@ -187,7 +189,7 @@ def _clause(match: re.Match[str], values: list[int], value: bool, last: Clause |
             places += range(places[-1] + 1, values[index]) if is_range else ()
             places.append(values[index])
     flips = bool(match["not"]) + bool(match["denied"]) + (word[:1] in ("Z", "n")) + ("X" in word)
-    clause = Clause(tuple(places), value ^ (flips % 2 == 1))
+    clause = ReferenceClause(tuple(places), value ^ (flips % 2 == 1))
     number = values[match.start("quantifier") + word.index("N")] if "N" in word else None
     if word[:1] in ("A", "Z", "b", "n"):
         size = 2 if word in ("b", "n") else number
@@ -207,8 +209,10 @@ def _clause(match: re.Match[str], values: list[int], value: bool, last: Clause |
     return replace(clause, places=tuple(p for p in clause.places if p != target), explains=target)
 
 
-def _rest(shape: str, clauses: list[Clause], has_verdict: bool) -> bool | None:
-    """An option names the exact set, unless it is silent on purpose, as `neither 1 nor 2` is."""
+def _value_of_the_rest(
+    shape: str, clauses: list[ReferenceClause], has_verdict: bool
+) -> bool | None:
+    """The value of the items that the option does not name. `neither 1 nor 2` leaves it open."""
     values = {clause.value for clause in clauses}
     if "X" in shape:
         return not clauses[0].value
@@ -230,7 +234,7 @@ def read_verdicts(text: str, size: int, asked: str) -> Reference | None:
     verdicts = [_verdict(word, asked) for word in words]
     if len(verdicts) != size or None in verdicts:
         return None
-    clauses = (Clause((place,), bool(verdict)) for place, verdict in enumerate(verdicts))
+    clauses = (ReferenceClause((place,), bool(verdict)) for place, verdict in enumerate(verdicts))
     return Reference(tuple(clauses), has_verdict=True)
 
 

@@ -82,7 +82,7 @@ class _Marker:
 
 
 def find_lists(text: str) -> Iterator[StatementList]:
-    """The likeliest lists first. Only the options can tell which one they mean."""
+    """Yields the text's possible lists of statements, the likeliest first."""
     text = with_plain_numerals(text)
     groups: dict[tuple[int, bool, tuple[str, ...]], list[tuple[int, _Marker]]] = defaultdict(list)
     for marker in _markers(text):
@@ -94,7 +94,10 @@ def find_lists(text: str) -> Iterator[StatementList]:
     chains = [(key, _best_chain(text, group)) for key, group in groups.items()]
     chains.sort(key=lambda found: (not found[0][1], -sum(m.strength for m in found[1])))
     distinct = dict.fromkeys(
-        (key[0], version) for key, chain in chains if len(chain) > 1 for version in _versions(chain)
+        (key[0], version)
+        for key, chain in chains
+        if len(chain) > 1
+        for version in _chain_variants(chain)
     )
     for number, chain in list(distinct)[:_MOST_LISTS]:
         yield from _listed(text, chain, SCHEMES[number])
@@ -157,8 +160,8 @@ def _best_chain(text: str, group: list[tuple[int, _Marker]]) -> tuple[_Marker, .
     return best[-1][1]
 
 
-def _versions(chain: tuple[_Marker, ...]) -> list[tuple[_Marker, ...]]:
-    """A last marker weaker than the others may be a number that ends a sentence."""
+def _chain_variants(chain: tuple[_Marker, ...]) -> list[tuple[_Marker, ...]]:
+    """The chain, and also without its last marker if that may be a number ending a sentence."""
     is_doubtful = len(chain) > 2 and chain[-1].strength < min(m.strength for m in chain[1:-1])
     return [chain[:-1], chain] if is_doubtful else [chain]
 

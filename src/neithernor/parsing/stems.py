@@ -1,4 +1,4 @@
-"""What the model sees of an exam question beside each atom."""
+"""Rewrites an exam question as the stem that the model sees beside each atom."""
 
 import re
 from dataclasses import dataclass
@@ -92,7 +92,7 @@ def asks_how_many(found: StatementList) -> bool:
 
 
 def _sentences(text: str) -> list[str]:
-    """Joined again, they are the text. Unlike in prose, a new line may start a new sentence."""
+    """Splits at sentences and at new lines, and keeps every character."""
     cuts = [
         at.start() for at in _BOUNDARY.finditer(text) if not is_abbreviation(text, at.start() - 1)
     ]
@@ -110,7 +110,7 @@ def _counts_the_list(sentence: str) -> bool:
 
 
 def _without_number(sentence: str) -> str:
-    """The formula does the counting, so the model is asked which, not how many."""
+    """Turns "how many" into "which", since the formula does the counting."""
     if not _counts_the_list(sentence):
         return sentence
     sentence = re.sub(r"\b(?:total )?number of (?:the )?", "", sentence, count=1, flags=_I)
@@ -118,7 +118,7 @@ def _without_number(sentence: str) -> str:
 
 
 def _in_the_positive(sentences: list[str]) -> tuple[list[str], bool]:
-    """Only the sentence that asks counts: the last one, instructions and asides apart."""
+    """Removes the negation of the sentence that asks, and says whether there was one."""
     for index in [n for n, sentence in enumerate(sentences) if sentence.strip()][::-1][:6]:
         sentence = sentences[index]
         if restated := positive(sentence):

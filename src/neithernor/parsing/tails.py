@@ -14,16 +14,16 @@ _NAMES_THE_OPTIONS = re.compile(
     r"\b(?:answer|option|choice|alternative|response|statement)s?\b", _I
 )
 _NOUN_AND_VERB = re.compile(r" \w{1,30}s (?:is|are|was|were|has|have)\b", _I)
-_SLIGHT_WORDS = """
+_STOP_WORDS_TEXT = """
     a able above an answer applicable applies apply appropriate are be can correct could do does
     factors fit fits has have here hold holds is it likely listed may mentioned might
     necessarily of ones possible reasons right so suitable the these things to true valid was
     were will work works would"""
-_SLIGHT = frozenset(_SLIGHT_WORDS.split())
+_STOP_WORDS = frozenset(_STOP_WORDS_TEXT.split())
 
 
 def has_own_subject(option: str, question: str) -> bool:
-    """Whether an option that opens like `None of them` goes on to say what was not asked."""
+    """Whether an option such as `None of them ...` makes a claim that the question did not ask."""
     opening = _OPENING.match(option)
     if not opening or _NAMES_THE_OPTIONS.search(option[: opening.end() + 20]):
         return False
@@ -37,6 +37,6 @@ def has_own_subject(option: str, question: str) -> bool:
 
 def _roots(text: str) -> set[str]:
     words = [
-        word for word in re.findall(r"\w+", text) if word.lower() not in _SLIGHT or word == "A"
+        word for word in re.findall(r"\w+", text) if word.lower() not in _STOP_WORDS or word == "A"
     ]
     return {re.sub(r"(?<=\w{3})(?:ing|e?d|e?s|e)$", "", word.lower()) for word in words}

@@ -44,7 +44,7 @@ class Content:
     kind: Literal["questions", "screening"]
     total: int
     items: Iterable[Item]
-    """Made as they are taken, since a page lists only so many."""
+    """Lazy, since a page lists only the first ones."""
     counts: Mapping[str, int]
     confidences: Sequence[float]
     answers: Sequence[Forecast]
@@ -77,5 +77,5 @@ def flip(
 
 
 def short(probability: float) -> float:
-    """More digits would only make the page heavier."""
+    """Rounds a probability, to keep the page small."""
     return round(probability, 4)

@@ -1,4 +1,4 @@
-"""The points of the charts that show how far probabilities can be trusted."""
+"""The points of the reliability diagram and of the risk-coverage curve."""
 
 from collections.abc import Sequence
 from typing import NamedTuple
@@ -31,7 +31,7 @@ def reliability(forecasts: Sequence[Forecast]) -> list[Bin]:
 
 
 def error_by_share(answers: Sequence[Forecast]) -> list[CoveragePoint]:
-    """No threshold can part equally confident answers, so they are taken together."""
+    """The error rate by share answered. Equally confident answers make one point."""
     confidence, right = np.array(answers, float).T
     levels, level_of, sizes = np.unique(-confidence, return_inverse=True, return_counts=True)
     taken, wrong = sizes.cumsum(), np.bincount(level_of, 1 - right).cumsum()

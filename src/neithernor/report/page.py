@@ -1,4 +1,4 @@
-"""Filling the template."""
+"""Renders a report from the HTML template."""
 
 from importlib.resources import files
 from itertools import islice

@@ -71,7 +71,7 @@ def _thresholds(answered: Sequence[Result | Pick]) -> Iterator[str]:
 
 
 def _others(evaluation: Evaluation) -> Iterator[Others]:
-    """For each of its results. The control is left out, since it reads no question."""
+    """The other methods' answers to each listed item, without the control's."""
     listed = len(evaluation.results)
     by_item = defaultdict[int, Others](list)
     for row, item, method, _, run, *_ in evaluation.saved[listed:]:
@@ -163,7 +163,7 @@ def _logic(row: Result) -> Item:
 
 
 def _changes(row: Result, places: Mapping[str, int]) -> Item:
-    """For a wrong answer, the change that gives the right one, which points at the fault."""
+    """The change that corrects a wrong answer, or that changes any other."""
     is_wrong = row.key is not None and row.key != row.valid
     found = smallest_change(row, row.key if is_wrong else None)
     spelled = found and flip(letters(found.valid), found.before, found.after, places)

@@ -1,7 +1,7 @@
-"""The paper's integer program, for every operator, solved by HiGHS."""
+"""The paper's integer program, for every operator, solved by HiGHS: a check on the engines."""
 
 from collections import Counter
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from typing import Any
 
 import numpy as np
@@ -12,8 +12,6 @@ from neithernor.logic.engine import GAIN_SCALE, World
 from neithernor.logic.shape import Node, Shape
 
 _COST_SCALE = 1e6  # HiGHS's tolerances are absolute, and would swallow small differences.
-_CLEAR_LEAD = GAIN_SCALE // 10**6
-_SECONDS = 1.0
 
 
 class Program:
@@ -28,48 +26,25 @@ class Program:
         for node in shape.constraints:
             self.rows.append(({self._variable_for(node): 1}, 1, 1))
 
-    def optimum(self, gains: Sequence[int], unlike: World | None = None) -> World | None:
-        """A best world, ties broken anyhow; None if none exists. TimeoutError if HiGHS gives up."""
-        arguments = self.arguments(gains, unlike)
-        result = milp(**arguments)
-        if result.status == 2:
+    def optimum(self, gains: Sequence[int]) -> World | None:
+        """A best world, ties broken anyhow. None if there is no world."""
+        result = milp(**self.arguments(gains))
+        if result.x is None:
             return None
-        if result.status != 0 or result.x is None:
-            raise TimeoutError(result.message)
-        values, rows = result.x.round(), arguments["constraints"]
-        sums = rows.A @ values
-        if (sums < rows.lb).any() or (sums > rows.ub).any():
-            raise TimeoutError("HiGHS met the inequalities only within its tolerance.")
+        values = result.x.round()
         valid = tuple(index for index, variable in enumerate(self.options) if values[variable])
         return World([bool(value) for value in values[: self.size]], valid)
 
-    def clear_optimum(self, gains: Sequence[int]) -> World | None:
-        """The best world, unless the runner-up is too close for floating point to tell apart."""
-        try:
-            best = self.optimum(gains)
-            second = best and self.optimum(gains, unlike=best)
-        except TimeoutError:
-            return None
-        if best and second:
-            changes = zip(gains, best.holds, second.holds, strict=True)
-            if sum(gain * (first - other) for gain, first, other in changes) < _CLEAR_LEAD:
-                return None
-        return best
-
-    def arguments(self, gains: Sequence[int], unlike: World | None = None) -> dict[str, Any]:
+    def arguments(self, gains: Sequence[int]) -> dict[str, Any]:
         """The call to `scipy.optimize.milp`."""
-        rows = self.rows
-        if unlike:
-            signs = {atom: -1 if holds else 1 for atom, holds in enumerate(unlike.holds)}
-            rows = [*rows, (signs, 1 - sum(unlike.holds), np.inf)]
         costs = np.zeros(len(self.ceilings))
         costs[: self.size] = np.array(gains) * (-_COST_SCALE / GAIN_SCALE)
         return {
             "c": costs,
-            "constraints": _inequalities(rows, len(costs)),
+            "constraints": _inequalities(self.rows, len(costs)),
             "integrality": np.ones(len(costs)),
             "bounds": Bounds(0, np.array(self.ceilings)),
-            "options": {"mip_rel_gap": 0, "time_limit": _SECONDS},
+            "options": {"mip_rel_gap": 0},
         }
 
     def _new_variable(self, ceiling: int = 1) -> int:
@@ -110,21 +85,6 @@ class Program:
         gate, pairs = self._new_variable(), self._new_variable(inputs.total() // 2)
         self.rows.append(({**inputs, pairs: -2, gate: -1}, 0, 0))
         return gate
-
-
-def smallest_hitting_set(sets: Iterable[Iterable[int]], size: int) -> list[int] | None:
-    """The fewest numbers below `size` that include one from each set; None if HiGHS gives up."""
-    rows = [(dict.fromkeys(members, 1), 1.0, np.inf) for members in sets]
-    result = milp(
-        np.ones(size),
-        constraints=_inequalities(rows, size),
-        integrality=np.ones(size, dtype=int),
-        bounds=Bounds(0, 1),
-        options={"mip_rel_gap": 0, "time_limit": _SECONDS},
-    )
-    if result.status != 0 or result.x is None:
-        return None
-    return [int(index) for index in np.flatnonzero(result.x > 0.5)]
 
 
 def _inequalities(
