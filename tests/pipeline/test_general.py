@@ -111,3 +111,12 @@ def test_a_probe_falls_back_on_claims_unlike_its_own():
     fallback = profile.calibrator.familiarity.fallback(np.array([a.score for a in strange.atoms]))
     assert UNFAMILIAR in strange.notes
     assert [atom.probability for atom in strange.atoms] == pytest.approx(fallback)
+
+
+def test_a_supplied_score_leaves_a_probes_other_probabilities_as_they_were():
+    rows = invented.questions(12, scores=False)
+    reasoner = Reasoner(profile=Reasoner(T5).fit(rows, calibrator="probe"))
+    (before,) = reasoner.solve(rows[:1])
+    (after,) = reasoner.solve([rows[0] | {"scores": {before.atoms[0].text: 0.99}}])
+    expected = [0.99, *(atom.probability for atom in before.atoms[1:])]
+    assert [atom.probability for atom in after.atoms] == expected

@@ -99,7 +99,8 @@ def _without_profile(method: Method, judging: dict[str, Any] | None) -> Method:
     if not profile or profile is RAW:
         return method
     refit = profile.calibrator if method.kind == "question-hidden" else None
-    method = replace(method, profile=None, calibrator=refit.kind if refit else None)
+    kind = refit.kind if refit else None
+    method = replace(method, profile=None, calibrator="hedged" if kind == "gated" else kind)
     models = [one for one in members_of(profile.setup) if isinstance(one, ModelSetup)]
     if judging is None or not models:
         return replace(method, pinned=None if judging else profile.setup)
