@@ -13,7 +13,7 @@ from neithernor.api.sharing import SharedReasoner
 from neithernor.errors import JudgeError, NeitherNorError, collected_warnings
 from neithernor.records.result import Result
 from neithernor.web.guard import MAX_BODY_BYTES
-from neithernor.web.service_bodies import Ask, Health, Problem, Screen, ScreenedRows
+from neithernor.web.service_bodies import Ask, Health, ProblemDetails, Screen, ScreenedRows
 
 Body = TypeVar("Body", bound=BaseModel)
 
@@ -117,7 +117,9 @@ def _check_size(count: int, limit: int, what: str) -> None:
 def _described(kind: type[BaseModel], has_token: bool) -> dict[str, Any]:
     content = {"application/json": {"schema": kind.model_json_schema()}}
     extra: dict[str, Any] = {"requestBody": {"required": True, "content": content}}
-    problems = {code: {"model": Problem, "description": why} for code, why in _PROBLEMS.items()}
+    problems = {
+        code: {"model": ProblemDetails, "description": why} for code, why in _PROBLEMS.items()
+    }
     return {
         "openapi_extra": extra | ({"security": [{"token": []}]} if has_token else {}),
         "responses": problems,

@@ -61,5 +61,5 @@ class Health(BaseModel):
     status: Literal["ok"] = "ok"
 
 
-class Problem(BaseModel):
+class ProblemDetails(BaseModel):
     detail: str = Field(description="The cause, and the remedy.")
