@@ -1,6 +1,8 @@
-"""Each command's help, as a terminal shows it."""
+"""Each command's help, as a terminal shows it, and the reference that is made of it."""
 
 import re
+import runpy
+from pathlib import Path
 
 import pytest
 
@@ -21,3 +23,9 @@ def test_help_lists_and_explains_every_flag_that_the_command_takes(run, command)
     )
     assert flags and flags - {"".join(groups) for groups in listed} == set()
     assert [one.name for one in taken if not one.parameter.help] == []
+
+
+def test_the_command_reference_is_up_to_date():
+    script = runpy.run_path(str(Path(__file__).parents[2] / "scripts" / "command_reference.py"))
+    is_current = script["PAGE"].read_text("utf-8") == script["reference"]()
+    assert is_current, "docs/commands.md is stale. Run: python scripts/command_reference.py"

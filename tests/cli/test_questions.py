@@ -57,7 +57,8 @@ def test_a_models_profile_leaves_supplied_scores_as_they_are(run, server, jsonl,
     file = jsonl([QUESTION | {"scores": {"pear": 0.7, "fig": 1}}])
     (row,) = run("solve", file, *model, "--profile", tmp_path / "p.json").rows
     pear, fig, brick = row["atoms"]
-    assert (pear["probability"], fig["probability"], len(server.calls)) == (0.7, 1, 1)
+    # The relative calibrator needs the judge's own score for each of the three atoms.
+    assert (pear["probability"], fig["probability"], len(server.calls)) == (0.7, 1, 3)
     assert brick["probability"] != brick["score"]
 
 
