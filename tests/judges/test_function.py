@@ -1,5 +1,6 @@
 import json
 import math
+from functools import partial
 
 import numpy as np
 import pandas as pd
@@ -121,3 +122,46 @@ def test_a_profile_never_imports_code(run, jsonl, tmp_path, monkeypatch):
     done = run("solve", jsonl([QUESTION]), "--profile", "p.json")
     assert (done.status, "--judge" in done.err) == (2, True)
     assert not (tmp_path / "imported").exists()
+
+
+class Mentions:
+    version = 1
+
+    def __init__(self, word):
+        self.words, self.calls = [word], 0
+
+    def __call__(self, claims):
+        self.calls += 1
+        return with_words(self.words, claims)
+
+
+def with_words(words, claims):
+    return [0.9 if words[0] in claim.passage else 0.1 for claim in claims]
+
+
+def closure(word):
+    def judge(claims):
+        return with_words([word], claims)
+
+    judge.version = 1
+    return judge
+
+
+def bound(word):
+    judge = partial(with_words, [word])
+    judge.version = 1
+    return judge
+
+
+@pytest.mark.parametrize("make", [Mentions, closure, bound])
+def test_judges_of_one_source_share_no_scores_and_no_profile(make):
+    rows, sleep = [{"text": "On sleep"}, {"text": "On diet"}], make("sleep")
+    found = [
+        Reasoner(judge=one).screen(rows, "it fits", text="text") for one in (sleep, make("diet"))
+    ]
+    assert [[row["decision"] for row in own] for own in found] == [["yes", "no"], ["no", "yes"]]
+    profile = Reasoner(judge=sleep).fit_rule(rows, "it fits", text="text")
+    again = Reasoner(judge=make("sleep"), profile=profile)
+    assert (len(again.screen(rows, "it fits", text="text")), again.usage.calls) == (2, 0)
+    with pytest.raises(RunError, match="holds for no other judge"):
+        Reasoner(judge=make("diet"), profile=profile)

@@ -45,7 +45,7 @@ def test_a_file_names_atoms_and_rules(tmp_path, name, text):
 def test_text_and_python_give_the_same_rule_which_prints_as_a_tree():
     rules = read_rules("it is red AND NOT it is big")
     assert rules == read_rules(Atom("it is red") & ~Atom("it is big"))
-    assert [line.lstrip("│├└─ ") for line in str(rules).splitlines()] == [
+    assert [line.lstrip("│├└─ ") for line in rules.formulas[""].tree().splitlines()] == [
         "AND",
         "it is red",
         "NOT",
@@ -219,7 +219,7 @@ def test_an_atom_may_have_its_own_judge():
     }
     assert rules.atoms["b"] == 'the text contains "refund" or "money back"'
     assert rules.atoms["c"] == r"it cites an order (matches /#\d{4}/)"
-    assert (rules.decide, rules.cautions) == ("cautious", [])
+    assert (rules.decide, rules.cautions()) == ("cautious", [])
 
 
 @pytest.mark.parametrize(
@@ -252,7 +252,7 @@ def test_a_strangers_rule_names_no_file_and_no_model(tmp_path):
 @pytest.mark.parametrize(
     ("source", "caution"),
     [
-        ("it is red or blue", "'or' is left to the model.*draft-rule"),
+        ("it is red or blue", "'or' is left to the model"),
         ("it is red unless it is big", "'unless' is left"),
         ("it is any colour except red", "'except' is left"),
         ("it is red, it is big", "',' is left"),
@@ -262,7 +262,7 @@ def test_a_strangers_rule_names_no_file_and_no_model(tmp_path):
     ],
 )
 def test_what_may_be_a_slip_gets_a_caution(source, caution):
-    (given,) = read_rules(source).cautions
+    (given,) = read_rules(source).cautions()
     assert re.search(caution, given)
 
 

@@ -103,7 +103,7 @@ def test_a_damaged_or_newer_student_is_refused(taught, tmp_path):
 
     (tmp_path / "cut").write_bytes(taught[2].read_bytes()[:5000])
     with safe_open(taught[2], "numpy") as file:
-        header = file.metadata()["student"].replace('"version":1', '"version":2')
+        header = file.metadata()["student"].replace('"version":2', '"version":3')
     save_file(load_file(taught[2]), tmp_path / "newer", {"student": header})
     assert all("cannot read the student" in refusal(tmp_path / name) for name in ("cut", "absent"))
     assert "newer neithernor" in refusal(tmp_path / "newer")

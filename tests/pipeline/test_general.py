@@ -24,7 +24,9 @@ on_the_default_model = pytest.mark.skipif(
 
 def test_it_was_fitted_with_todays_default_model_and_prompts():
     setup = general_profile().setup
-    assert (setup.model, setup.wording) == (DEFAULT_MODEL, default_templates(chats=False))
+    templates = default_templates(chats=False).items()
+    of_signs = {name: text for name, text in templates if not name.startswith("fact.")}
+    assert (setup.model, setup.wording) == (DEFAULT_MODEL, of_signs)
 
 
 @pytest.mark.parametrize("form", ["answer", "passage", "plain", "exam", "statements", "text"])

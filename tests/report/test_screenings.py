@@ -37,6 +37,7 @@ def screen(tmp_path):
             server.fault = lambda call: failure(400) if "refused" in call.text else None
             model = ["--base-url", server.url, "--model", "mock", "--elicit", "yes-no"]
             call = ["screen", str(table), "--text", "note", "--rule", rule, *model, *flags]
+            call += ["--decide", "likelier"]
             assert main([*call, "-o", str(tmp_path / name)]) == 1
         return tmp_path / name
 
@@ -134,7 +135,7 @@ def test_reordered_and_added_columns_change_nothing(tmp_path, screen, report, fl
     with path.open(newline="") as file:
         rows = [row | {"my score": 0.25, "parse error": ""} for row in csv.DictReader(file)]
     order = ["my score", "error", "windy", "good", "decided_by", "note", "parse error", "decision"]
-    order += ["sun", "sunny", "probability", "wind"]
+    order += ["sun", "sunny", "probability", "missing", "wind"]
     with (tmp_path / "moved.csv").open("w", newline="") as file:
         writer = csv.DictWriter(file, order)
         writer.writeheader()

@@ -36,12 +36,23 @@ def test_a_cautious_no_needs_atoms_that_clearly_refute_the_rule(lazy):
     assert decisions(rule, *cases, lazy=lazy) == list(cases.values())
 
 
-def test_the_cut_stays_at_a_half_unless_the_flag_or_the_file_says():
+@pytest.mark.parametrize("lazy", [False, True])
+def test_by_default_no_means_refuted_and_yes_that_every_atom_is_on_its_side(lazy):
+    cases = {
+        (0.6, 0.6, 0.4): "yes",
+        (0.1, 0.9, 0.1): "no",
+        (0.4, 0.6, 0.9): "no",
+        (0.4, 0.9, 0.1): "unsure",
+        (0.3, 0.3, 0.7): "unsure",
+    }
+    assert decisions({"rule": "a AND b AND NOT c"}, *cases, lazy=lazy) == list(cases.values())
+
+
+def test_the_flag_or_the_file_cuts_the_probability_at_a_half():
     rule, doubtful = {"rule": "a AND b AND c"}, [0.7, 0.7, 0.7]
-    assert decisions(rule, doubtful) == ["no"]
-    assert decisions(rule, doubtful, decide="cautious") == ["unsure"]
+    assert decisions(rule | {"decide": "likelier"}, doubtful) == ["no"]
     assert decisions(rule | {"decide": "cautious"}, doubtful, decide="likelier") == ["no"]
-    with pytest.raises(RunError, match="likelier, cautious"):
+    with pytest.raises(RunError, match="confident, likelier, cautious"):
         decisions(rule, doubtful, decide="careful")
 
 
@@ -120,7 +131,7 @@ def test_each_decisive_atom_is_quoted_exactly():
     (row,) = Reasoner(judge=names_it).screen(rows, rule, text=["title", "text"], quotes=True)
     assert row["quotes"].splitlines() == [
         f'it is on sleep: "{sentence}"',
-        'cites: "See #12."',
+        'cites: "#12"',
         'NOT it is on mice (nearest): "Rats ran."',
     ]
     assert "quotes" not in Reasoner(judge=names_it).screen(rows, rule, text="text")[0]

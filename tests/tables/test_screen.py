@@ -130,18 +130,12 @@ def test_chunks_cover_the_whole_text(screen, server):
         assert any(" ".join(pair) in call.text for call in server.calls)
 
 
-def test_a_real_model_refuses_too_long_a_text_or_judges_it_in_chunks():
-    frame = pd.DataFrame({"text": ["I love it. " * 400, "I love it.", "I hate it."]})
-    reasoner = Reasoner(T5)
-    with pytest.warns(UserWarning, match="1 rows failed"):
-        whole = reasoner.screen(frame, "the writer likes it", text="text")
-    assert "--chunk-size" in whole.error[0]
-    assert whole.probability[1] > whole.probability[2]
-    assert (
-        reasoner.screen(frame, "the writer likes it", text="text", chunk_size=800)
-        .error.isna()
-        .all()
-    )
+def test_a_real_model_judges_a_text_past_its_window_in_parts():
+    filler = "The bus leaves at noon. " * 200
+    frame = pd.DataFrame({"text": [filler + "My dog is ill, and my dog barks.", filler]})
+    found = Reasoner(T5).screen(frame, "the writer has a dog", text="text")
+    assert found.error.isna().all()
+    assert found.probability[0] > found.probability[1]
 
 
 @pytest.mark.parametrize("kind", [pd.DataFrame, pl.DataFrame, pa.table])

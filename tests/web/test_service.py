@@ -106,7 +106,7 @@ def test_no_rows_are_no_fault_and_nan_is_an_empty_cell(post):
 
 def test_each_caller_gets_its_own_warnings_every_time(post):
     for _ in range(2):
-        body = SCREEN | {"rule": "it is late or lost", "rows": ROWS[:1]}
+        body = SCREEN | {"rule": "it is late unless lost", "rows": ROWS[:1]}
         (warning,) = post("/v1/screen", body)[1]["warnings"]
         assert "capitals" in warning
 

@@ -27,10 +27,10 @@ def screen_rows(
 ) -> Iterator[Screened]:
     """Nothing is asked until the first row is taken, so that a bad output costs nothing."""
     rows, engine, profile = text_rows(table, text), session.engine, session.profile
-    rules, settings, conditions = screener.rules.portable, screener.settings, screener.conditions
+    plan, settings = screener.plan, screener.settings
 
     def in_worker(judge: JudgeSettings, meter: Meter) -> Screener:
-        return Screener(rules, Panel(judge, profile, Resources(meter)), settings, conditions)
+        return Screener(plan, Panel(judge, profile, Resources(meter)), settings)
 
     def teacher(pairs: list[tuple[str, str]]) -> Findings:
         if not engine:
@@ -50,5 +50,5 @@ def screen_rows(
         return by_student()
     if not engine:
         return screener(rows)
-    spread = engine(in_worker, screener.chunks(rows), screener.slim)
+    spread = engine(in_worker, screener.chunks(rows), screener.case.slim)
     return (replace(screened, row=row) for row, screened in spread)

@@ -5,15 +5,17 @@ from pathlib import Path
 
 from neithernor.api.engine import Engine
 from neithernor.calibration.profile import RAW, Profile, find_profile
-from neithernor.comparisons.binding import bind_comparisons
-from neithernor.errors import warn
 from neithernor.files.rows import Table
 from neithernor.judges.resources import Resources
 from neithernor.judges.settings import JudgeSettings
+from neithernor.judges.student.model import Student
+from neithernor.parsing.rule_atoms import read_kind
 from neithernor.parsing.rules import RuleSource, read_rules
 from neithernor.pipeline.panel import Panel
 from neithernor.questions.settings import LogicSettings
+from neithernor.records.plan import AtomPlan
 from neithernor.records.setting import values_of
+from neithernor.tables.planning import plan_rules
 from neithernor.tables.screener import Screener
 from neithernor.tables.settings import ScreenSettings, TextSettings
 
@@ -50,11 +52,14 @@ class Session:
         *,
         to_fit: bool = False,
     ) -> Screener:
-        rules = read_rules(rule)
-        wordings = {name: text for name, text in rules.atoms.items() if name not in rules.judges}
-        conditions = bind_comparisons(wordings, table, rules.values) if table else {}
-        for caution in rules.cautions:
-            warn(caution)
-        return Screener(
-            rules, self.panel(to_fit=to_fit), ScreenSettings(**vars(settings)), conditions
-        )
+        chosen, panel = ScreenSettings(**vars(settings)), self.panel(to_fit=to_fit)
+        rules = read_rules(rule).with_kind(read_kind(chosen.if_unstated))
+        fits = panel.profile.atoms if panel.profile else {}
+        stored = {wording: fit.plan for wording, fit in fits.items()}
+        if chosen.student:
+            learnt = Student.load(chosen.student).lessons
+            for spec in rules.specs.values():
+                model = learnt.get(spec.statement)  # one that it lacks is refused later
+                stored[spec.wording] = model.plan if model else AtomPlan(kind=spec.kind or "sign")
+        plan = plan_rules(rules, table, panel, stored, by_student=chosen.has_student)
+        return Screener(plan, panel, chosen)

@@ -52,7 +52,9 @@ class TableMethods:
         from neithernor.tables.frames import as_table, extended
 
         rules = read_rules(rule)
-        table = as_table(frame, many(text), possible_columns(rules.atoms.values()))
+        table = as_table(
+            frame, many(text), [*rules.columns.values(), *possible_columns(rules.atoms.values())]
+        )
         screener = self._session.screener(rules, ScreenSettings(**settings), table)
         tally, cells = Tally(screener), AddedCells(screener)
         rows = tally.watch(screen_rows(self._session, screener, table, many(text)))
@@ -88,7 +90,7 @@ class TableMethods:
 
         screened = screen_rows(self._session, screener, opened, many(text), inputs)
         if meter.dry:
-            meter.show(str(screener.rules))
+            meter.show(str(screener.plan))
             deque(rows(), maxlen=0)
             meter.stop_if_dry()
         path = None if output is None else Path(output)
@@ -129,6 +131,7 @@ class TableMethods:
         label: Labels = None,
         compare: Literal["direct"] | None = None,
         train: Any = None,
+        wrong: bool = False,
         **settings: Any,
     ) -> RuleEvaluation:
         table = table_in(frame, many(text))
@@ -144,7 +147,7 @@ class TableMethods:
         examples = (
             [] if train is None else _labelled(table_in(train, many(text)), text, screener, label)
         )
-        return evaluate_rules(screener, rows, direct=bool(compare), train=examples)
+        return evaluate_rules(screener, rows, direct=bool(compare), wrong=wrong, train=examples)
 
     def review(
         self,

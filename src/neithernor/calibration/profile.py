@@ -12,6 +12,7 @@ from neithernor.calibration.calibrators import Calibrator, Platt, Weighting
 from neithernor.errors import RunError
 from neithernor.files.output import json_line, open_output
 from neithernor.logic.modes import Expect, Inference
+from neithernor.records.plan import AtomPlan
 from neithernor.records.question import Probability
 from neithernor.records.setup import Measure, Setup
 from neithernor.records.stored import Stored
@@ -34,6 +35,7 @@ class Abstention(Stored):
 class AtomFit(Platt):
     quantiles: tuple[Probability, ...] = Field(min_length=1)
     """Of its calibrated probability over the rows seen. Lazy mode plans by them."""
+    plan: AtomPlan = AtomPlan()
 
 
 class Thresholds(Stored):

@@ -84,7 +84,20 @@ def show_rule_evaluation(evaluation: RuleEvaluation) -> None:
         "Unsure",
     )
     means = ", ".join(f"{name} {_share(auc, 3)}" for name, auc in evaluation.mean_auc.items())
-    _console().print(_table(headers, rows), f"Mean AUC: {means}")
+    console = _console()
+    if any(rule.confusions.keys() <= {"yes", "no", "unsure"} for rule in evaluation.rules):
+        console.print(_table(headers, rows), f"Mean AUC: {means}")
+    for rule in evaluation.rules:
+        name = f" of {rule.name}" if rule.name else ""
+        if rule.confusions.keys() - {"yes", "no"}:
+            decisions = next(iter(rule.confusions.values()))
+            counts = ((label, *map(str, own.values())) for label, own in rule.confusions.items())
+            console.print(_table(("Label \\ decision", *decisions), counts))
+        console.print(_text(f"Macro accuracy{name}: {_share(rule.macro_accuracy, 3)}"))
+        for row in rule.wrong:
+            chances = ", ".join(f"{atom} {chance:.2f}" for atom, chance in row.atoms.items())
+            console.print(_text(f"{row.origin}: {row.decision}, labelled {row.label}: {row.text}"))
+            console.print(_text(f"  {row.decided_by}" + (f" ({chances})" if chances else "")))
 
 
 def _console() -> Console:

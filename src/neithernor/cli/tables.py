@@ -8,7 +8,7 @@ from cyclopts import Parameter
 from neithernor.api.inputs import InputFile
 from neithernor.cli import flags
 from neithernor.cli.flags import SOURCE
-from neithernor.cli.run import running
+from neithernor.cli.run import running, say
 from neithernor.errors import RunError
 from neithernor.files.output import json_line
 from neithernor.records.setup import Measure
@@ -111,6 +111,8 @@ def eval_rule(
     label: Labels = (),
     compare: Literal["direct"] | None = None,
     train: str | None = None,
+    wrong: bool = False,
+    at_least: float | None = None,
     settings: flags.DecisionFlags = None,
     json: flags.Json = False,
     profile: flags.ProfileFlag = None,
@@ -126,9 +128,15 @@ def eval_rule(
         Also give the same model each rule whole.
     train
         A labelled table on which that baseline picks its wording and its threshold.
+    wrong
+        List the rows whose decision is not their label, with the atoms that decided them.
+    at_least
+        Exit with 1 if a rule's macro accuracy is under this share, such as 0.9.
     """
     from neithernor.cli.display import show_rule_evaluation
 
+    if at_least is not None and not 0 <= at_least <= 1:
+        raise RunError(f"--at-least is a share from 0 to 1, not {at_least:g}")
     with running(dry=dry_run) as run:
         evaluation = run.reasoner(model, profile=profile).evaluate_rule(
             InputFile(table, source),
@@ -136,10 +144,18 @@ def eval_rule(
             text=text,
             label=label,
             compare=compare,
+            wrong=wrong,
             train=InputFile(train, source) if train else None,
             **flags.given(settings),
         )
-        print(json_line(evaluation, indent=2), end="") if json else show_rule_evaluation(evaluation)
+        if json:
+            print(json_line(evaluation, indent=2), end="")
+        else:
+            show_rule_evaluation(evaluation)
+        for one in evaluation.rules:
+            if at_least and (found := one.macro_accuracy or 0) < at_least:
+                say(f"{one.name or 'The rule'}: macro accuracy {found:.3f} is under {at_least:g}")
+                return 1
     return run.status
 
 

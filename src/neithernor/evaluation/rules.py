@@ -1,6 +1,7 @@
 """Rules scored against labels, beside the same model given each rule whole."""
 
-from collections.abc import Callable, Sequence
+from collections import Counter
+from collections.abc import Callable, Iterator, Sequence
 from statistics import fmean
 from typing import Any, Literal
 
@@ -14,11 +15,14 @@ from neithernor.evaluation.summary import Estimate, flattened, interval
 from neithernor.files.cells import text_of
 from neithernor.judges.base import Evidence
 from neithernor.logic.engine import Floats
+from neithernor.parsing.rules import Rules
+from neithernor.pipeline.case import Decision
 from neithernor.pipeline.deciding import DECISIONS
 from neithernor.pipeline.fitting import warn_of_overlap
 from neithernor.records.claim import Claim
-from neithernor.records.display import FrameBackend, frame, html_table
+from neithernor.records.display import FrameBackend, frame, html_table, shortened
 from neithernor.records.result import Record
+from neithernor.tables.columns import decided_by
 from neithernor.tables.rows import TextRow
 from neithernor.tables.screener import Screened, Screener
 
@@ -41,6 +45,16 @@ class RuleScores(Record):
     """For the direct prompt, how it put the rule."""
 
 
+class WrongRow(Record):
+    origin: str
+    text: str
+    label: str
+    decision: str
+    decided_by: str | None
+    atoms: dict[str, float]
+    """The probabilities of the atoms that decided it."""
+
+
 class RuleSummary(Record):
     name: str
     formula: str
@@ -48,6 +62,12 @@ class RuleSummary(Record):
     positives: int
     structured: RuleScores
     direct: RuleScores | None = None
+    macro_accuracy: float | None = None
+    """The mean, over the labels that occur, of the share of their rows that got that decision."""
+    confusions: dict[str, dict[str, int]] = {}  # noqa: RUF012
+    """How many rows of each label got each decision."""
+    wrong: tuple[WrongRow, ...] = ()
+    """The rows whose decision is not their label, if they were asked for."""
 
 
 class RuleEvaluation(Record):
@@ -64,6 +84,7 @@ class RuleEvaluation(Record):
             | {"rows": rule.rows, "positives": rule.positives}
             | flattened("auc", scores.auc)
             | scores.model_dump(exclude={"auc", "wording"})
+            | {"macro_accuracy": rule.macro_accuracy if method == "structured" else None}
             for rule, method, scores in self._scores()
         ]
         return frame(list(rows[0]) if rows else [], rows, backend)
@@ -94,40 +115,41 @@ def evaluate_rules(
     rows: Sequence[TextRow],
     *,
     direct: bool = False,
+    wrong: bool = False,
     train: Sequence[TextRow] = (),
 ) -> RuleEvaluation:
     if train and not direct:
         raise RunError("--train is for --compare direct. To calibrate the rule, use `fit-rule`")
-    for name in screener.rules.formulas:
-        if not any(name in row.rule_labels for row in rows):
+    rules, meter = screener.rules, screener.panel.meter
+    if direct and rules.outcomes:
+        raise RunError("--compare direct puts one yes-or-no rule to the model. Outcomes have none")
+    for name in rules.decided:
+        if not any(name in row.answers for row in rows):
             raise RunError(
                 f"no row has a label for the rule {name}".strip()
                 + ". Name its column with --label, or give a column for each of its atoms"
             )
-    screened = list(screener(row for row in rows if row.rule_labels or row.error))
-    meter = screener.panel.meter
+    screened = list(screener(row for row in rows if row.answers or row.error))
     for one in screened:
         if one.error:
             meter.on_failure(one.error)
     judged = [one for one in screened if not one.error and (one.row.text or _is_decided(one))]
     warn_of_overlap(screener.profile, (screener.case(one.row) for one in judged))
     summaries = []
-    for place, name in enumerate(screener.deciders):
-        own = [one for one in judged if name in one.row.rule_labels]
-        labels = np.array([one.row.rule_labels[name] for one in own], bool)
-        chances = np.array([one.decisions[place].probability for one in own])
-        decisions = np.array([DECISIONS.index(one.decisions[place].answer) for one in own], np.intp)
-        whole = _Whole(screener, name)
-        summaries.append(
-            RuleSummary(
-                name=name,
-                formula=str(screener.rules.formulas[name]),
-                rows=len(own),
-                positives=labels.sum(),
-                structured=rule_scores(chances, decisions, labels),
-                direct=whole.evaluate([one.row for one in own], train) if direct else None,
-            )
-        )
+    for name in rules.decided:
+        own = [
+            (one, screener.results(one.decisions)[name])
+            for one in judged
+            if name in one.row.answers
+        ]
+        summary = _summary(name, rules, own)
+        if direct:
+            labelled = [one.row for one, _ in own if name in one.row.rule_labels]
+            scores = _DirectBaseline(screener, name).evaluate(labelled, train)
+            summary = summary.model_copy(update={"direct": scores})
+        if wrong:
+            summary = summary.model_copy(update={"wrong": tuple(_wrong_rows(name, rules, own))})
+        summaries.append(summary)
     meter.stop_if_dry()
     mean_auc = {}
     for method in ("structured", "direct") if direct else ("structured",):
@@ -135,6 +157,65 @@ def evaluate_rules(
         mean_auc[method] = fmean(aucs) if aucs else None
     skipped = len(screened) - len(judged)
     return RuleEvaluation(rules=tuple(summaries), mean_auc=mean_auc, skipped=skipped)
+
+
+def _summary(name: str, rules: Rules, rows: Sequence[tuple[Screened, Decision]]) -> RuleSummary:
+    counts = Counter((one.row.answers[name], decision.answer) for one, decision in rows)
+    confusions = {
+        label: {answer: counts[label, answer] for answer in rules.answers}
+        for label in rules.answers
+        if any(counts[label, answer] for answer in rules.answers)
+    }
+    recalls = [own[label] / sum(own.values()) for label, own in confusions.items()]
+    if rules.outcomes:
+        formula = "; ".join(
+            f"{outcome}: {'otherwise' if one is None else one}"
+            for outcome, one in rules.outcomes.items()
+        )
+        scores = _outcome_scores(counts)
+    else:
+        formula = str(rules.formulas[name])
+        decided = [(one.row.rule_labels[name], d) for one, d in rows if name in one.row.rule_labels]
+        scores = rule_scores(
+            np.array([decision.probability for _, decision in decided]),
+            np.array([DECISIONS.index(decision.answer) for _, decision in decided], np.intp),
+            np.array([label for label, _ in decided], bool),
+        )
+    return RuleSummary(
+        name=name,
+        formula=formula,
+        rows=len(rows),
+        positives=sum(confusions.get("yes", {}).values()),
+        structured=scores,
+        macro_accuracy=fmean(recalls) if recalls else None,
+        confusions=confusions,
+    )
+
+
+def _outcome_scores(counts: Counter[tuple[str, str]]) -> RuleScores:
+    decided = Counter({pair: count for pair, count in counts.items() if pair[1] != "unsure"})
+    right = sum(count for (label, answer), count in decided.items() if label == answer)
+    return RuleScores(
+        **dict.fromkeys(("auc", "balanced_accuracy", "precision", "f1", "recall")),
+        accuracy=_share(right, decided.total()),
+        unsure=_share(counts.total() - decided.total(), counts.total()) or 0,
+    )
+
+
+def _wrong_rows(
+    name: str, rules: Rules, rows: Sequence[tuple[Screened, Decision]]
+) -> Iterator[WrongRow]:
+    for one, decision in rows:
+        if decision.answer != one.row.answers[name]:
+            chances = dict(zip(rules.atoms, one.atoms.tolist(), strict=True))
+            yield WrongRow(
+                origin=one.row.row.origin,
+                text=shortened(one.row.text),
+                label=one.row.answers[name],
+                decision=decision.answer,
+                decided_by=decided_by(decision, is_outcome=bool(rules.outcomes)),
+                atoms={atom: chances[atom] for atom in decision.deciding},
+            )
 
 
 def _is_decided(screened: Screened) -> bool:
@@ -160,13 +241,15 @@ def rule_scores(chances: Floats, decisions: NDArray[np.intp], labels: Labels) ->
     )
 
 
-class _Whole:
-    """The baseline, which has every advantage that the training labels can give it."""
+class _DirectBaseline:
+    """The model given the whole rule, in the wording and at the threshold that suit `train`."""
 
     def __init__(self, screener: Screener, name: str) -> None:
         self._name, self._on_failure = name, screener.panel.meter.on_failure
         self._judge = screener.judges
-        tested = [screener.conditions.get(atom) for atom in screener.rules.formulas[name].atoms]
+        tested = [
+            screener.plan.comparisons.get(atom) for atom in screener.rules.formulas[name].atoms
+        ]
         self._columns = list({column: None for one in tested if one for column in one.columns})
         formula = screener.rules.worded(name)
         self._wordings = list(dict.fromkeys(word(formula) for word in WORDINGS))

@@ -55,6 +55,7 @@ def _screening(table: Table, prefix: str, free: list[str]) -> ScreenColumns | No
         return None
     own = replace(own, rules=rules, has_judged_by=own.judged_by() in free)
     own = replace(own, has_quotes=all(own.quotes(rule) in free for rule in rules))
+    own = replace(own, has_missing=all(own.missing(rule) in free for rule in rules))
     taken = own.types
     atoms = tuple(_atoms(table, own, [name for name in names if own.atom(name) not in taken]))
     return replace(own, atoms=atoms)

@@ -30,8 +30,13 @@ class Averaged:
 
 
 def _mean(found: list[Evidence]) -> Evidence:
-    scores = tuple(one.score for one in found)
-    logit = fmean(math.log(score / (1 - score)) for score in scores)
+    """Only the judges that can say "not stated" have a say in that."""
+    unstated = fmean([one.unstated for one in found if one.unstated] or [0])
+    logit = fmean(math.log(one.true / one.false) for one in found)
     states = [one.hidden for one in found if one.hidden is not None]
-    hidden = np.concatenate(states) if states else None
-    return Evidence(1 / (1 + math.exp(-logit)), hidden=hidden, parts=scores)
+    return Evidence(
+        (1 - unstated) / (1 + math.exp(-logit)),
+        unstated,
+        hidden=np.concatenate(states) if states else None,
+        parts=tuple(one.score for one in found),
+    )

@@ -7,7 +7,8 @@ from typing import NamedTuple, Protocol, TypeVar
 import numpy as np
 from numpy.typing import NDArray
 
-from neithernor.errors import RowError
+from neithernor.backends.base import Judgement
+from neithernor.errors import RowError, warn
 from neithernor.records.claim import Claim
 from neithernor.records.setup import Setup
 
@@ -24,6 +25,8 @@ class Evidence(NamedTuple):
     unstated: float = 0.0
     quote: str | None = None
     """The text's own words that support it."""
+    value: tuple[str, ...] = ()
+    """For a value: the text's own words for each occurrence."""
     hidden: NDArray[np.float32] | None = None
     """The model's state, for the probe."""
     parts: tuple[float, ...] = ()
@@ -43,6 +46,17 @@ class Evidence(NamedTuple):
     def score(self) -> float:
         """The probability that it holds, if what is not stated is as likely true as false."""
         return self.true + self.unstated / 2
+
+    @classmethod
+    def of_fact(cls, true: float, false: float, unstated: float) -> "Evidence":
+        """From three shares, none of which is taken as certain."""
+        true, false, unstated = (max(share, MARGIN) for share in (true, false, unstated))
+        total = true + false + unstated
+        return cls(true / total, unstated / total)
+
+    @classmethod
+    def of_value(cls, words: tuple[str, ...]) -> "Evidence":
+        return cls(1.0, value=words) if words else UNKNOWN
 
     @classmethod
     def exact(cls, holds: bool | None) -> "Evidence":
@@ -78,6 +92,19 @@ def in_groups(
     outputs = iter(answer(asks) if asks else ())
     for group in groups:
         yield all_or_fault([next(outputs) for _ in group])
+
+
+def from_judgement(found: Judgement | RowError) -> Evidence | RowError:
+    """From a model's labels for true and false, or for true, not stated and false."""
+    if isinstance(found, RowError):
+        return found
+    true, *unstated, false = found.probabilities
+    evidence = Evidence.of_fact(true, false, *unstated) if unstated else Evidence(uncertain(true))
+    return evidence._replace(hidden=found.hidden)
+
+
+def warn_of_two_answers(judge: object) -> None:
+    warn(f'{judge} cannot say "not stated", so a fact that a text leaves unsaid counts as false')
 
 
 def ask_each(requests: Sequence[tuple[Scorer, Claim]]) -> Findings:

@@ -4,8 +4,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 
 from neithernor.backends.base import Prompt
-from neithernor.errors import RowError
-from neithernor.judges.base import Evidence, Findings, uncertain
+from neithernor.judges.base import Findings, from_judgement, warn_of_two_answers
 from neithernor.judges.cached_model import CachedModel
 from neithernor.judges.wording import Wording
 from neithernor.records.claim import Claim
@@ -18,12 +17,14 @@ class Entailment:
     setup: EntailmentSetup
 
     def __call__(self, claims: Sequence[Claim], *, hidden: bool = False) -> Findings:
-        return [
-            found
-            if isinstance(found, RowError)
-            else Evidence(uncertain(found.probabilities[0]), hidden=found.hidden)
-            for found in self.model.score(list(map(self._pair, claims)), hidden=hidden)
-        ]
+        if not self.states_facts and any(claim.is_fact for claim in claims):
+            warn_of_two_answers(self.setup)
+        found = self.model.score(list(map(self._pair, claims)), hidden=hidden)
+        return list(map(from_judgement, found))
+
+    @property
+    def states_facts(self) -> bool:
+        return bool(getattr(self.model.backend, "has_neutral", False))
 
     def _pair(self, claim: Claim) -> Prompt:
         wording = Wording(self.setup.wording)
@@ -33,4 +34,5 @@ class Entailment:
             hypothesis = wording.about(claim, "hypothesis")
             hypothesis = hypothesis[:1].upper() + hypothesis[1:]
             hypothesis = hypothesis.removesuffix(".") if hypothesis.endswith("..") else hypothesis
-        return Prompt(wording.context(claim), hypothesis, ("yes", "no"))
+        labels = ("yes", "unknown", "no") if claim.is_fact and self.states_facts else ("yes", "no")
+        return Prompt(wording.context(claim), hypothesis, labels)

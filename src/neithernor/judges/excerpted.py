@@ -36,7 +36,8 @@ class Excerpted:
             sentences = list(dict.fromkeys(split_sentences(passage)))
             if len(sentences) > self.count:
                 for claim, kept in zip(own, self._nearest(sentences, own), strict=True):
-                    shortened[claim] = replace(claim, passage=" ".join(sentences[n] for n in kept))
+                    excerpt = " ".join(sentences[n] for n in kept)
+                    shortened[claim] = replace(claim, passage=excerpt, beside=())
         return self.judge([shortened.get(claim, claim) for claim in claims], hidden=hidden)
 
     def _nearest(self, sentences: list[str], claims: list[Claim]) -> list[list[int]]:

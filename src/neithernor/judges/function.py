@@ -1,25 +1,28 @@
-"""A user's function as a judge: a list of claims in, a probability for each out."""
+"""A user's function as a judge: a list of claims in, and an answer for each out."""
 
-import hashlib
-import inspect
 import json
+import math
 import sys
 from collections.abc import Callable, Iterable, Mapping, Sequence
-from contextlib import redirect_stdout, suppress
-from functools import cached_property, partial
-from pathlib import Path
-from typing import Any, SupportsFloat
+from contextlib import redirect_stdout
+from functools import cached_property
+from typing import Any, TypeVar
 
 from neithernor.backends.base import Outcomes
 from neithernor.errors import RowError, RunError
-from neithernor.judges.base import Evidence, Findings, uncertain
+from neithernor.judges.base import Evidence, Findings, uncertain, warn_of_two_answers
 from neithernor.judges.cache import Cache, Entry, key_of
+from neithernor.judges.function_identity import FunctionIdentity
 from neithernor.judges.meter import Meter
 from neithernor.judges.read_through import ReadThroughCache
+from neithernor.judges.value_reading import find_in_text
 from neithernor.records.claim import Claim
 from neithernor.records.setup import FunctionSetup
 
 BATCH = 256
+T = TypeVar("T")
+Shares = float | list[float]
+"""The probability of true, or those of true, false and not stated."""
 
 
 class Function:
@@ -27,34 +30,53 @@ class Function:
         self, function: Callable[..., Any], sentences: int | None, cache: Cache, meter: Meter
     ) -> None:
         self._function, self._sentences, self._meter = function, sentences, meter
-        self._version = getattr(function, "version", None)
-        code = function.func if isinstance(function, partial) else function
-        self._code: Any = code if hasattr(code, "__qualname__") else type(code)
+        self._identity = FunctionIdentity(function)
         self._read_through = ReadThroughCache(cache, meter, self._keys, self._count)
 
     @cached_property
     def setup(self) -> FunctionSetup:
-        revision = f"{self._origin.stem}, version {self._version}"
-        if self._version is None:
-            try:
-                source = inspect.getsource(self._code)
-            except (OSError, TypeError):
-                source = self._origin.stem
-            revision = f"source {hashlib.sha256(source.encode()).hexdigest()[:12]}"
-        name = self._code.__qualname__
-        return FunctionSetup(name=name, revision=revision, sentences=self._sentences)
+        identity = self._identity
+        return FunctionSetup(
+            name=identity.name,
+            revision=identity.revision,
+            arguments=identity.arguments,
+            sentences=self._sentences,
+        )
+
+    @property
+    def reads_values(self) -> bool:
+        return bool(getattr(self._function, "reads_values", False))
 
     def __call__(self, claims: Sequence[Claim], *, hidden: bool = False) -> Findings:
         if hidden:
             raise RunError("the probe needs a local model's hidden state. Use another --calibrator")
-        found = self._read_through(claims, self._ask, _read, lambda score: Entry(json.dumps(score)))
-        return [one if isinstance(one, RowError) else Evidence(uncertain(one)) for one in found]
+        found = self._cached(claims, self._shares)
+        if any(c.is_fact and isinstance(one, float) for c, one in zip(claims, found, strict=True)):
+            warn_of_two_answers(f"the function {self.setup.name}, which returns one number,")
+        return list(map(_evidence, claims, found))
 
-    def _ask(self, claims: list[Claim]) -> Outcomes[float]:
-        for start in range(0, len(claims), BATCH):
-            batch = claims[start : start + BATCH]
-            self._count(batch)
-            yield from enumerate(map(self._probability, self._reply(batch)), start)
+    def read_values(self, claims: Sequence[Claim]) -> Findings:
+        return list(map(_value_evidence, claims, self._cached(claims, _words)))
+
+    def _cached(self, claims: Sequence[Claim], check: Callable[[Any], T]) -> list[T | RowError]:
+        """`check` makes plain data of a reply, or raises ValueError."""
+
+        def ask(new: list[Claim]) -> Outcomes[T]:
+            for start in range(0, len(new), BATCH):
+                self._count(batch := new[start : start + BATCH])
+                for at, reply in enumerate(self._reply(batch), start):
+                    try:
+                        yield at, check(reply)
+                    except ValueError as error:
+                        name = self.setup.name
+                        yield at, RowError(f"the judge {name} gave {reply!r:.60}, which is {error}")
+
+        return self._read_through(
+            claims,
+            ask,
+            lambda _, entry: check(json.loads(entry.output)),
+            lambda reply: Entry(json.dumps(reply)),
+        )
 
     def _reply(self, claims: list[Claim]) -> list[object]:
         name = f"the judge {self.setup.name}"
@@ -73,32 +95,56 @@ class Function:
             )
         return values
 
-    def _probability(self, value: Any) -> float | RowError:
-        is_number = isinstance(value, SupportsFloat) and not isinstance(value, str)
-        with suppress(TypeError, ValueError, OverflowError, RuntimeError):  # an array, say
-            if is_number and 0 <= float(value) <= 1:
-                return float(value)
-        return RowError(
-            f"the judge {self.setup.name} gave {value!r:.60}, which is no probability from 0 to 1"
-        )
-
-    @cached_property
-    def _origin(self) -> Path:
-        code = getattr(self._code, "__code__", None)
-        module = sys.modules.get(self._code.__module__)
-        file = getattr(module, "__file__", None) or getattr(code, "co_filename", "")
-        # A notebook's cell has no lasting file.
-        return Path(file).resolve() if Path(file).is_file() else Path(self._code.__module__ or "")
+    @staticmethod
+    def _shares(reply: Any) -> Shares:
+        reply = reply.tolist() if hasattr(reply, "tolist") else reply
+        is_three = isinstance(reply, list | tuple) and len(reply) == 3
+        shares = list(map(_number, reply if is_three else [reply]))
+        if not all(0 <= share <= 1 for share in shares):
+            raise ValueError("no probability from 0 to 1")
+        if is_three and not math.isclose(sum(shares), 1, abs_tol=0.02):
+            raise ValueError("not three probabilities that sum to 1")
+        return shares if is_three else shares[0]
 
     def _keys(self, claim: Claim) -> list[bytes]:
         """Part of the cache's format: stored outputs are found only while this stays as it is."""
-        identity = "function", str(self._origin), self.setup.name, str(self._version)
-        return [key_of(identity, [claim.kind, claim.atom, claim.question, claim.passage])]
+        content: list[object] = [claim.kind, claim.atom, claim.question, claim.passage]
+        if claim.is_fact:
+            content.append("fact")
+        if claim.value:
+            content += [claim.value.type, claim.value.several]
+        return [key_of(self._identity.in_cache, content)]
 
     def _count(self, claims: list[Claim]) -> None:
         self._meter.usage.calls += len(claims)
 
 
-def _read(_: Claim, entry: Entry) -> float | None:
-    score = float(json.loads(entry.output))
-    return score if 0 <= score <= 1 else None
+def _number(value: Any) -> float:
+    try:
+        return math.nan if isinstance(value, str | bytes) else float(value)
+    except (TypeError, ValueError, OverflowError):
+        return math.nan
+
+
+def _words(reply: Any) -> list[str]:
+    given = reply if isinstance(reply, list | tuple) else [] if reply is None else [reply]
+    if any(isinstance(one, bool | Mapping | list) for one in given):
+        raise ValueError("not the text's words for a value, a list of them, or None")
+    return list(map(str, given))
+
+
+def _evidence(claim: Claim, shares: Shares | RowError) -> Evidence | RowError:
+    if isinstance(shares, list):
+        return Evidence.of_fact(*shares) if claim.is_fact else Evidence(uncertain(shares[0]))
+    return shares if isinstance(shares, RowError) else Evidence(uncertain(shares))
+
+
+def _value_evidence(claim: Claim, replies: list[str] | RowError) -> Evidence | RowError:
+    """As with a model, a value counts only if it stands in the text."""
+    if isinstance(replies, RowError):
+        return replies
+    assert claim.value
+    found = [find_in_text(reply, claim.passage, claim.value) for reply in replies]
+    words = tuple(filter(None, found))
+    is_sound = all(found) and (claim.value.several or len(set(words)) == 1)
+    return Evidence.of_value((words if claim.value.several else words[:1]) if is_sound else ())

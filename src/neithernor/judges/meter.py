@@ -1,6 +1,7 @@
 """What a run has cost so far, and who hears how it goes."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
 from dataclasses import dataclass, field
 
 from neithernor.backends.base import Usage
@@ -24,6 +25,15 @@ class Meter:
     usage: Usage = field(default_factory=Usage)
     unreadable: int = 0
     """Generated replies that held no answer."""
+
+    @contextmanager
+    def for_real(self) -> Iterator[None]:
+        """Lets a dry run ask the little that it needs in order to plan."""
+        dry, self.dry = self.dry, False
+        try:
+            yield
+        finally:
+            self.dry = dry
 
     def stop_if_dry(self) -> None:
         if self.dry:

@@ -8,7 +8,7 @@ from neithernor.backends.base import Backend
 from neithernor.backends.checkpoint import FOLDER_PIN
 from neithernor.errors import RunError, warn
 from neithernor.judges.averaged import Averaged
-from neithernor.judges.base import Judge
+from neithernor.judges.base import Judge, Scorer
 from neithernor.judges.entailment import Entailment
 from neithernor.judges.excerpted import Excerpted
 from neithernor.judges.function import Function
@@ -27,6 +27,7 @@ from neithernor.records.setup import (
     Prompting,
     Setup,
     members_of,
+    same_judge,
 )
 
 
@@ -71,6 +72,14 @@ class Opener:
         first, *others = (member.bare for member in self._members)
         return first if isinstance(first, Prompted) and not others else None
 
+    @property
+    def value_reader(self) -> Scorer | None:
+        """The first of the judges that can read values from a text."""
+        for judge in (member.bare for member in self._members):
+            if not isinstance(judge, Entailment) and judge.reads_values:
+                return judge.read_values
+        return None
+
 
 @dataclass
 class _Member:
@@ -87,7 +96,7 @@ class _Member:
         if isinstance(self.source, Named) and isinstance(self.fitted, ModelSetup):
             _check_model(self.source, self.fitted)
         elif is_model != isinstance(self.fitted, ModelSetup) or not (
-            is_model or self.bare.setup == self.fitted
+            is_model or same_judge(self.fitted, self.bare.setup)
         ):
             raise OtherJudge(self.fitted)
         _check_flags(self.settings, self._wording, self.fitted)
@@ -127,9 +136,7 @@ class _Member:
         else:
             on_server = isinstance(self.source, Named) and self.source.on_server
             given = replace(settings, api=(settings.api or "openai") if on_server else None)
-            setup = fitted or prompted_setup(
-                given, name, revision, self._wording, chats=backend.chats
-            )
+            setup = fitted or prompted_setup(given, name, revision, self._wording, backend)
             if isinstance(setup, PromptedSetup):
                 return Prompted(model, setup, settings.seed)
         raise OtherJudge(setup)

@@ -4,15 +4,13 @@ import tomllib
 from collections.abc import Mapping
 from pathlib import Path
 from string import Template
-from typing import get_args
 
 import yaml
 
 from neithernor.errors import RunError
 from neithernor.judges.wording import ENTAILMENT, default_templates
-from neithernor.records.claim import ClaimKind
 
-_KINDS = get_args(ClaimKind)
+_KINDS = ("answer", "statement", "text")
 _PARTS = default_templates(chats=False) | ENTAILMENT
 
 

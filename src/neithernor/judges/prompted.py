@@ -1,17 +1,25 @@
 """A language model as a judge. Each way to elicit says what to ask, and how to read the reply."""
 
 from collections.abc import Callable, Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 from statistics import fmean
 from typing import Any
 
 import numpy as np
 
-from neithernor.backends.base import Judgement, Prompt, Request
+from neithernor.backends.base import Backend, Judgement, Prompt, Request
 from neithernor.errors import RowError, RunError
-from neithernor.judges import hypotheses
-from neithernor.judges.base import MARGIN, Evidence, Findings, in_groups, uncertain
+from neithernor.judges import hypotheses, value_reading
+from neithernor.judges.base import (
+    MARGIN,
+    Evidence,
+    Findings,
+    from_judgement,
+    in_groups,
+    uncertain,
+    warn_of_two_answers,
+)
 from neithernor.judges.cached_model import CachedModel
 from neithernor.judges.hypotheses import Pair
 from neithernor.judges.replies import (
@@ -32,7 +40,7 @@ GENERATIVE: tuple[Elicit, ...] = ("sampled", "verbalized")
 
 
 def prompted_setup(
-    given: Prompting, model: str, revision: str | None, own: Mapping[str, str], *, chats: bool
+    given: Prompting, model: str, revision: str | None, own: Mapping[str, str], backend: Backend
 ) -> PromptedSetup:
     """With the default for whatever is not given."""
     written = given.hypotheses or "template"
@@ -41,7 +49,9 @@ def prompted_setup(
     if temperature is None or elicit not in GENERATIVE:
         temperature = SAMPLING_TEMPERATURE if elicit == "sampled" else 0
     chosen: dict[str, Any] = {"elicit": elicit, "hypotheses": written, "temperature": temperature}
-    wording = default_templates(chats=chats) | dict(own)
+    can_be_joint = backend.reads_together and elicit == "yes-no"
+    chosen["reading"] = (given.reading or "joint") if can_be_joint else "separate"
+    wording = default_templates(chats=backend.chats) | dict(own)
     return PromptedSetup(
         model=model, revision=revision, wording=wording, **values_of(Prompting, given) | chosen
     )
@@ -54,7 +64,11 @@ class Prompted:
     seed: int = 0
 
     def __call__(self, claims: Sequence[Claim], *, hidden: bool = False) -> Findings:
-        ask, read = self._ways[self.setup.elicit or "yes-no"]
+        if not self.states_facts and any(claim.is_fact for claim in claims):
+            warn_of_two_answers(f"{self.setup}, as it is prompted here,")
+        if self.setup.elicit in (None, "yes-no"):
+            return list(map(from_judgement, self.model.score(self._prompts(claims), hidden=hidden)))
+        ask, read = self._ways[self.setup.elicit]
         pairs = self._pairs(claims)
         asks = [[] if isinstance(pair, RowError) else ask(pair) for pair in pairs]
         outputs = in_groups(asks, lambda some: self._outputs(some, hidden))
@@ -63,18 +77,49 @@ class Prompted:
             for pair, own in zip(pairs, outputs, strict=True)
         ]
 
+    @property
+    def states_facts(self) -> bool:
+        """Whether it can say "not stated"."""
+        return self.setup.elicit == "yes-no" and self._wording.has_facts
+
+    @property
+    def reads_values(self) -> bool:
+        return self.setup.api != "systemone"  # which writes no text
+
+    def read_values(self, claims: Sequence[Claim]) -> Findings:
+        asked = [(claim.value, claim.passage) for claim in claims if claim.value]
+        found = value_reading.read_values(self.model, asked)
+        return [one if isinstance(one, RowError) else Evidence.of_value(one) for one in found]
+
     @cached_property
     def _ways(self) -> dict[Elicit, tuple[Callable[[Pair], list[Any]], Callable[[Any], float]]]:
         return {
-            "yes-no": (self._yes_no, _first_label),
             "paired": (self._paired, _first_label),
             "independent": (self._independent, _normalised),
             "sampled": (self._sampled, self._share_of_a),
             "verbalized": (self._verbalized, self._stated),
         }
 
-    def _yes_no(self, pair: Pair) -> list[Prompt]:
-        return [Prompt(*self._wording.prompt(pair.claim), ("yes", "no"))]
+    def _prompts(self, claims: Sequence[Claim]) -> list[Prompt]:
+        wording, prompts = self._wording, []
+        groups: dict[tuple[str, int], tuple[str, ...]] = {}
+        for claim in claims:
+            context, query = wording.prompt(claim)
+            if (key := (context, id(claim.beside))) not in groups:
+                groups[key] = self._queries_beside(claim, context)
+            beside = groups[key] if query in groups[key] else ()
+            prompts.append(Prompt(context, query, wording.labels(claim), beside))
+        return prompts
+
+    def _queries_beside(self, claim: Claim, context: str) -> tuple[str, ...]:
+        """Sorted, so that the order of a rule's atoms changes no score."""
+        if self.setup.reading != "joint":
+            return ()
+        others = (
+            replace(one, question=claim.question, passage=claim.passage) for one in claim.beside
+        )
+        prompts = map(self._wording.prompt, others)
+        return tuple(sorted({query for shared, query in prompts if shared == context}))
 
     def _paired(self, pair: Pair) -> list[Prompt]:
         query = self._wording.fill("paired", positive=pair.positive, negative=pair.negative)

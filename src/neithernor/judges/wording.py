@@ -10,7 +10,11 @@ from string import Template
 
 from neithernor.errors import RunError, warn
 from neithernor.records.claim import Claim
+from neithernor.records.text import is_question
 
+# FLAN's own form for entailment.
+_OPTIONS = "\nOPTIONS:\n- Yes\n- It's impossible to say\n- No"
+_ONE_WORD = "Answer yes, no, or unknown if the text does not say. "
 _INSTRUCTION_TUNED = {
     "answer.passage": "$passage\n\n",
     "answer.question": "Q: $question\n",
@@ -26,6 +30,11 @@ _INSTRUCTION_TUNED = {
     "text.yes-no": "Does this text clearly show that $atom?",
     "text.positive": "It is true that $atom.",
     "text.negative": "It is not true that $atom.",
+    "fact.statement": 'Based on the text above can we conclude that "$atom"?' + _OPTIONS,
+    "fact.question": "Based on the text above, $atom" + _OPTIONS,
+    "fact.true": "Yes",
+    "fact.unstated": "It's impossible to say",
+    "fact.false": "No",
     "paired": "Which is true?\nA. $positive\nB. $negative\nAnswer:",
     "independent": "$hypothesis\nTrue or False?",
     "verbalized": "On a scale of 0 to 10, how confident are you of this? $hypothesis",
@@ -39,6 +48,11 @@ _CHAT = _INSTRUCTION_TUNED | {
     "answer.yes-no": 'Answer yes or no. Is this a correct answer to the question: "$atom"?',
     "statement.yes-no": 'Answer yes or no. Is this statement true: "$atom"?',
     "text.yes-no": "Answer yes or no. Does this text clearly show that $atom?",
+    "fact.statement": _ONE_WORD + 'Going by the text, is this true: "$atom"?',
+    "fact.question": _ONE_WORD + "Going by the text, $atom",
+    "fact.true": "yes",
+    "fact.unstated": "unknown",
+    "fact.false": "no",
     "paired": "Which is true?\nA. $positive\nB. $negative\nReply with the letter A or B only.",
     "independent": "Reply with True or False only. Is this true or false: $hypothesis",
     "verbalized": (
@@ -82,8 +96,23 @@ class Wording:
     def about(self, claim: Claim, part: str) -> str:
         return self.fill(f"{claim.kind}.{part}", atom=claim.atom)
 
+    @property
+    def has_facts(self) -> bool:
+        return "fact.statement" in self.templates
+
+    def labels(self, claim: Claim) -> tuple[str, ...]:
+        """The replies that mean true, not stated (for a fact) and false."""
+        if claim.is_fact and self.has_facts:
+            return tuple(self.fill(f"fact.{status}") for status in ("true", "unstated", "false"))
+        return "yes", "no"
+
     def prompt(self, claim: Claim) -> tuple[str, str]:
-        """The yes-no prompt: the part that atoms share, and the rest."""
+        """The prompt for `labels`: the part that atoms share, and the rest."""
+        if claim.is_fact and self.has_facts:
+            if not is_question(atom := claim.atom):
+                return self.context(claim), self.fill("fact.statement", atom=atom)
+            in_sentence = atom[0].lower() + atom[1:] if atom[1:2].islower() else atom
+            return self.context(claim), self.fill("fact.question", atom=in_sentence)
         whole = self.templates.get(claim.kind)
         if whole is None:
             return self.context(claim), self.about(claim, "yes-no")

@@ -1,7 +1,7 @@
 """Rules for screening: inline, or in a YAML or TOML file with named atoms and sub-rules."""
 
 import re
-from collections.abc import Iterator, Mapping
+from collections.abc import Collection, Iterator, Mapping
 from dataclasses import dataclass, field, replace
 from functools import cached_property
 from pathlib import Path
@@ -33,7 +33,7 @@ from neithernor.parsing.rule_sections import (
     read_value,
     winning,
 )
-from neithernor.records.setup import Decide
+from neithernor.records.setup import AtomKind, Decide
 from neithernor.records.values import ValueQuestion
 
 __all__ = ["AtomJudge", "RuleSource", "Rules", "read_rules"]
@@ -67,6 +67,27 @@ class Rules:
         """By name, for the atoms that have a judge of their own."""
         return {name: spec.judge for name, spec in self.specs.items() if spec.judge}
 
+    @property
+    def decided(self) -> tuple[str, ...]:
+        """The names under which a row gets a decision. Outcomes give one, with an empty name."""
+        return ("",) if self.outcomes else tuple(self.formulas)
+
+    @property
+    def answers(self) -> tuple[str, ...]:
+        """What a decision can be."""
+        return (*self.outcomes, UNSURE) if self.outcomes else ("yes", UNSURE, "no")
+
+    @property
+    def columns(self) -> dict[str, str]:
+        """By name, the column of each atom and value that is tied to one."""
+        of_values = {name: one.column for name, one in self.values.items() if one.column}
+        return {name: one.column for name, one in self.specs.items() if one.column} | of_values
+
+    def with_kind(self, kind: AtomKind | None) -> "Rules":
+        """The same, with that kind for the atoms that declare none."""
+        specs = {name: replace(spec, kind=spec.kind or kind) for name, spec in self.specs.items()}
+        return replace(self, specs=specs)
+
     def worded(self, name: str) -> Formula:
         wordings = {atom: Atom(text) for atom, text in self.atoms.items()}
         return self.formulas[name].substitute(wordings)
@@ -81,20 +102,19 @@ class Rules:
         }
         return replace(self, specs=self.specs | in_folders)
 
-    @property
-    def cautions(self) -> list[str]:
-        """What the user should hear before a run: likely slips, and logic left to the model."""
+    def cautions(self, understood: Collection[str] = ()) -> list[str]:
+        """What the user should hear before a run: likely slips, and logic left to the model.
+
+        `understood` names the atoms whose logic has been taken out of the model's hands.
+        """
         cautions = list(self.notes)
         for name, text in self.atoms.items():
-            if self.specs[name].is_pattern or is_comparison_like(text):
+            if name in understood or self.specs[name].is_pattern or is_comparison_like(text):
                 continue
             if found := _LOGIC_WORD.search(text):
-                is_list = found[0].lower() in ("and", "or", "nor")
                 cautions.append(
                     f"{text!r} is one atom, so its {found[0]!r} is left to the model. If that is "
                     "logic, write AND, OR and NOT in capitals"
-                    + ". `neithernor draft-rule` splits the lists in a rule file"
-                    * is_list
                 )
             elif found := _SECOND_STATEMENT.search(text):
                 cautions.append(
@@ -102,16 +122,6 @@ class Rules:
                     "are several statements, join them with AND or OR, or write a list"
                 )
         return cautions
-
-    def __str__(self) -> str:
-        shown = {
-            name: Atom(text if name == text else f"{name}: {text}")
-            for name, text in self.atoms.items()
-        }
-        return "\n\n".join(
-            f"{name}:\n" * bool(name) + formula.substitute(shown).tree()
-            for name, formula in self.formulas.items()
-        )
 
 
 RuleSource = str | Path | Formula | Mapping[str, Any] | Rules
@@ -167,8 +177,6 @@ def _rules(data: Mapping[str, Any]) -> Rules:
     parts = expanded({name: written[name] for name in usable})
     formulas = {name: written[name].substitute(parts) for name in shown}
     specs = {name: declared.get(name, AtomSpec(name)) for name in atoms_of(formulas.values())}
-    if kind := read_kind(data.get("if_unstated")):
-        specs = {name: replace(spec, kind=spec.kind or kind) for name, spec in specs.items()}
     _refuse_twins(specs)
     values = {name: read_value(name, spec) for name, spec in named(data, "values").items()}
     if clash := values.keys() & specs.keys():
@@ -182,7 +190,8 @@ def _rules(data: Mapping[str, Any]) -> Rules:
     unused = [name for name in (*wordings, *subrules) if name not in used]
     inline = [text for text in specs if text not in wordings] if wordings else []
     notes = tuple(_notes(unused, list(shown), inline, names))
-    return Rules(formulas, specs, values, outcomes, examples, _decide(data.get("decide")), notes)
+    rules = Rules(formulas, specs, values, outcomes, examples, _decide(data.get("decide")), notes)
+    return rules.with_kind(read_kind(data.get("if_unstated")))
 
 
 def _notes(unused: list[str], rules: list[str], inline: list[str], names: Names) -> Iterator[str]:

@@ -15,6 +15,7 @@ from neithernor.judges.student.training import StudentTrainer
 from neithernor.logic.engine import Floats
 from neithernor.pipeline.deciding import RuleInference
 from neithernor.pipeline.panel import Panel
+from neithernor.records.plan import AtomPlan
 from neithernor.records.setup import Setup
 
 # In a larger table, the rounds choose among a random part of this many texts.
@@ -36,6 +37,7 @@ class Budget:
         self,
         texts: Iterable[str],
         teachers: Mapping[str, Setup],
+        plans: Mapping[str, AtomPlan],
         ask: Teacher,
         rows: int,
         *,
@@ -45,7 +47,7 @@ class Budget:
         embedder = panel.resources.embedder(panel.settings)
         corpus = Corpus(texts, panel.settings.seed, max(MOST_TEXTS, 10 * rows), embedder)
         trainer = StudentTrainer(
-            corpus, rows, teachers, partial(self._weighted, ask), self._sensitivity
+            corpus, rows, teachers, plans, partial(self._weighted, ask), self._sensitivity
         )
         if to_save and not corpus.size:
             raise RunError("there is nothing for a student to learn: no text needs a model here")
@@ -79,7 +81,7 @@ class Budget:
         findings = ask(pairs) if pairs else ()
         return [
             Evidence(float(weighting(np.array(one.parts))))
-            if weighting and isinstance(one, Evidence) and one.parts
+            if weighting and isinstance(one, Evidence) and one.parts and not one.unstated
             else one
             for one in findings
         ]

@@ -3,6 +3,7 @@
 from collections.abc import Callable, Sequence
 from dataclasses import replace
 from functools import cache
+from typing import Any
 
 import numpy as np
 
@@ -18,7 +19,7 @@ from neithernor.calibration.calibrators import (
     sigmoid,
 )
 from neithernor.calibration.profile import Profile, general_profile
-from neithernor.errors import warn
+from neithernor.errors import RunError
 from neithernor.logic.engine import Floats
 from neithernor.pipeline.case import TEXT_FORM, Case, Verdict
 from neithernor.records.setup import PromptedSetup, Setup
@@ -36,6 +37,7 @@ class Calibration:
         """`setup_for` tells who judges an atom. Without it, there is no general calibration."""
         self._profile, self._setup_for = profile, setup_for
         self._for_supplied = bool(profile and not profile.setup and not profile.atoms)
+        self._has_fits = bool(profile and profile.atoms)
         self._atom_maps = cache(self._stacked)
 
     def apply(self, verdict: Verdict[Case]) -> None:
@@ -49,7 +51,13 @@ class Calibration:
             return
         scores = weighted(verdict, self._profile.weighting if self._profile else None)
         if case.form == TEXT_FORM:
-            wordings = tuple(case.wordings.get(atom, "") for atom in case.atoms)
+            # The general calibration is for signs. It makes the three answers of a fact worse.
+            wordings = tuple(
+                case.wordings.get(atom, "")
+                if self._has_fits or not case.claims[atom].is_fact
+                else ""
+                for atom in case.atoms
+            )
             slopes, intercepts = self._atom_maps(wordings)
             calibrated = np.where(
                 np.isnan(slopes), scores, sigmoid(slopes * logit(scores) + intercepts)
@@ -77,7 +85,10 @@ class Calibration:
         if verdict.case.claims[atom].supplied is None or self._for_supplied:
             return True
         if self._profile and self._profile.abstention:
-            warn("the profile's guarantee does not hold for questions with supplied scores")
+            raise RunError(
+                f"{verdict.case.origin}: the profile's guarantee does not hold for supplied "
+                "scores. Leave them out, or use a profile with no guarantee"
+            )
         return False
 
     def _for_question(self, verdict: Verdict[Case], atom: str) -> Calibrator | None:
@@ -101,19 +112,19 @@ class Calibration:
         return np.transpose(terms)
 
     def _general(self, form: str, atom: str) -> Calibrator | None:
-        if self._setup_for and _is_default(self._setup_for(atom)):
+        if self._setup_for and is_default_model(self._setup_for(atom)):
             return general_profile().forms.get(form)
         return None
 
 
-def _is_default(setup: Setup) -> bool:
+def is_default_model(setup: Setup) -> bool:
     """Whether the general calibration was fitted with this model and prompt."""
     general = general_profile().setup
-    return (
-        isinstance(setup, PromptedSetup)
-        and isinstance(general, PromptedSetup)
-        and replace(setup, sentences=None, revision=general.revision) == general
-    )
+    if not (isinstance(setup, PromptedSetup) and isinstance(general, PromptedSetup)):
+        return False
+    wording = {name: text for name, text in setup.wording.items() if not name.startswith("fact.")}
+    same: dict[str, Any] = {"revision": general.revision, "reading": general.reading}
+    return replace(setup, sentences=None, wording=wording, **same) == general
 
 
 def needs_states(profile: Profile | None) -> bool:

@@ -3,7 +3,7 @@
 from collections.abc import Hashable, Mapping, Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
-from typing import Generic, Literal, TypeVar
+from typing import Generic, TypeVar
 
 import numpy as np
 
@@ -51,7 +51,8 @@ class Case:
 class Decision:
     """One rule's answer for one row, with its reasons. Columns and pages put it into words."""
 
-    answer: Literal["yes", "no", "unsure"]
+    answer: str
+    """`yes`, `no`, `unsure`, or the name of an outcome."""
     probability: float
     bounds: tuple[float, float]
     """The lowest and highest probability, over the ways of filling in the unknown atoms."""

@@ -1,9 +1,9 @@
 """From the evidence on a row's atoms to a rule's decision."""
 
-import math
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
+from dataclasses import replace
 from functools import lru_cache
-from typing import Literal
+from typing import Literal, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
@@ -20,8 +20,18 @@ Answer = Literal["yes", "no", "unsure"]
 DECISIONS: tuple[Answer, ...] = ("no", "unsure", "yes")
 Statuses = tuple[bool | None, ...]
 """For each of a rule's atoms: true, false, or None if it is open."""
-LIKELIER, CLEAR, EXACT = 0.5, 0.05, 0.0
-"""Limits of doubt: an atom has a status if its probability is that near to 0 or 1."""
+
+
+class Doubt(NamedTuple):
+    """An atom counts as true or false if its probability is within this limit of 1 or 0."""
+
+    sign: float
+    fact: float
+    """Wider, since a fact's probability includes half of its chance of being unstated."""
+
+
+LIKELIER, EXACT = Doubt(0.5, 0.5), Doubt(0.0, 0.0)
+CONFIDENT, CLEAR = Doubt(0.2, 0.4), Doubt(0.05, 0.05)
 _HOLDS = (0,)
 
 
@@ -36,13 +46,14 @@ class Decider:
         *,
         cautious: bool = False,
     ) -> None:
+        """With no `thresholds`, the atoms' statuses decide, and `no` needs confident ones."""
         try:
             self.problem = Problem((formula,), expect="any")
             self.problem.check()
         except RowError as error:
             raise RunError(f"the rule: {error}") from None
         self.formula, self.cautious = formula, cautious
-        self.thresholds = thresholds or Thresholds()
+        self.thresholds = thresholds
         self.columns = np.array([atoms.index(atom) for atom in formula.atoms])
         # A million rows have few distinct statuses.
         self._remainder = lru_cache(maxsize=4096)(self._find_remainder)
@@ -61,9 +72,10 @@ class Decider:
 
     def answers(self, probabilities: Floats) -> NDArray[np.intp]:
         """By the thresholds alone, as indices into DECISIONS."""
-        return np.digitize(probabilities, [self.thresholds.no_below, self.thresholds.yes_from])
+        limits = self.thresholds or Thresholds()
+        return np.digitize(probabilities, [limits.no_below, limits.yes_from])
 
-    def remainder(self, verdict: Verdict[Case], doubt: float) -> Remainder:
+    def remainder(self, verdict: Verdict[Case], doubt: Doubt) -> Remainder:
         """What is left of the rule, given the atoms that are within that limit of doubt."""
         return self._remainder(self._statuses(verdict, doubt))
 
@@ -87,30 +99,50 @@ class Decider:
     def _decide(
         self, verdict: Verdict[Case], answer: Answer, chance: float, bounds: tuple[float, float]
     ) -> Decision:
-        if (settled := self.remainder(verdict, EXACT).value) is not None:
-            answer = "yes" if settled else "no"
-        elif answer == "no" and self.cautious and not self._is_refuted(verdict):
-            answer = "unsure"
         statuses = self._statuses(verdict, LIKELIER)
         value = self._remainder(statuses).value
+        if (settled := self.remainder(verdict, EXACT).value) is not None:
+            answer = "yes" if settled else "no"
+        elif not self.thresholds:
+            answer = "unsure" if value is None else "yes" if value else "no"
+        missing = self._most_useful(statuses) if value is None else ()
+        if answer == "no" and settled is None and (self.cautious or not self.thresholds):
+            firm = self._refuting_statuses(verdict)
+            if self._remainder(firm).value is False:
+                statuses = firm
+            else:
+                answer, missing = "unsure", self._most_useful(firm)
+        missing = tuple(atom for atom in missing if answer == "unsure" and _is_fact(verdict, atom))
         if value is None or answer == ("no" if value else "yes"):
-            missing = self._most_useful(statuses) if answer == "unsure" else ()
             return Decision(answer, chance, bounds, {}, missing)
         # Rounded to tenths, the order of strength survives, and the cache serves most rows.
         own = zip(statuses, verdict.probabilities[self.columns].tolist(), strict=True)
         tenths = tuple(None if status is None else min(int(p * 10), 9) for status, p in own)
-        return Decision(answer, chance, bounds, self._reasons(tenths, value))
+        return Decision(answer, chance, bounds, self._reasons(tenths, value), missing)
 
-    def _is_refuted(self, verdict: Verdict[Case]) -> bool:
+    def is_settled(self, verdict: Verdict[Case]) -> bool:
+        """Whether the atoms not yet asked cannot change the answer that statuses give."""
+        if self._remainder(self._refuting_statuses(verdict)).value is False:
+            return True
+        return bool(self.remainder(verdict, CLEAR if self.thresholds else LIKELIER).value)
+
+    def _refuting_statuses(self, verdict: Verdict[Case]) -> Statuses:
+        """The statuses on which a `no` may rest."""
+        if not (self.cautious or self.thresholds):
+            return self._statuses(verdict, CONFIDENT)
         is_whole = all(all(claim.columns) for claim in verdict.case.claims.values())
-        return is_whole and self.remainder(verdict, CLEAR).value is False
+        is_guessed = any(found.by_student for found in verdict.evidence.values())
+        return self._statuses(verdict, CLEAR if is_whole and not is_guessed else EXACT)
 
-    def _statuses(self, verdict: Verdict[Case], doubt: float) -> Statuses:
+    def _statuses(self, verdict: Verdict[Case], doubt: Doubt) -> Statuses:
         statuses: list[bool | None] = []
         chances = verdict.probabilities[self.columns].tolist()
         for atom, chance in zip(self.formula.atoms, chances, strict=True):
-            is_open = math.isnan(chance) or verdict.evidence[atom].is_unknown
-            statuses.append(None if is_open or min(chance, 1 - chance) > doubt else chance >= 0.5)
+            if not (found := verdict.evidence.get(atom)) or found.is_unknown:
+                statuses.append(None)
+                continue
+            limit = doubt.fact if found.unstated else doubt.sign
+            statuses.append(True if chance >= 1 - limit else False if chance <= limit else None)
         return tuple(statuses)
 
     def _find_remainder(self, statuses: Statuses) -> Remainder:
@@ -129,6 +161,23 @@ class Decider:
         influence = dict(zip(self.formula.atoms, np.abs(slopes).round(12), strict=True))
         matter = self._remainder(statuses).atoms
         return tuple(sorted((a for a in influence if a in matter), key=lambda a: -influence[a]))
+
+
+def _is_fact(verdict: Verdict[Case], atom: str) -> bool:
+    """Whether its evidence allows that the row does not state it."""
+    return atom in verdict.evidence and verdict.evidence[atom].unstated > 0
+
+
+def first_outcome(decisions: Mapping[str, Decision]) -> Decision:
+    """One decision from those of the outcomes, each of which says whether that outcome wins."""
+    name = max(
+        decisions, key=lambda one: (decisions[one].answer == "yes", decisions[one].probability)
+    )
+    if decisions[name].answer == "yes":
+        return replace(decisions[name], answer=name)
+    still_open = (one for one in decisions.values() if not one.deciding)
+    missing = tuple({atom: None for one in still_open for atom in one.missing})
+    return replace(decisions[name], answer="unsure", deciding={}, missing=missing)
 
 
 class RuleInference:

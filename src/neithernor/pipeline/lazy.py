@@ -6,7 +6,7 @@ import numpy as np
 
 from neithernor.logic.engine import Floats
 from neithernor.pipeline.case import Case, Verdict
-from neithernor.pipeline.deciding import CLEAR, Decider, RuleInference
+from neithernor.pipeline.deciding import Decider, RuleInference
 
 DRAWS = 400
 # A row stops once the atoms not asked would change a decision in no more of the draws than this.
@@ -42,8 +42,8 @@ class LazyPlanner:
 
     def _is_open(self, decider: Decider, verdict: Verdict[Case], independent: Floats) -> bool:
         known = verdict.probabilities
-        if decider.cautious or any(verdict.unknown):  # the probability alone does not decide
-            return decider.remainder(verdict, CLEAR).value is None
+        if decider.cautious or not decider.thresholds or any(verdict.unknown):
+            return not decider.is_settled(verdict)  # the probability alone does not decide
         if np.isnan(known[decider.columns]).all():
             return True
         expected = self._inference.filled(known[None])

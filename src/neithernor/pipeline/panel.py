@@ -8,6 +8,7 @@ from neithernor.calibration.profile import RAW, Profile
 from neithernor.errors import RowError, RunError
 from neithernor.judges.base import Findings, Judge
 from neithernor.judges.chunked import Chunked
+from neithernor.judges.itemised import Itemised
 from neithernor.judges.meter import Meter
 from neithernor.judges.opening import Opener
 from neithernor.judges.pattern import Pattern
@@ -18,6 +19,7 @@ from neithernor.judges.settings import JudgeSettings
 from neithernor.parsing.rules import AtomJudge
 from neithernor.pipeline.calibrating import Calibration
 from neithernor.records.claim import Claim
+from neithernor.records.plan import AtomPlan
 from neithernor.records.setup import PatternSetup, Setup
 
 _NOT_SUPPLIED = (
@@ -50,10 +52,19 @@ class Panel:
         """For questions."""
         return Routed(self._main)
 
-    def text_judge(self, own: Mapping[str, AtomJudge], chunk_size: int | None) -> Routed:
-        """For a table. `own` is by the atoms' wording."""
-        judges = {wording: self._of_atom(judge, chunk_size) for wording, judge in own.items()}
-        return Routed(lambda: Chunked(self._main(), chunk_size), judges)
+    def text_judge(
+        self, own: Mapping[str, AtomJudge], lists: Mapping[str, AtomPlan], chunk_size: int | None
+    ) -> Routed:
+        """For a table. `own` is by the atoms' wording, and `lists` by their statement."""
+
+        def for_texts(judge: Judge) -> Judge:
+            return Itemised(Chunked(judge, chunk_size), lists)
+
+        judges = {
+            wording: for_texts(self._own_model(wording, judge)) if judge.model else _pattern(judge)
+            for wording, judge in own.items()
+        }
+        return Routed(lambda: for_texts(self._main()), judges)
 
     def calibration(self, setup_for: Callable[[str], Setup]) -> Calibration:
         return Calibration(self.profile, None if self.is_raw else setup_for)
@@ -64,16 +75,19 @@ class Panel:
         pool = self.resources.pool
         return Pooled(pool, self.opener.judge) if pool else self.opener.judge
 
-    def _of_atom(self, judge: AtomJudge, chunk_size: int | None) -> Judge:
-        if judge.regex:
-            return Pattern(PatternSetup(pattern=judge.regex))
-        if judge.keywords:
-            return Pattern.of_keywords(judge.keywords)
+    def _own_model(self, wording: str, judge: AtomJudge) -> Judge:
         shared = self.settings
         settings = JudgeSettings(
             judge.model, device=shared.device, cache=shared.cache, no_cache=shared.no_cache
         )
-        return Chunked(Opener(settings, None, self.resources).judge, chunk_size)
+        fitted = self.profile.atom_setups.get(wording) if self.profile else None
+        return Opener(settings, fitted, self.resources).judge
+
+
+def _pattern(judge: AtomJudge) -> Pattern:
+    if judge.regex:
+        return Pattern(PatternSetup(pattern=judge.regex))
+    return Pattern.of_keywords(judge.keywords)
 
 
 @dataclass(frozen=True)

@@ -36,7 +36,7 @@ class BestSentence:
     def __call__(self, claims: Sequence[Claim]) -> Findings:
         sentences = list(map(_sentences, claims))
         asked = [
-            replace(claim, passage=tidy(sentence), columns=())
+            replace(claim, passage=tidy(sentence), columns=(), beside=())
             for claim, own in zip(claims, sentences, strict=True)
             if len(own) > 1
             for sentence in own

@@ -62,13 +62,21 @@ def case_of(question: Question, settings: ReadingSettings, *, blind: bool = Fals
     stem, passage = ("", "") if blind else (reading.stem, question.paragraph or "")
     scores = {} if blind else question.scores  # those were made with the question in view
     wordings = {atom: reading.own_words.get(atom, atom) for atom in atoms}
+    beside = tuple(Claim(words, kind=reading.atoms_are) for words in wordings.values() if passage)
     return QuestionCase(
         origin=question.origin,
         form=_form(reading, settings.expect, passage),
         atoms=atoms,
         problems=(problem,),
         claims={
-            atom: Claim(words, stem, passage, kind=reading.atoms_are, supplied=scores.get(atom))
+            atom: Claim(
+                words,
+                stem,
+                passage,
+                kind=reading.atoms_are,
+                supplied=scores.get(atom),
+                beside=beside,
+            )
             for atom, words in wordings.items()
         },
         wordings=wordings,

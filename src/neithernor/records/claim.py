@@ -2,9 +2,11 @@
 
 from collections.abc import Mapping
 from dataclasses import KW_ONLY, dataclass, field
-from typing import Literal
+from typing import Any, Literal
 
-ClaimKind = Literal["answer", "statement", "text"]
+from neithernor.records.values import ValueQuestion
+
+ClaimKind = Literal["answer", "statement", "text", "value"]
 
 
 @dataclass(frozen=True, slots=True)
@@ -16,10 +18,18 @@ class Claim:
     passage: str = ""
     _: KW_ONLY
     kind: ClaimKind = "statement"
-    """An answer to the question, a statement in its light, or a statement about the passage."""
+    """An answer to the question, a statement in its light, a statement about the passage, or a
+    question that asks for a value in the passage."""
+    is_fact: bool = False
+    """Whether the passage may leave it unknown. If not, it is false where the passage is silent."""
+    value: ValueQuestion | None = None
+    """For a value: its type, and whether several are wanted."""
     supplied: float | None = field(default=None, repr=False)
     """The score that came with the question. Such a claim reaches no other judge."""
     columns: tuple[str, ...] = field(default=(), repr=False)
     """The passage's columns apart, where it joins several."""
+    beside: tuple["Claim", ...] = field(default=(), repr=False, compare=False)
+    """The atoms that a model may read with the passage in one pass, this one included."""
     cells: Mapping[str, object] = field(default_factory=dict, repr=False, compare=False)
-    """The row's cells, for a comparison."""
+    values: Mapping[str, Any] = field(default_factory=dict, repr=False, compare=False)
+    """For a comparison: the row's cells, and the values that were read from its text."""

@@ -1,6 +1,7 @@
 """The columns that `screen` adds to a table, declared once for its writers and its readers."""
 
-from dataclasses import dataclass
+from collections.abc import Mapping
+from dataclasses import dataclass, field
 
 from neithernor.errors import RunError
 
@@ -11,11 +12,18 @@ class ScreenColumns:
     rules: tuple[str, ...]
     """Their names. A lone rule's may be empty."""
     atoms: tuple[str, ...]
+    values: Mapping[str, type] = field(default_factory=dict)
+    """Their names, with the type of their cells."""
+    has_outcome: bool = False
+    has_missing: bool = True
     has_quotes: bool = False
     has_judged_by: bool = False
 
     def decision(self, rule: str) -> str:
-        return self._of(rule, "decision")
+        return self._of(rule, "outcome" if self.has_outcome else "decision")
+
+    def missing(self, rule: str) -> str:
+        return self._of(rule, "missing")
 
     def probability(self, rule: str) -> str:
         return self._of(rule, "probability")
@@ -38,16 +46,21 @@ class ScreenColumns:
     @property
     def types(self) -> dict[str, type]:
         """Every column, in the order written."""
-        named: list[tuple[str, type]] = []
+        named = [(self.atom(name), kind) for name, kind in self.values.items()]
         for rule in self.rules:
-            named += [(self.decision(rule), str), (self.probability(rule), float)]
-            named += [(self.decided_by(rule), str), *[(self.quotes(rule), str)] * self.has_quotes]
+            named.append((self.decision(rule), str))
+            named.append((self.probability(rule), float))
+            named.append((self.decided_by(rule), str))
+            if self.has_missing:
+                named.append((self.missing(rule), str))
+            if self.has_quotes:
+                named.append((self.quotes(rule), str))
         named += [(self.atom(atom), float) for atom in self.atoms]
-        named += [*[(self.judged_by(), str)] * self.has_judged_by, (self.error(), str)]
+        if self.has_judged_by:
+            named.append((self.judged_by(), str))
+        named.append((self.error(), str))
         if len(types := dict(named)) < len(named):
-            raise RunError(
-                "an atom is named like a column of the result, such as `error`. Rename it"
-            )
+            raise RunError("an atom or a value has the name of a column such as `error`. Rename it")
         return types
 
     def _of(self, rule: str, finding: str) -> str:

@@ -1,6 +1,6 @@
 """Which judge gave a score. A profile keeps this, so that it meets the scores it was fitted on."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any, ClassVar, Literal
 
 from neithernor.records.setting import setting
@@ -10,7 +10,8 @@ Elicit = Literal["paired", "yes-no", "independent", "sampled", "verbalized"]
 Hypotheses = Literal["template", "model", "constraints"]
 CalibratorName = Literal["platt", "isotonic", "relative", "centred", "hedged", "probe"]
 Measure = Literal["balanced-accuracy", "accuracy", "f1", "f2"]
-Decide = Literal["likelier", "cautious"]
+Decide = Literal["confident", "likelier", "cautious"]
+PassageReading = Literal["joint", "separate"]
 AtomKind = Literal["sign", "fact"]
 """Where the text is silent, a sign is false and a fact is unknown."""
 
@@ -43,6 +44,12 @@ class Prompting(Excerpting):
         "model once it has split the question into constraints.",
         compared=True,
     )
+    reading: PassageReading | None = setting(
+        None,
+        "Whether FLAN-T5 reads a text once for all its atoms (joint, the default), or once for "
+        "each.",
+        compared=True,
+    )
     temperature: float | None = setting(
         None,
         "For whatever is sampled. By default 0.7 for --elicit sampled, and otherwise 0.",
@@ -66,6 +73,7 @@ class ModelSetup(Excerpting):
 @dataclass(frozen=True, kw_only=True)
 class PromptedSetup(ModelSetup, Prompting):
     kind: Literal["prompted"] = "prompted"
+    reading: PassageReading | None = "separate"
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -80,6 +88,8 @@ class FunctionSetup(Excerpting):
     """Only ever compared, never imported."""
     revision: str
     """Its file's name with its version or, if it declares none, a digest of its source."""
+    arguments: str | None = None
+    """A digest of what a partial, a closure or an instance holds. None matches any."""
 
     def __str__(self) -> str:
         return f"the function {self.name} ({self.revision})"
@@ -107,6 +117,12 @@ class AveragedSetup:
 
 
 Setup = MemberSetup | PatternSetup | AveragedSetup
+
+
+def same_judge(fitted: Setup | None, given: Setup | None) -> bool:
+    if isinstance(fitted, FunctionSetup) and isinstance(given, FunctionSetup):
+        given = given if fitted.arguments else replace(given, arguments=None)
+    return fitted == given
 
 
 def members_of(setup: Setup | None) -> tuple[MemberSetup, ...]:

@@ -7,6 +7,7 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
+from neithernor.drafting.lists import split_list
 from neithernor.errors import RowError, RunError
 from neithernor.evaluation.metrics import MarkedItem, attribute_misses, compare
 from neithernor.evaluation.rules import RuleScores, rule_scores
@@ -96,6 +97,7 @@ def screening_page(
         _check(problem, [one for one in verdicts if one.rule == name])
     decisions = Counter(one.decision for one in verdicts)
     marked = [one for one in verdicts if one.label is not None]
+    lists = [name for name, text in rules.atoms.items() if split_list(text) is not None]
     content = Content(
         kind="screening",
         total=len(verdicts),
@@ -111,7 +113,7 @@ def screening_page(
         ],
         methods=_methods(marked, rules) if marked else (),
         rules=list(_rule_figures(marked)),
-        warnings=[*rules.cautions, *_one_sided([first for first, *_ in by_row], rules)],
+        warnings=[*rules.cautions(lists), *_one_sided([first for first, *_ in by_row], rules)],
         thresholds=list(_thresholds(verdicts)),
     )
     return render(content)

@@ -1,9 +1,7 @@
 """Puts a row's decisions into words, as the cells that `screen` adds."""
 
 import math
-from collections.abc import Mapping
 
-from neithernor.judges.base import Evidence
 from neithernor.pipeline.case import Decision
 from neithernor.records.columns import ScreenColumns
 from neithernor.tables.screener import Screened, Screener
@@ -12,11 +10,19 @@ from neithernor.tables.screener import Screened, Screener
 class AddedCells:
     def __init__(self, screener: Screener) -> None:
         rules, settings = screener.rules, screener.settings
-        self._judged = screener.judged_atoms
+        self._screener, self._judged = screener, screener.judged_atoms
+        values = screener.plan.values.items()
         self.names = ScreenColumns(
             settings.prefix,
-            tuple(rules.formulas),
+            rules.decided,
             tuple(rules.atoms),
+            # A value that plain words imply has no name of the user's, and so no column.
+            {
+                n: float if v.type == "number" and not v.several else str
+                for n, v in values
+                if n in rules.values
+            },
+            has_outcome=bool(rules.outcomes),
             has_quotes=settings.quotes,
             has_judged_by=settings.has_student,
         )
@@ -27,13 +33,19 @@ class AddedCells:
         names, cells = self.names, dict.fromkeys(self.types)
         if screened.error:
             return cells | {names.error(): screened.error}
-        for rule, decision in zip(names.rules, screened.decisions, strict=True):
+        for name in names.values:
+            if value := screened.values.get(name):
+                cells[names.atom(name)] = value.cell
+        for rule, decision in self._screener.results(screened.decisions).items():
             cells[names.decision(rule)] = decision.answer
+            cells[names.missing(rule)] = (
+                "; ".join(self._screener.missing(screened, decision)) or None
+            )
             if screened.row.text or decision.answer != "unsure":
                 cells[names.probability(rule)] = decision.probability
-                cells[names.decided_by(rule)] = decided_by(decision)
+                cells[names.decided_by(rule)] = decided_by(decision, is_outcome=names.has_outcome)
             if names.has_quotes:
-                cells[names.quotes(rule)] = _quotes(decision, screened.evidence)
+                cells[names.quotes(rule)] = _quotes(decision, screened)
         for atom, chance in zip(names.atoms, screened.atoms.tolist(), strict=True):
             cells[names.atom(atom)] = None if math.isnan(chance) else chance
         if names.has_judged_by:
@@ -50,22 +62,27 @@ class AddedCells:
         return f"student, and model for {'; '.join(by_model)}" if by_model else "student"
 
 
-def decided_by(decision: Decision) -> str:
+def decided_by(decision: Decision, *, is_outcome: bool = False) -> str | None:
     if decision.deciding:
-        return "; ".join(
-            atom if holds else f"NOT {atom}" for atom, holds in decision.deciding.items()
-        )
+        deciding = decision.deciding.items()
+        return "; ".join(atom if holds else f"NOT {atom}" for atom, holds in deciding)
     if decision.missing:
         return f"unknown: {'; '.join(decision.missing)}"
-    is_likelier = (decision.answer == "yes") == (decision.probability >= 0.5)
+    if is_outcome and decision.answer == "unsure":
+        return "no outcome holds"
+    if decision.bounds in ((0, 0), (1, 1)):
+        return None  # the rule is always true, or never
+    is_likelier = (decision.answer != "no") == (decision.probability >= 0.5)
     return "only the sum of uncertain atoms" if is_likelier else "the threshold"
 
 
-def _quotes(decision: Decision, evidence: Mapping[str, Evidence]) -> str | None:
+def _quotes(decision: Decision, screened: Screened) -> str | None:
     """For an atom that is false, its best sentence is only the nearest that the text comes."""
     lines = [
-        f'{atom if holds else f"NOT {atom} (nearest)"}: "{evidence[atom].quote}"'
+        f'{atom if holds else f"NOT {atom} (nearest)"}: "{quote}"'
         for atom, holds in decision.deciding.items()
-        if evidence[atom].quote
+        if (quote := screened.evidence[atom].quote)
     ]
+    for name, value in screened.values.items():
+        lines += [f'{name}: "{words}"' for words in (value.quotes if value else ())]
     return "\n".join(lines) or None

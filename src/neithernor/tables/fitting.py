@@ -1,7 +1,7 @@
 """Fitting a profile to a table and its rules."""
 
 import random
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
 from itertools import chain
 from typing import Any
@@ -10,19 +10,21 @@ import numpy as np
 import scipy
 
 from neithernor.calibration.examples import Examples
+from neithernor.calibration.guarantee import Answers
 from neithernor.calibration.measures import MEASURES, best_threshold
 from neithernor.calibration.profile import AtomFit, Profile, Thresholds
 from neithernor.calibration.rule_fitting import fit_atoms
 from neithernor.errors import RunError, warn
-from neithernor.files.cells import quote
+from neithernor.files.cells import listing, quote
 from neithernor.pipeline.case import Decision, Verdict
 from neithernor.pipeline.fitting import Fit, fit_profile
 from neithernor.pipeline.guarantees import Guarantees, Judged
 from neithernor.pipeline.lazy import UNKNOWN_QUANTILES
 from neithernor.pipeline.policies import Policy
 from neithernor.records.setup import Measure
+from neithernor.tables.cases import RowCase
 from neithernor.tables.rows import TextRow
-from neithernor.tables.screener import RowCase, Screener
+from neithernor.tables.screener import Screener
 from neithernor.tables.tally import one_sided
 
 # Enough to see how each atom is spread, and to find rows worth labelling.
@@ -44,6 +46,10 @@ class RuleFitter:
     def __post_init__(self) -> None:
         if self.measure and self.measure not in MEASURES:
             raise RunError(f"measure cannot be {self.measure!r}. Use one of: {', '.join(MEASURES)}")
+        if self.raw.rules.outcomes and (self.measure or self.guarantees.min_recall):
+            raise RunError("--measure and --min-recall are for yes and no. Try --max-error")
+        if not self.raw.judged_atoms:
+            raise RunError("every atom is a comparison or a keyword, so there is nothing to fit")
         if self.measure and self.guarantees:
             raise RunError("--measure and a guarantee each set the thresholds. Give one of them")
 
@@ -61,7 +67,7 @@ class RuleFitter:
             if all(case.keys[at] is None for case in cases):
                 rule = f"the rule {name}".strip()
                 raise RunError(f"--measure needs labels for {rule}. Name their column with --label")
-        every_atom = raw.raw_pipeline(Policy(raw.judge_for))
+        every_atom = raw.raw_pipeline(*raw.value_policies(), Policy(raw.judge_for))
         fit = fit_profile(
             cases, every_atom, raw.judges, meter, self._calibrate, self.guarantees, names
         )
@@ -71,7 +77,9 @@ class RuleFitter:
         for (name, atom), said in zip(raw.rules.atoms.items(), yes, strict=True):
             if name in raw.judged_atoms and (warning := one_sided(atom, said, count)):
                 warn(warning)
-        bounds_for = self._best if self.measure else self._certified
+        bounds_for: Callable[[Fit[RowCase], int], Thresholds] = self._certified
+        if self.measure or raw.rules.outcomes:
+            bounds_for = self._best if self.measure else self._certified_outcomes
         thresholds = {
             str(raw.rules.worded(name)): bounds_for(fit, at)
             for at, name in enumerate(names if self.guarantees or self.measure else ())
@@ -121,7 +129,14 @@ class RuleFitter:
         rates = [self.base_rates.get(name) for name in atoms]
         fits = fit_atoms(examples, rates) if examples.items else [_UNCHANGED] * len(atoms)
         by_name = dict(zip(atoms, fits, strict=True))
-        return {"atoms": {atom: by_name[name] for name, atom in self.raw.judged_atoms.items()}}
+        plans = self.raw.plan.statements
+        if reversed_atoms := [atoms[name] for name in plans if by_name[name].slope < 0]:
+            against = f"the labels run against the judge on {listing(reversed_atoms)}"
+            if len(reversed_atoms) == len(plans):
+                raise RunError(f"{against}. If 1 marks an unwanted row, put NOT before the rule")
+            warn(f"{against}. Check the labels, and the NOTs of the rule")
+        fitted = {name: by_name[name].model_copy(update={"plan": plans[name]}) for name in plans}
+        return {"atoms": {atoms[name]: fit for name, fit in fitted.items()}}
 
     def _best(self, fit: Fit[RowCase], rule: int) -> Thresholds:
         assert self.measure
@@ -159,6 +174,22 @@ class RuleFitter:
                 "the guarantee may not hold. Label rows drawn at random, whatever they say"
             )
         return self.guarantees.certify(judged([*chain(*fit.plan)]), judged([*chain(*fit.held)]))
+
+    def _certified_outcomes(self, fit: Fit[RowCase], rule: int) -> Thresholds:
+        """One threshold for all outcomes, since a row's answer is the likeliest of them."""
+
+        def answers(verdicts: Iterable[Verdict[RowCase]]) -> Answers:
+            marked = [one for one in verdicts if None not in one.case.keys]
+            lowest = np.array([[d.bounds[0] for d in one.decisions] for one in marked])
+            wrong = [
+                not one.case.keys[at] for one, at in zip(marked, lowest.argmax(1), strict=True)
+            ]
+            confidences = np.where(lowest.max(1) >= 0.5, lowest.max(1), -1)
+            return Answers(confidences, np.array(wrong), np.arange(len(marked)))
+
+        plan, held = answers(chain(*fit.plan)), answers(chain(*fit.held))
+        lowest = max(0.5, self.guarantees.min_confidence(plan, held, "rows"))
+        return Thresholds(no_below=1 - lowest, yes_from=lowest, max_error=self.guarantees.max_error)
 
     def _suggest(self, verdicts: Sequence[Verdict[RowCase]]) -> None:
         unlabelled = [one for one in verdicts if not one.case.is_labelled]

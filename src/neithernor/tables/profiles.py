@@ -8,6 +8,7 @@ from neithernor.judges.opening import OtherJudge
 from neithernor.judges.routed import Routed
 from neithernor.parsing.rules import Rules
 from neithernor.pipeline.panel import Panel
+from neithernor.records.setup import PatternSetup, same_judge
 from neithernor.tables.settings import ScreenSettings
 
 
@@ -30,8 +31,12 @@ def check_profile(
         fitted, own = profile.atom_setups.get(wording), judges.own.get(wording)
         if wording not in profile.atoms:
             warn(f"the profile has no calibration for {wording!r}, so its raw score is used")
-        elif fitted != (own.setup if own else None) and (had := fitted or profile.setup):
+        elif not same_judge(fitted, own.setup if own else None) and (
+            had := fitted or profile.setup
+        ):
             raise OtherJudge(had, f"Give {wording!r} that judge")
+        elif isinstance(fitted, PatternSetup):
+            warn(f"the profile calibrates {wording!r}, which should be exact. Fit it again")
     bounds = profile.thresholds.values()
     formulas = (str(rules.worded(name)) for name in rules.formulas)
     gaps = [f"the rule {one}" for one in formulas if bounds and one not in profile.thresholds]

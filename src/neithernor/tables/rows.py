@@ -10,12 +10,14 @@ from neithernor.files.cells import (
     has_no_text,
     is_blank,
     listing,
+    quote,
     readable_text,
     text_of,
     tidy,
     truth,
 )
 from neithernor.files.rows import TOO_LONG, Row, Table, too_long
+from neithernor.parsing.rule_sections import UNSURE
 from neithernor.parsing.rules import Rules
 
 LONE_LABEL = "label"
@@ -29,6 +31,8 @@ class TextRow:
     error: str | None = None
     atom_labels: Mapping[str, bool] = field(default_factory=dict)
     rule_labels: Mapping[str, bool] = field(default_factory=dict)
+    answers: Mapping[str, str] = field(default_factory=dict)
+    """The right decision by the rule's name, `unsure` included. Outcomes go by the empty name."""
     picked: bool = False
     """The table says that it was not drawn at random, as a review's export does."""
     parts: tuple[str, ...] = ()
@@ -53,7 +57,7 @@ def labelled_rows(
     rows, unreadable = [], []
     for one in text_rows(table, text):
         try:
-            atoms, given = (_labels(one.row, columns) for columns in (atom_columns, rule_columns))
+            atoms, answers = _labels(one.row, atom_columns), _answers(one.row, rule_columns, rules)
             picked = bool(drawn) and not any(_labels(one.row, drawn).values())
         except RowError as error:
             rows.append(TextRow(one.row, one.text, one.error or str(error)))
@@ -64,8 +68,17 @@ def labelled_rows(
             for name, formula in rules.formulas.items()
             if atoms.keys() >= set(formula.atoms)
         }
-        rows.append(replace(one, atom_labels=atoms, rule_labels=implied | given, picked=picked))
-    if unreadable and not any(row.atom_labels or row.rule_labels for row in rows):
+        if rules.outcomes:
+            answers = next(({"": name} for name, wins in implied.items() if wins), {}) | answers
+            is_decided = answers.get("", UNSURE) != UNSURE
+            holds = {name: name == answers[""] for name in rules.formulas if is_decided}
+        else:
+            answers = {name: "yes" if value else "no" for name, value in implied.items()} | answers
+            holds = {name: word == "yes" for name, word in answers.items() if word != UNSURE}
+        rows.append(
+            replace(one, atom_labels=atoms, rule_labels=holds, answers=answers, picked=picked)
+        )
+    if unreadable and not any(row.atom_labels or row.answers for row in rows):
         names = listing([*atom_columns.values(), *rule_columns.values()])
         raise RunError(f"no label in {names} can be read. {'. '.join(unreadable[:3])}")
     return rows
@@ -95,6 +108,21 @@ def _labels(row: Row, columns: Mapping[str, str]) -> dict[str, bool]:
     return {name: holds for name, holds in found.items() if holds is not None}
 
 
+def _answers(row: Row, columns: Mapping[str, str], rules: Rules) -> dict[str, str]:
+    answers, words = {}, {fold_name(word): word for word in (*rules.outcomes, UNSURE)}
+    for name, column in columns.items():
+        cell = row.cells.get(column)
+        if word := words.get(fold_name(text_of(cell))):
+            answers[name] = word
+        elif rules.outcomes and not has_no_text(cell):
+            raise RowError(
+                f"{quote(cell)} is no outcome; write one of {listing([*words.values()])}"
+            )
+        elif not rules.outcomes and (holds := truth(cell)) is not None:
+            answers[name] = "yes" if holds else "no"
+    return answers
+
+
 def _name_and_column(label: str, table: Table, rules: Rules) -> tuple[str, str]:
     """Either may hold `=`, as the column `keep (1=yes)` does."""
     if fold_name(label) in map(fold_name, table.columns):
@@ -110,20 +138,21 @@ def _label_columns(
     table: Table, rules: Rules, labels: Sequence[str]
 ) -> tuple[dict[str, str], dict[str, str]]:
     columns: dict[str, str] = {}
+    decided = rules.decided
     for label in labels:
         name, column = _name_and_column(label, table, rules)
-        if not name and len(rules.formulas) == 1:
-            (name,) = rules.formulas
-        if name not in rules.formulas and name not in rules.atoms:
-            known = listing([name for name in (*rules.formulas, *rules.atoms) if name])
+        if not name and len(decided) == 1:
+            (name,) = decided
+        if name not in decided and name not in rules.atoms:
+            known = listing([name for name in (*decided, *rules.atoms) if name])
             raise RunError(f"--label {label}: write NAME=COLUMN, where NAME is one of {known}")
         columns[name] = table.find(column)
     if not labels:
         present = set(map(fold_name, table.columns))
         # In a table that `screen` wrote, the atoms' columns hold probabilities.
-        screened = any(f"{name}.decided_by".lstrip(".") in table.columns for name in rules.formulas)
-        names = (*(() if screened else rules.atoms), *rules.formulas)
+        screened = any(f"{name}.decided_by".lstrip(".") in table.columns for name in decided)
+        names = (*(() if screened else rules.atoms), *decided)
         usual = {name: name or LONE_LABEL for name in names}
         columns = {name: table.find(c) for name, c in usual.items() if fold_name(c) in present}
-    of_rules = {name: column for name, column in columns.items() if name in rules.formulas}
+    of_rules = {name: column for name, column in columns.items() if name in decided}
     return {name: c for name, c in columns.items() if name not in of_rules}, of_rules

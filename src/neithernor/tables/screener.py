@@ -1,35 +1,35 @@
 """Takes a table's rows through the pipeline."""
 
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
-from dataclasses import dataclass, field, replace
-from functools import cache, partial
+from dataclasses import dataclass, field
+from functools import cache
 
 import numpy as np
 
-from neithernor.comparisons.comparison import Comparison
+from neithernor.calibration.profile import Thresholds
+from neithernor.comparisons.values import Value
 from neithernor.errors import RowError
-from neithernor.files.rows import Row
 from neithernor.judges.base import UNKNOWN, Evidence, Findings, Scorer, ask_each
 from neithernor.judges.student.model import StandIn
 from neithernor.logic.engine import Floats
-from neithernor.parsing.rules import Rules
 from neithernor.pipeline.calibrating import Calibration
-from neithernor.pipeline.case import TEXT_FORM, Case, Decision, Verdict
-from neithernor.pipeline.deciding import Decider, RuleInference
+from neithernor.pipeline.case import Case, Decision, Verdict
+from neithernor.pipeline.comparing import ComparingValues, ComparisonJudge, values_read
+from neithernor.pipeline.deciding import Decider, RuleInference, first_outcome
 from neithernor.pipeline.lazy import UNKNOWN_QUANTILES, LazyPlanner, score_draws
 from neithernor.pipeline.panel import Panel
 from neithernor.pipeline.policies import Policy
 from neithernor.pipeline.quoting import BestSentence, Quoting
 from neithernor.pipeline.steps import Pipeline, chunks
 from neithernor.records.claim import Claim
+from neithernor.records.setup import PromptedSetup, Setup
+from neithernor.tables.cases import CaseMaker, RowCase
+from neithernor.tables.planning import RulePlan
 from neithernor.tables.profiles import check_profile, rule_profile
 from neithernor.tables.rows import TextRow
 from neithernor.tables.settings import ScreenSettings
 
-
-@dataclass(frozen=True, kw_only=True)
-class RowCase(Case):
-    row: TextRow
+Wanted = Callable[[Verdict[Case]], Iterable[str]]
 
 
 @dataclass(frozen=True)
@@ -39,48 +39,36 @@ class Screened:
     atoms: Floats
     """Each atom's probability, or NaN where it is unknown or was not asked."""
     evidence: Mapping[str, Evidence] = field(default_factory=dict)
+    values: Mapping[str, Value | None] = field(default_factory=dict)
     decisions: tuple[Decision, ...] = ()
-    """For each rule. A failure has none."""
+    """For each rule, or whether each outcome wins. A failure has none."""
 
 
 class Screener:
-    def __init__(
-        self,
-        rules: Rules,
-        panel: Panel,
-        settings: ScreenSettings,
-        conditions: Mapping[str, Comparison],
-    ) -> None:
-        self.rules, self.panel, self.settings = rules, panel, settings
-        self.conditions, self.profile = conditions, rule_profile(panel)
-        profile, atoms = self.profile, rules.atoms
-        fits, thresholds = (profile.atoms, profile.thresholds) if profile else ({}, {})
+    def __init__(self, plan: RulePlan, panel: Panel, settings: ScreenSettings) -> None:
+        self.plan, self.rules, self.panel, self.settings = plan, plan.rules, panel, settings
+        self.profile = profile = rule_profile(panel)
+        rules, atoms, fits = plan.rules, plan.rules.atoms, profile.atoms if profile else {}
+        self.judged_atoms = {
+            n: text for n, text in atoms.items() if n in plan.statements or text in fits
+        }
+        """The wordings of the atoms whose evidence is not exact, by name."""
         self.chunk_size = settings.chunk_size or (profile.chunk_size if profile else None)
         self.judges = panel.text_judge(
-            {atoms[n]: j for n, j in rules.judges.items()}, self.chunk_size
+            {atoms[name]: judge for name, judge in rules.judges.items()},
+            {rules.specs[n].statement: one for n, one in plan.statements.items() if one.parts[1:]},
+            self.chunk_size,
         )
-        patterns = [
-            n for n, spec in rules.specs.items() if spec.is_pattern and atoms[n] not in fits
-        ]
-        self._free = [*conditions, *patterns]
-        self.judged_atoms = {name: atoms[name] for name in atoms if name not in self._free}
-        """The wordings of the atoms whose evidence is not exact, by name."""
-        self._condition_judges = {n: partial(_test, one) for n, one in conditions.items()}
-        is_cautious = (settings.decide or rules.decide) == "cautious"
-        self.deciders = {
-            name: Decider(
-                formula, list(atoms), thresholds.get(str(rules.worded(name))), cautious=is_cautious
-            )
-            for name, formula in rules.formulas.items()
-        }
-        self._draws = score_draws(
-            [fits[a].quantiles if a in fits else UNKNOWN_QUANTILES for a in atoms.values()]
-        )
+        self._comparers = {name: ComparisonJudge(one) for name, one in plan.comparisons.items()}
+        self.deciders = {name: self._decider(name) for name in rules.formulas}
+        quantiles = [fits[a].quantiles if a in fits else UNKNOWN_QUANTILES for a in atoms.values()]
+        self._draws = score_draws(quantiles)
         self.inference = RuleInference(list(self.deciders.values()), self._draws.mean(0))
-        self._free_policies = [
-            Policy(lambda atom: _unknown, self._textless_atoms),
-            Policy(self.judge_for, lambda verdict: self._free),
+        fitted = [
+            fit.plan for text, fit in fits.items() if profile and text not in profile.atom_setups
         ]
+        problems = [decider.problem for decider in self.deciders.values()]
+        self.case = CaseMaker(plan, problems, self.judged_atoms, fitted)
         if profile:
             check_profile(profile, rules, self.judges, self.judged_atoms, settings)
 
@@ -94,44 +82,83 @@ class Screener:
                 yield self._failed(row, row.error) if row.error else self._screened(next(verdicts))
 
     def pipeline(self, student: StandIn | None = None) -> Pipeline:
-        """Asks what is free, then the model or its `student` about the atoms that still matter."""
-        wanted: Callable[[Verdict[Case]], list[str]] = self.inference.open_atoms
-        if self.settings.lazy and not self.panel.meter.dry:
+        """Asks what is free, reads values, and then asks about the atoms that still matter."""
+        wanted: Wanted = self.inference.open_atoms
+        if self.settings.lazy and not (self.panel.meter.dry or student or self._reads_once):
             wanted = LazyPlanner(self.inference, self._draws)
-        policies = [Policy((lambda atom: student) if student else self.judge_for, wanted)]
+        policies = [
+            *self._free_policies(),
+            *self.value_policies(),
+            Policy((lambda atom: student) if student else self.judge_for, wanted),
+        ]
         if self.settings.quotes:
-            policies.append(self.quoting(_deciding_atoms))
+            policies.append(self.quoting(self._deciding_atoms))
         teachers = student.student.teachers if student and student.student else {}
+
+        def setup_for(wording: str) -> Setup:
+            return teachers.get(wording) or self.judges.setup_for(wording)
+
         calibration = (
-            Calibration(self.profile)
-            if self.profile
-            else self.panel.calibration(
-                lambda wording: teachers.get(wording) or self.judges.setup_for(wording)
-            )
+            Calibration(self.profile) if self.profile else self.panel.calibration(setup_for)
         )
-        return Pipeline([*self._free_policies, *policies], calibration, self.inference)
+        return Pipeline(policies, calibration, self.inference)
 
     def raw_pipeline(self, *policies: Policy) -> Pipeline:
         """Asks what is free, then what the `policies` ask, and calibrates nothing."""
-        return Pipeline([*self._free_policies, *policies], Calibration(None), self.inference)
+        return Pipeline([*self._free_policies(), *policies], Calibration(None), self.inference)
 
-    def quoting(self, wanted: Callable[[Verdict[Case]], Iterable[str]]) -> Quoting:
+    def value_policies(self) -> list[Policy]:
+        """A row that is settled already has only those values read that no rule compares."""
+        values, comparisons = self.plan.values, self.plan.comparisons
+        if not values or not (reader := self.panel.opener.value_reader):
+            return []
+        spare = [name for name in values if not any(name in c.values for c in comparisons.values())]
+
+        def comparable(verdict: Verdict[Case]) -> Iterable[str]:
+            return comparisons if verdict.evidence.keys() >= values.keys() else ()
+
+        return [
+            Policy(
+                lambda name: reader, lambda v: values if self.inference.open_atoms(v) else spare
+            ),
+            ComparingValues(self.judge_for, comparable),
+        ]
+
+    def quoting(self, wanted: Wanted) -> Quoting:
         def quotable(verdict: Verdict[Case]) -> list[str]:
             """A keyword that is absent has no nearest sentence."""
-            atoms = (atom for atom in wanted(verdict) if atom not in self.conditions)
-            return [a for a in atoms if verdict.evidence[a].true or a in self.judged_atoms]
+            atoms = (atom for atom in wanted(verdict) if atom not in self._comparers)
+            return [a for a in atoms if verdict.evidence[a].true or a in self.plan.statements]
 
         best = cache(lambda atom: BestSentence(self.judge_for(atom)))
         return Quoting(best, quotable, infer=self.inference)
 
     def judge_for(self, atom: str) -> Scorer:
-        return self._condition_judges.get(atom) or self.judges.judge_for(self.rules.atoms[atom])
+        return self._comparers.get(atom) or self.judges.judge_for(self.rules.atoms[atom])
 
     def score(self, pairs: Sequence[tuple[str, str]]) -> Findings:
         """The raw evidence for pairs of an atom's statement and a text."""
         names = {self.rules.specs[name].statement: name for name in self.judged_atoms}
-        claims = (Claim(atom, passage=text, kind="text") for atom, text in pairs)
-        return ask_each([(self.judge_for(names[claim.atom]), claim) for claim in claims])
+        asked = ((names[atom], text) for atom, text in pairs)
+        return ask_each(
+            [(self.judge_for(name), self.case.claim(name, text)) for name, text in asked]
+        )
+
+    def results(self, decisions: Sequence[Decision]) -> dict[str, Decision]:
+        """By the rule's name. Outcomes give one decision, whose name is empty."""
+        by_rule = dict(zip(self.rules.formulas, decisions, strict=True))
+        return {"": first_outcome(by_rule)} if self.rules.outcomes else by_rule
+
+    def missing(self, screened: Screened, decision: Decision) -> list[str]:
+        """The names of the facts and values that could settle a decision."""
+        names: list[str] = []
+        for atom in decision.missing:
+            comparison = self.plan.comparisons.get(atom)
+            causes = (
+                comparison.unknown(screened.row.row.cells, screened.values) if comparison else {}
+            )
+            names += [name for name in causes if name in self.plan.values] or [atom]
+        return list(dict.fromkeys(names))
 
     def open_rows(self, rows: Iterable[TextRow]) -> Iterator[TextRow]:
         """The rows that conditions and keywords leave to a model."""
@@ -144,52 +171,53 @@ class Screener:
         atoms = len(self.rules.atoms)
         return chunks(rows, lambda row: len(row.text) * atoms + len(str(row.row.cells)))
 
-    def slim(self, row: TextRow) -> TextRow:
-        """The row with no cell but those that a condition reads."""
-        read = (column for condition in self.conditions.values() for column in condition.columns)
-        return replace(row, row=Row(row.row.origin, {c: row.row.cells.get(c) for c in read}))
-
-    def case(self, row: TextRow) -> RowCase:
-        labels = (row.rule_labels.get(name) for name in self.deciders)
-        return RowCase(
-            origin=row.row.origin,
-            form=TEXT_FORM,
-            atoms=tuple(self.rules.atoms),
-            problems=tuple(decider.problem for decider in self.deciders.values()),
-            claims={name: self._claim(name, row) for name in self.rules.atoms},
-            wordings=self.judged_atoms if row.text else {},
-            labels=row.atom_labels,
-            keys=tuple(None if holds is None else (0,) * holds for holds in labels),
-            picked=row.picked,
-            row=row,
+    @property
+    def _reads_once(self) -> bool:
+        """Whether all atoms cost hardly more than one, so that asking in turn would be slower."""
+        setups = map(self.judges.setup_for, self.judged_atoms.values())
+        return any(
+            isinstance(one, PromptedSetup) and one.reading == "joint" and not one.sentences
+            for one in setups
         )
 
-    def _claim(self, name: str, row: TextRow) -> Claim:
-        cells = row.row.cells if name in self.conditions else {}
-        statement = self.rules.specs[name].statement
-        return Claim(statement, passage=row.text, kind="text", columns=row.parts, cells=cells)
+    def _decider(self, name: str) -> Decider:
+        rules, profile = self.rules, self.profile
+        way = self.settings.decide or rules.decide
+        thresholds = profile.thresholds.get(str(rules.worded(name))) if profile else None
+        if not thresholds and (way == "likelier" or (profile and way != "confident")):
+            thresholds = Thresholds()
+        return Decider(
+            rules.formulas[name], list(rules.atoms), thresholds, cautious=way == "cautious"
+        )
 
-    def _textless_atoms(self, verdict: Verdict[Case]) -> list[str]:
-        claims = verdict.case.claims.items()
-        return [atom for atom, claim in claims if not claim.passage and atom not in self.conditions]
+    def _free_policies(self) -> list[Policy]:
+        """An empty text leaves its atoms unknown. Keywords and conditions on columns are exact."""
+        waiting = {name for name, one in self.plan.comparisons.items() if one.values}
+        free = [a for a in self.rules.atoms if a not in self.judged_atoms and a not in waiting]
+
+        def textless(verdict: Verdict[Case]) -> list[str]:
+            claims = verdict.case.claims.items()
+            return [a for a, claim in claims if not claim.passage and a not in self._comparers]
+
+        return [
+            Policy(lambda atom: _unknown, textless),
+            Policy(self.judge_for, lambda verdict: free),
+        ]
+
+    def _deciding_atoms(self, verdict: Verdict[Case]) -> Iterable[str]:
+        decisions = self.results(verdict.decisions).values()
+        return {atom: None for decision in decisions for atom in decision.deciding}
 
     def _screened(self, verdict: Verdict[RowCase]) -> Screened:
+        row = verdict.case.row
         if verdict.error:
-            return self._failed(verdict.case.row, verdict.error)
+            return self._failed(row, verdict.error)
         atoms = np.where(verdict.unknown, np.nan, verdict.probabilities)
-        return Screened(verdict.case.row, None, atoms, verdict.evidence, verdict.decisions)
+        return Screened(row, None, atoms, verdict.evidence, values_read(verdict), verdict.decisions)
 
     def _failed(self, row: TextRow, error: RowError | str) -> Screened:
         return Screened(row, f"{row.row.origin}: {error}", np.full(len(self.rules.atoms), np.nan))
 
 
-def _test(condition: Comparison, claims: Sequence[Claim]) -> Findings:
-    return [Evidence.exact(condition(claim.cells, {})) for claim in claims]
-
-
 def _unknown(claims: Sequence[Claim]) -> Findings:
     return [UNKNOWN] * len(claims)
-
-
-def _deciding_atoms(verdict: Verdict[Case]) -> Iterable[str]:
-    return {atom: None for decision in verdict.decisions for atom in decision.deciding}

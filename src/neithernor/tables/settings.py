@@ -2,6 +2,7 @@
 
 from dataclasses import dataclass
 from pathlib import Path
+from typing import Literal
 
 from neithernor.errors import RunError
 from neithernor.records.setting import Checked, setting
@@ -17,8 +18,14 @@ class TextSettings(Checked):
 
     chunk_size: int | None = setting(
         None,
-        "Judge longer texts in overlapping parts of this many characters. An atom takes its "
-        "highest score.",
+        "Judge texts in overlapping parts of this many characters. By default, only a text past "
+        "the model's window is cut.",
+        served=True,
+    )
+    if_unstated: Literal["unknown", "false"] | None = setting(
+        None,
+        "What an atom is where the text does not say: unknown for a fact, or false for a sign. "
+        "For the atoms that the rule file leaves open. By default the model tells.",
         served=True,
     )
 
@@ -40,8 +47,9 @@ class DecisionSettings(TextSettings):
     )
     decide: Decide | None = setting(
         None,
-        "With cautious, `no` needs a text that clearly refutes the rule. By default, what the rule "
-        "file says, or else likelier, which cuts at 0.5.",
+        "confident: `no` needs a text that refutes the rule. cautious: it must do so very clearly. "
+        "likelier: cut the probability at 0.5. By default, what the rule file says, or else "
+        "likelier with a profile and confident without.",
         served=True,
     )
 

@@ -7,8 +7,6 @@ import numpy as np
 
 from neithernor.errors import warn
 from neithernor.files.cells import quote
-from neithernor.pipeline.deciding import DECISIONS
-from neithernor.tables.rows import TextRow
 from neithernor.tables.screener import Screened, Screener
 
 ONE_SIDED = 0.95
@@ -20,9 +18,10 @@ class Tally:
         self._screener = screener
         self.failed = 0
         self._unknown: Counter[str] = Counter()
-        self._first_unknown: dict[str, TextRow] = {}
+        self._first_unknown: dict[str, Screened] = {}
         self._asked, self._yes = np.zeros((2, len(screener.rules.atoms)))
-        self._decisions = {name: dict.fromkeys(DECISIONS[::-1], 0) for name in screener.deciders}
+        rules = screener.rules
+        self._decisions = {name: dict.fromkeys(rules.answers, 0) for name in rules.decided}
 
     def watch(self, rows: Iterable[Screened]) -> Iterator[Screened]:
         for row in rows:
@@ -33,12 +32,13 @@ class Tally:
         self.failed += bool(row.error)
         self._asked += ~np.isnan(row.atoms)
         self._yes += row.atoms >= 0.5
-        for counts, decision in zip(self._decisions.values(), row.decisions, strict=False):
-            counts[decision.answer] += 1
-        for name in self._screener.conditions.keys() & row.evidence.keys():
+        if not row.error:
+            for name, decision in self._screener.results(row.decisions).items():
+                self._decisions[name][decision.answer] += 1
+        for name in self._screener.plan.comparisons.keys() & row.evidence.keys():
             if row.evidence[name].is_unknown:
                 self._unknown[name] += 1
-                self._first_unknown.setdefault(name, row.row)
+                self._first_unknown.setdefault(name, row)
 
     @property
     def summary(self) -> list[str]:
@@ -53,14 +53,18 @@ class Tally:
 
     def _warn_of_unknown_cells(self) -> None:
         for name, count in self._unknown.items():
-            row = self._first_unknown[name].row
-            cells = " and ".join(
-                f"{column} is {quote(row.cells.get(column))}: {cause}"
-                for column, cause in self._screener.conditions[name].unknown(row.cells, {}).items()
+            first = self._first_unknown[name]
+            cells = first.row.row.cells
+            causes = self._screener.plan.comparisons[name].unknown(cells, first.values)
+            described = (
+                f"{one}: {cause}"
+                if one in first.values
+                else f"{one} is {quote(cells.get(one))}: {cause}"
+                for one, cause in causes.items()
             )
             warn(
-                f"{self._screener.rules.atoms[name]!r} is unknown in {count:,} rows, whose cell is "
-                f"empty or unreadable. The first is {row.origin}, where {cells}"
+                f"{self._screener.rules.atoms[name]!r} is unknown in {count:,} rows. The first is "
+                f"{first.row.row.origin}, where {', and '.join(described)}"
             )
 
     def _warn_of_one_sided_atoms(self) -> None:

@@ -21,8 +21,9 @@ def agreement(student: Floats, teacher: Floats) -> tuple[str, bool]:
     low, high = binomtest(same, count).proportion_ci(method="wilson")
     figures = f"{same / count:.0%} of {count} random rows (95% interval {low:.0%} to {high:.0%})"
     is_poor = same / count < POOR_SHARE
-    if teacher.std() < 1e-6:
-        return figures, is_poor
+    if len(set(teacher >= 0)) == 1:
+        said = "yes" if teacher[0] >= 0 else "no"
+        return f"{figures}, which shows little, as the judge said {said} to all of them", True
     # On a rare atom, always saying no agrees too. The correlation shows whether it ranks.
     found = float(np.corrcoef(student, teacher)[0, 1]) if student.std() > 1e-9 else 0.0
     fisher, margin = math.atanh(found * 0.999999), 1.96 / math.sqrt(count - 3)

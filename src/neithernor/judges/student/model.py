@@ -14,27 +14,32 @@ from scipy.special import expit
 
 from neithernor.backends.onnx.embedder import REVISION, WIDTH
 from neithernor.errors import RowError, RunError
-from neithernor.judges.base import Evidence, Findings, uncertain
+from neithernor.judges.base import MARGIN, Evidence, Findings
 from neithernor.judges.student.features import BUCKETS, SIZE, Floats, Scaling, TextFeatures
 from neithernor.records.claim import Claim
+from neithernor.records.plan import AtomPlan
 from neithernor.records.setup import Setup
 from neithernor.records.stored import Stored
 
-VERSION = 1
+VERSION = 2
 
 
 class AtomModel(Stored):
     """What the student knows of one atom, but for its weights."""
 
     teacher: Annotated[Setup, Field(discriminator="kind")]
+    plan: AtomPlan = AtomPlan()
     intercept: float
+    unstated_intercept: float | None = None
+    """For a fact, whose chance of being unstated has weights too."""
     agreement: str = ""
     """With the teacher, as it was reported."""
     is_poor: bool = False
 
 
 class _Header(Stored):
-    version: Literal[1] = 1
+    version: Literal[1, 2] = 2
+    """Version 1 has no facts, and otherwise the same fields."""
     embedder: str = REVISION
     lessons: dict[str, AtomModel]
 
@@ -44,7 +49,7 @@ class Student:
     lessons: Mapping[str, AtomModel]
     """By the atom's wording."""
     weights: Any
-    """Sparse, with a row for each feature and a column for each atom."""
+    """Sparse, with a row for each feature, a column for each atom, and then one for each fact."""
     scaling: Scaling
 
     @property
@@ -52,8 +57,24 @@ class Student:
         return {atom: model.teacher for atom, model in self.lessons.items()}
 
     def logits(self, features: TextFeatures) -> Floats:
-        intercepts = [lesson.intercept for lesson in self.lessons.values()]
-        return np.asarray((self.scaling(features) @ self.weights).toarray() + intercepts)
+        """For each text and each column of the weights."""
+        return np.asarray(
+            (self.scaling(features) @ self.weights).toarray() + _intercepts(self.lessons)
+        )
+
+    def shares(self, features: TextFeatures) -> tuple[Floats, Floats]:
+        """For each text and atom, the probabilities of true and of not stated."""
+        chances = expit(self.logits(features)).clip(MARGIN, 1 - MARGIN)
+        if_stated, of_facts = np.hsplit(chances, [len(self.lessons)])
+        unstated = np.zeros_like(if_stated)
+        unstated[:, [one.unstated_intercept is not None for one in self.lessons.values()]] = (
+            of_facts
+        )
+        return if_stated * (1 - unstated), unstated
+
+    def scores(self, features: TextFeatures) -> Floats:
+        true, unstated = self.shares(features)
+        return true + unstated / 2
 
     def to_bytes(self) -> bytes:
         weights = self.weights.tocoo()
@@ -69,7 +90,8 @@ class Student:
                 features, atoms, values, rarity, centre = map(
                     file.get_tensor, ("features", "atoms", "weights", "rarity", "centre")
                 )
-            weights = sparse.csr_matrix((values, (features, atoms)), (SIZE, len(header.lessons)))
+            shape = SIZE, len(_intercepts(header.lessons))
+            weights = sparse.csr_matrix((values, (features, atoms)), shape)
             shapes = rarity.shape, centre.shape
             if shapes != ((2 * BUCKETS,), (WIDTH,)) or header.embedder != REVISION:
                 raise ValueError("its features are of another kind")
@@ -88,6 +110,11 @@ class Student:
         return cls(header.lessons, weights, Scaling(rarity, centre))
 
 
+def _intercepts(models: Mapping[str, AtomModel]) -> list[float]:
+    unstated = (one.unstated_intercept for one in models.values())
+    return [one.intercept for one in models.values()] + [n for n in unstated if n is not None]
+
+
 @dataclass(frozen=True)
 class StandIn:
     """Judges in the teacher's place. What the teacher did judge keeps its score, or its fault."""
@@ -103,12 +130,10 @@ class StandIn:
         texts = list(dict.fromkeys(text for atom, text in pairs if (atom, text) not in self.judged))
         if not (texts and self.student):
             return [self.judged[pair] for pair in pairs]
-        scores = dict(
-            zip(texts, expit(self.student.logits(self.read(texts))).tolist(), strict=True)
-        )
-        columns = {atom: at for at, atom in enumerate(self.student.lessons)}
-        return [
-            self.judged.get((atom, text))
-            or Evidence(uncertain(scores[text][columns[atom]]), by_student=True)
-            for atom, text in pairs
-        ]
+        shares = np.stack(self.student.shares(self.read(texts)), axis=-1).tolist()
+        guessed = {
+            (atom, text): Evidence(true, unstated, by_student=True)
+            for text, own in zip(texts, shares, strict=True)
+            for atom, (true, unstated) in zip(self.student.lessons, own, strict=True)
+        }
+        return [self.judged.get(pair) or guessed[pair] for pair in pairs]

@@ -1,13 +1,14 @@
 """Trains a student by active learning: the judge scores a few texts in each round."""
 
 import math
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from itertools import chain, islice
+from typing import Any
 
 import numpy as np
 from scipy import sparse
-from scipy.special import expit, logit
+from scipy.special import logit
 from sklearn.linear_model import Ridge
 
 from neithernor.errors import RowError, RunError
@@ -16,7 +17,8 @@ from neithernor.judges.student.agreement import FEWEST_ROWS, agreement
 from neithernor.judges.student.corpus import Corpus
 from neithernor.judges.student.features import Floats
 from neithernor.judges.student.model import AtomModel, Student
-from neithernor.records.setup import Setup
+from neithernor.records.plan import AtomPlan
+from neithernor.records.setup import PromptedSetup, Setup
 
 ROUNDS = 5
 # A text that is the atom's own wording is taken to get this logit, which starts a rare atom off.
@@ -36,6 +38,7 @@ class StudentTrainer:
     budget: int
     teachers: Mapping[str, Setup]
     """By the wording of each atom to learn."""
+    plans: Mapping[str, AtomPlan]
     ask: Callable[[list[tuple[str, str]]], Findings]
     """Has the judge score pairs of an atom and a text."""
     rule_sensitivity: Callable[[Floats], tuple[Floats, Floats]]
@@ -43,7 +46,7 @@ class StudentTrainer:
     judged: dict[tuple[str, str], Evidence | RowError] = field(default_factory=dict)
 
     def __post_init__(self) -> None:
-        self._logits: dict[str, dict[int, float]] = {atom: {} for atom in self.teachers}
+        self._evidence: dict[str, dict[int, Evidence]] = {atom: {} for atom in self.teachers}
         self._asked: dict[str, set[int]] = {atom: set() for atom in self.teachers}
         self._spend = min(self.budget, self.corpus.size)
         # The corpus's order is random: its first texts are held out, and the next start the fit.
@@ -64,11 +67,11 @@ class StudentTrainer:
                 spent += count
         checked, student = self._fit(self._held), self._fit(0)
         lessons = dict(student.lessons)
-        for column, (atom, known) in enumerate(self._logits.items()):
+        for column, (atom, known) in enumerate(self._evidence.items()):
             places = [at for at in range(self._held) if at in known]
             texts = self.corpus.texts(places)
-            found = checked.logits(self.corpus.read(texts))[:, column] if texts else np.empty(0)
-            figures, is_poor = agreement(found, np.array([known[at] for at in places]))
+            found = checked.scores(self.corpus.read(texts))[:, column] if texts else np.empty(0)
+            figures, is_poor = agreement(logit(found), _logits(known[at].score for at in places))
             lessons[atom] = lessons[atom].model_copy(
                 update={"agreement": figures, "is_poor": is_poor}
             )
@@ -82,41 +85,67 @@ class StudentTrainer:
             self.judged[pair] = found
             self._asked[atom].add(at)
             if isinstance(found, Evidence):
-                self._logits[atom][at] = float(logit(uncertain(found.score)))
+                self._evidence[atom][at] = found
 
     def _fit(self, first: int) -> Student:
         """On the judged texts from place `first` on."""
-        lessons, columns = {}, []
+        models, if_stated, unstated = {}, [], []
         for atom, teacher in self.teachers.items():
-            known = {at: value for at, value in self._logits[atom].items() if at >= first}
+            known = {at: one for at, one in self._evidence[atom].items() if at >= first}
             if not known:
                 fault = next(one for one in self.judged.values() if isinstance(one, RowError))
                 raise RunError(
                     f"the judge scored no row for {atom!r}, so none can be learnt: {fault}"
                 )
-            # Chosen texts score high, so only the random ones tell what is usual.
-            usual = np.mean(
-                [v for at, v in known.items() if at < self._random] or [*known.values()]
-            )
             features = self.corpus.scaling(self.corpus.read([*self.corpus.texts(known), atom]))
-            targets = np.array([*known.values(), max(WORDING_LOGIT, *known.values())]) - usual
-            lessons[atom] = AtomModel(teacher=teacher, intercept=float(usual))
-            columns.append(sparse.csr_matrix(ridge_weights(features, targets).astype(np.float32)))
-        return Student(lessons, sparse.vstack(columns).T.tocsr(), self.corpus.scaling)
+            # Chosen texts score high, so only the random ones tell what is usual.
+            is_random = np.array(list(known)) < self._random
+            logits = _logits(
+                one.true / (1 - uncertain(one.unstated)) if one.unstated else one.true
+                for one in known.values()
+            )
+            intercept, weights = _ridge(features, logits, is_random, max(WORDING_LOGIT, *logits))
+            if_stated.append(weights)
+            unstated_intercept = None
+            if any(one.unstated for one in known.values()):
+                logits = _logits(one.unstated for one in known.values())
+                unstated_intercept, weights = _ridge(features, logits, is_random, -WORDING_LOGIT)
+                unstated.append(weights)
+            models[atom] = AtomModel(
+                teacher=teacher,
+                plan=self.plans[atom],
+                intercept=intercept,
+                unstated_intercept=unstated_intercept,
+            )
+        return Student(models, sparse.vstack(if_stated + unstated).T.tocsr(), self.corpus.scaling)
 
     def _most_useful(self, student: Student, count: int) -> dict[str, list[int]]:
         """Picks texts for each atom, alternating uncertainty sampling with top scores."""
-        logits = np.concatenate([student.logits(batch) for batch in self.corpus.batches()])
-        for column, known in enumerate(self._logits.values()):
-            logits[list(known), column] = list(known.values())
-        scores = expit(logits)
+        scores = np.concatenate([student.scores(batch) for batch in self.corpus.batches()])
+        for column, known in enumerate(self._evidence.values()):
+            scores[list(known), column] = [one.score for one in known.values()]
         slopes, chances = self.rule_sensitivity(scores)
+        # Atoms joined by AND so get the same texts, which the judge alone then decides.
+        shares = slopes * scores
+        if any(
+            isinstance(t, PromptedSetup) and t.reading == "joint" for t in self.teachers.values()
+        ):
+            shares[:] = shares.sum(1, keepdims=True)  # one reading of a text serves every atom
         chosen = {}
-        for column, (atom, asked) in enumerate(self._asked.items()):
-            # Atoms joined by AND so get the same texts, which the judge alone then decides.
-            share = slopes[:, column] * scores[:, column]
+        for share, (atom, asked) in zip(shares.T, self._asked.items(), strict=True):
             doubts, heights = share * (1 - chances), share * chances
             orders = ((-key).argsort(stable=True).tolist() for key in (doubts, heights))
             by_turns = dict.fromkeys(chain.from_iterable(zip(*orders, strict=True)))
             chosen[atom] = list(islice((at for at in by_turns if at not in asked), count))
         return chosen
+
+
+def _logits(chances: Iterable[float]) -> Floats:
+    return np.asarray(logit([uncertain(chance) for chance in chances]))
+
+
+def _ridge(features: Any, logits: Floats, is_random: Any, of_wording: float) -> tuple[float, Any]:
+    """The intercept and the weights. The last row of `features` is the atom's own wording."""
+    usual = float(np.mean(logits[is_random] if is_random.any() else logits))
+    weights = ridge_weights(features, np.append(logits, of_wording) - usual)
+    return usual, sparse.csr_matrix(weights.astype(np.float32))

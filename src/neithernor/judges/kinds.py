@@ -1,0 +1,38 @@
+"""Tells a sign from a fact, by a linear probe on the default model's state for the atom alone."""
+
+import json
+from collections.abc import Sequence
+from functools import cache
+from importlib.resources import files
+
+import numpy as np
+from numpy.typing import NDArray
+
+from neithernor.errors import RowError, RunError
+from neithernor.judges.prompted import Prompted
+from neithernor.records.claim import Claim
+from neithernor.records.setup import AtomKind
+
+
+def tell_kinds(default_model: Prompted, statements: Sequence[str]) -> list[AtomKind]:
+    weights, intercept = _probe()
+    logits = atom_states(default_model, statements) @ weights + intercept
+    return ["fact" if logit > 0 else "sign" for logit in logits]
+
+
+def atom_states(judge: Prompted, statements: Sequence[str]) -> NDArray[np.float32]:
+    """The model runs even in a dry run, which shows the kinds and counts prompts by them."""
+    with judge.model.meter.for_real():
+        findings = judge([Claim(statement, kind="text") for statement in statements], hidden=True)
+    states = []
+    for statement, found in zip(statements, findings, strict=True):
+        if isinstance(found, RowError):
+            raise RunError(f"the model cannot read the atom {statement[:100]!r}: {found}")
+        states.append(found.hidden)
+    return np.array(states)
+
+
+@cache
+def _probe() -> tuple[NDArray[np.float64], float]:
+    stored = json.loads((files("neithernor.judges") / "kinds.json").read_bytes())
+    return np.array(stored["weights"]), stored["intercept"]

@@ -1,0 +1,162 @@
+"""Settles, before any row is read, how each atom of some rules will be judged."""
+
+import re
+from collections.abc import Mapping
+from dataclasses import dataclass, replace
+
+from neithernor.comparisons.binding import bind_comparisons
+from neithernor.comparisons.comparison import Comparison
+from neithernor.comparisons.plain_words import as_comparison
+from neithernor.drafting.lists import split_list
+from neithernor.errors import RunError, warn
+from neithernor.files.rows import Table
+from neithernor.judges.kinds import tell_kinds
+from neithernor.logic.formula import And, Atom
+from neithernor.parsing.rule_atoms import AtomSpec
+from neithernor.parsing.rules import Rules
+from neithernor.pipeline.calibrating import is_default_model
+from neithernor.pipeline.panel import Panel
+from neithernor.records.plan import AtomPlan
+from neithernor.records.text import is_question
+from neithernor.records.values import ValueQuestion
+
+_READERS = "a language model, a chat server, or a function with `reads_values`"
+
+
+@dataclass(frozen=True)
+class RulePlan:
+    """Plain data, so that a cluster's workers judge as the driver planned."""
+
+    rules: Rules
+    comparisons: Mapping[str, Comparison]
+    values: Mapping[str, ValueQuestion]
+    """Those that the rules declare, and those that their plain words imply."""
+    statements: Mapping[str, AtomPlan]
+    """The atoms that a model judges."""
+    rewritten: Mapping[str, str]
+    """The comparison that an atom in plain words was read as."""
+    columns: Mapping[str, str]
+    """For each atom or value that is tied to a column, that column as the table spells it."""
+
+    def __str__(self) -> str:
+        shown = {name: Atom(self._described(name)) for name in self.rules.atoms}
+        conditions = self.rules.outcomes or self.rules.formulas
+        trees = [
+            f"{name}:\n" * bool(name)
+            + ("otherwise" if one is None else one.substitute(shown).tree())
+            for name, one in conditions.items()
+        ]
+        values = (f"{name}: {one.ask} [{one.type}]" for name, one in self.values.items())
+        return "\n\n".join(filter(None, [*trees, "\n".join(values)]))
+
+    def _described(self, name: str) -> str:
+        wording, plan = self.rules.atoms[name], self.statements.get(name)
+        how = "comparison" if name in self.comparisons else "keywords or pattern"
+        if name in self.rewritten:
+            how = f"comparison: {self.rewritten[name]}"
+        elif plan and len(plan.parts) > 1:
+            how = f"{plan.kind}, {'all' if plan.needs_all else 'any'} of: {'; '.join(plan.parts)}"
+        elif plan:
+            how = plan.kind
+        return f"{wording} [{how}]" if name == wording else f"{name}: {wording} [{how}]"
+
+
+def plan_rules(
+    rules: Rules,
+    table: Table | None,
+    panel: Panel,
+    stored: Mapping[str, AtomPlan],
+    *,
+    by_student: bool = False,
+) -> RulePlan:
+    """`stored` has, by wording, the plans that a profile or a student was fitted with."""
+    specs, is_served = rules.specs, panel.resources.pool is not None
+    written = {name: spec.statement for name, spec in specs.items() if not spec.judge}
+    comparisons = bind_comparisons(written, table, rules.values, rows_may_lack_columns=is_served)
+    plain = [
+        name for name in written if name not in comparisons and rules.atoms[name] not in stored
+    ]
+    values, rewritten = dict(rules.values), {}
+    for name in plain:
+        if not (found := _as_values(name, specs[name], values)):
+            continue
+        asked, rewritten[name] = found
+        comparison = bind_comparisons({name: rewritten[name]}, None, asked)[name]
+        is_threshold = len(comparison.links) == len(asked) == 1 and not comparison.several
+        if is_threshold and (by_student or not panel.opener.value_reader):
+            del rewritten[name]
+        else:
+            values |= asked
+            comparisons[name] = comparison
+    if values and (by_student or not panel.opener.value_reader):
+        needs = repr(rules.atoms[next(iter(rewritten))]) if rewritten else "the rule"
+        judge = "a student" if by_student else panel.opener.name
+        raise RunError(
+            f"{needs} needs the value {next(iter(values))!r} read from each text, which {judge} "
+            f"cannot do. Use {_READERS}, or compare a column"
+        )
+    several = {name for comparison in comparisons.values() for name in comparison.several}
+    values = {name: replace(one, several=name in several) for name, one in values.items()}
+    modelled = {
+        n: spec for n, spec in specs.items() if n not in comparisons and not spec.is_pattern
+    }
+    statements = _plan_statements(modelled, panel, stored)
+    lists = (name for name, plan in statements.items() if len(plan.parts) > 1)
+    for caution in rules.cautions({*comparisons, *lists}):
+        warn(caution)
+    tied = rules.columns | {name: one.column for name, one in values.items() if one.column}
+    columns = {name: table.find(column) if table else column for name, column in tied.items()}
+    return RulePlan(rules.portable, comparisons, values, statements, rewritten, columns)
+
+
+def _as_values(
+    name: str, spec: AtomSpec, taken: Mapping[str, ValueQuestion]
+) -> tuple[dict[str, ValueQuestion], str] | None:
+    """An atom in plain words as a comparison, over values whose names mean nothing else."""
+    if not (found := as_comparison(name, spec.statement)):
+        return None
+    asked, comparison = {}, found[1]
+    for wanted, question in found[0].items():
+        question = replace(question, column=spec.column)
+        free = next(
+            one
+            for one in (wanted, *(f"{wanted}_{n}" for n in range(2, len(taken) + 3)))
+            if taken.get(one, question) == question
+        )
+        asked[free] = question
+        comparison = re.sub(rf"\b{re.escape(wanted)}\b", free, comparison)
+    return asked, comparison
+
+
+def _plan_statements(
+    specs: Mapping[str, AtomSpec], panel: Panel, stored: Mapping[str, AtomPlan]
+) -> dict[str, AtomPlan]:
+    kinds = {
+        name: spec.kind or ("fact" if is_question(spec.statement) else None)
+        for name, spec in specs.items()
+        if spec.wording not in stored
+    }
+    untold = [name for name, kind in kinds.items() if not kind and not specs[name].judge]
+    model = panel.opener.prompted if untold else None
+    if model and model.states_facts and is_default_model(model.setup):
+        kinds |= zip(
+            untold, tell_kinds(model, [specs[name].statement for name in untold]), strict=True
+        )
+    plans = {}
+    for name, spec in specs.items():
+        if fitted := stored.get(spec.wording):
+            if spec.kind not in (None, fitted.kind):
+                raise RunError(
+                    f"{spec.wording!r} was fitted as a {fitted.kind}, which contradicts its "
+                    "`if_unstated`. Leave that out, or fit again"
+                )
+            plans[name] = fitted.model_copy(update={"parts": fitted.parts or (spec.statement,)})
+            continue
+        items = split_list(spec.statement)
+        plans[name] = AtomPlan(
+            kind=kinds[name] or "sign",
+            parts=(spec.statement,) if items is None else items.atoms,
+            needs_all=isinstance(items, And),
+            column=spec.column,
+        )
+    return plans
