@@ -18,6 +18,7 @@ import numpy as np
 import pandas as pd
 
 from neithernor import Reasoner
+from neithernor.review.stopping import StoppingTest
 
 REVIEWS = ("urinary-incontinence", "antihistamines", "nsaids", "estrogens", "kitchenham")
 PEER = Path(__file__).parent / "peers" / "asreview_orders.py"
@@ -59,8 +60,16 @@ def main() -> None:
             )
             recall = found.found_at_stop / found.relevant
             reached.append(recall >= RECALL)
-            read = share_read(found.order, table["included"])
-            runs.append({"read": read, "stop": found.stop / found.rows, "recall at stop": recall})
+            labels = table["included"].iloc[found.order[: found.read_for_recall]].eq(1).tolist()
+            advice = StoppingTest()(labels, sum(labels), found.rows - len(labels))
+            runs.append(
+                {
+                    "read": found.read_for_recall / found.rows,
+                    "supported then": advice.supported_recall,
+                    "stop": found.stop / found.rows,
+                    "recall at stop": recall,
+                }
+            )
         figures[name] = pd.DataFrame(runs).mean().to_dict()
         if arguments.asreview:
             command = [arguments.asreview, PEER, path, str(arguments.runs)]

@@ -8,7 +8,8 @@ from contextlib import closing
 import pytest
 
 from neithernor.errors import NeitherNorWarning, RunError
-from neithernor.review.labels import Labelled, LabelStore
+from neithernor.review.labels import Labelled
+from neithernor.review.store import LabelStore
 
 VERSION_1 = """\
 {"format": "neithernor-labels", "version": 1}
@@ -21,6 +22,7 @@ VERSION_1 = """\
 {"event":"label","row":"one","label":"skip","reason":"likeliest"}
 {"event":"undo"}
 """.encode()
+VERSION_2 = VERSION_1.replace(b'"version": 1', b'"version": 2')
 
 
 def included(row):
@@ -43,15 +45,16 @@ def test_a_version_1_file_opens(path):
     with closing(LabelStore(path)) as store:
         assert store.history.corrections == {"two": {"café": False}}
         assert store.history.drawn == ["two"]
+    assert path.read_bytes() == VERSION_2
 
 
 def test_a_file_cut_at_any_byte_keeps_its_whole_lines_and_takes_more(path, monkeypatch):
     monkeypatch.setattr(os, "fsync", lambda _: None)
-    for end in range(len(VERSION_1)):
-        path.write_bytes(VERSION_1[:end])
+    for end in range(len(VERSION_2)):
+        path.write_bytes(VERSION_2[:end])
         with warnings.catch_warnings(action="ignore"), closing(LabelStore(path)) as store:
             store.add(included("new"))
-        assert path.read_bytes().startswith(VERSION_1[: VERSION_1.rfind(b"\n", 0, end) + 1])
+        assert path.read_bytes().startswith(VERSION_2[: VERSION_2.rfind(b"\n", 0, end) + 1])
         assert labels_in(path)["new"] == "include"
 
 
@@ -65,7 +68,7 @@ def test_half_a_line_is_dropped_with_a_warning(path):
     ("content", "message"),
     [
         (VERSION_1.replace(b'"draw"', b"draw"), "line 4, is damaged"),
-        (VERSION_1.replace(b'"version": 1', b'"version": 2'), "newer neithernor"),
+        (VERSION_1.replace(b'"version": 1', b'"version": 3'), "newer neithernor"),
         (b"title,abstract\nA,B", "not a file of a review's labels"),
         (b'{"text": "a"}\n', "not a file of a review's labels"),
     ],
@@ -94,7 +97,29 @@ def test_a_full_disk_changes_nothing(path, monkeypatch):
         with pytest.raises(RunError, match="No space left"):
             store.add(included("new"))
         assert "new" not in store.history.labels
-    assert path.read_bytes() == VERSION_1
+    assert path.read_bytes() == VERSION_2
+
+
+@pytest.mark.parametrize("replacement", ["a copy", "an older copy", "nothing"])
+def test_no_label_is_lost_when_the_file_is_replaced(path, replacement):
+    with closing(LabelStore(path)) as store:
+        older = path.read_bytes()
+        store.add(included("three"))
+        content = path.read_bytes() if replacement == "a copy" else older
+        path.unlink()
+        if replacement != "nothing":
+            path.write_bytes(content)
+        store.add(included("four"))
+    assert list(labels_in(path)) == ["one", "two", "three", "four"]
+
+
+def test_a_label_is_refused_once_another_program_has_edited_the_file(path):
+    with closing(LabelStore(path)) as store:
+        path.write_bytes(edited := VERSION_2.replace(b"exclude", b"include"))
+        with pytest.raises(RunError, match="another program has changed"):
+            store.add(included("new"))
+        assert "new" not in store.history.labels
+    assert path.read_bytes() == edited
 
 
 def test_a_missing_folder_is_named(tmp_path):
@@ -105,6 +130,7 @@ def test_a_missing_folder_is_named(tmp_path):
 def test_a_second_process_is_refused_until_the_first_is_killed(path):
     script = (
         "import sys, pathlib; from neithernor.review.labels import *\n"
+        "from neithernor.review.store import LabelStore\n"
         "store = LabelStore(pathlib.Path(sys.argv[1]))\n"
         "store.add(Labelled(row='new', label='include', reason='chosen'))\n"
         "print(flush=True); input()"

@@ -10,7 +10,7 @@ import pytest
 from neithernor import Reasoner, RunError
 from neithernor.backends.onnx.embedder import Embedder
 from neithernor.errors import NeitherNorWarning
-from neithernor.review.review import LOOKAHEAD, TEACHING_ROWS
+from neithernor.review.learner import LOOKAHEAD, TEACHING_ROWS
 
 RULE = {
     "atoms": {"late": "the parcel is delayed", "angry": "the writer is furious"},
@@ -81,6 +81,7 @@ def test_a_row_stays_until_it_is_labelled_and_undo_brings_it_back(opened):
 def test_a_correction_overrules_the_judge(opened):
     with opened() as review:
         assert review.next().probability is None
+        assert review.next().atoms["late"].status == "not judged yet"
         review.judge()
         assert review.row(0).probability == pytest.approx(0.81)
         review.correct(0, "angry", False)
@@ -88,6 +89,8 @@ def test_a_correction_overrules_the_judge(opened):
         assert (atom.probability, atom.corrected) == (pytest.approx(0.1), False)
         assert review.row(0).probability == pytest.approx(0.9)
         assert review.undo().probability == pytest.approx(0.81)
+        review.correct(0, "angry", True)
+        assert (review.row(0).decision, review.row(0).probability) == ("no", 0)
 
 
 def test_it_resumes_where_it_was(opened):
@@ -145,8 +148,8 @@ def test_rows_that_a_condition_excludes_come_last_and_need_not_be_read(opened):
     with opened(tickets(30).assign(year=[2000] * 20 + [2020] * 9 + [None]), rule=rule) as review:
         assert {row.number for row in read(review, 10)} == set(range(20, 30))
         assert review.progress().advice.stop
-        review.next(), review.judge()
-        assert review.next().probability == 0
+        assert (review.next().decision, review.next().probability) == ("no", 0)
+        assert review.next().atoms["late"].status == "not needed"
 
 
 def test_keywords_are_known_on_every_row_from_the_start(opened):
@@ -182,7 +185,7 @@ def test_labels_follow_their_rows_through_a_changed_table(opened):
         opened(rule="it is late").close()
 
 
-@pytest.mark.parametrize("texts", [["a"], ["", "same", "same"], ["延迟的包裹", "包裹到了", "x"]])
+@pytest.mark.parametrize("texts", [["a"], ["", "one", "two"], ["延迟的包裹", "包裹到了", "x"]])
 def test_odd_tables_are_read_to_the_end_with_empty_rows_last(opened, texts):
     with opened(pd.DataFrame({"text": texts})) as review:
         for label in ["include", "exclude", "exclude"][: len(texts)]:
@@ -192,6 +195,155 @@ def test_odd_tables_are_read_to_the_end_with_empty_rows_last(opened, texts):
         assert review.next() is None
         assert review.progress().advice.stop
         assert review.progress().random == len(texts)
+
+
+def test_texts_with_no_spaces_are_matched_by_their_characters(opened):
+    texts = [f"请问第{n}号鞋子有没有别的颜色" for n in range(20)] + ["我的包裹已经延迟三天了"]
+    with opened(pd.DataFrame({"text": texts}), rule="包裹延迟") as review:
+        assert review.next().number == 20
+
+
+def test_no_stop_is_advised_until_skipped_rows_and_those_with_no_text_are_decided(opened):
+    with opened(pd.concat([tickets(180), pd.DataFrame({"text": [""] * 5})])) as review:
+        review.label(174, "skip")
+        rows = read(review, 25)
+        while rows[-1].text:
+            assert not review.progress().advice.stop
+            review.label(
+                (row := review.next()).number, "include" if "overdue" in row.text else "exclude"
+            )
+            rows.append(row)
+        assert [row.reason for row in read(review, 4)] == ["textless"] * 4
+        assert review.progress().unread > 0
+        assert "decide 1 more" in review.progress().advice.message
+        assert not review.progress().advice.stop
+        review.label(174, "include")
+        assert review.progress().advice.stop
+
+
+def test_an_unsure_row_names_what_is_missing_until_a_person_says_it(opened):
+    rule = {
+        "atoms": {"new": "year >= 2010", "late": "the parcel is delayed"},
+        "rule": "new AND late",
+    }
+    with opened(tickets(2).assign(year=[None, 2020]), rule=rule) as review:
+        review.judge()
+        row = review.row(0)
+        assert (row.decision, row.missing) == ("unsure", ("new",))
+        assert (row.atoms["new"].status, row.atoms["new"].probability) == ("not stated", None)
+        review.correct(0, "new", True)
+        assert (review.row(0).decision, review.row(0).missing) == ("yes", ())
+
+
+def test_outcomes_are_refused(opened, tmp_path):
+    rule = {"atoms": RULE["atoms"], "outcomes": {"refund": "late AND angry", "close": "otherwise"}}
+    with pytest.raises(RunError, match="by one rule, and this file has `outcomes`"):
+        opened(rule=rule)
+    assert not (tmp_path / "labels.jsonl").exists()
+
+
+def test_duplicates_are_shown_once_and_share_their_label(opened, tmp_path):
+    papers = [
+        {"text": "Naps in clerks", "DOI": "10.1/a", "year": 2020},
+        {"text": "NAPS  in clerks", "DOI": "", "year": 2021},
+        {"text": "Naps in clerks.", "DOI": "https://doi.org/10.1/A", "year": 2020},
+        {"text": "Another abstract of that meeting", "DOI": "10.1/a", "year": 2020},
+        {"text": "Naps in clerks", "DOI": "", "year": 1998},
+    ]
+    with opened(papers, rule='year >= 2010 AND "the parcel is delayed"') as review:
+        assert review.row(0).duplicates == (1, 2)
+        for _ in range(3):
+            row = review.next()
+            review.label(row.number, "include" if row.number < 3 else "exclude")
+        assert review.next() is None
+        done = review.progress()
+        assert (done.rows, done.duplicates, done.included) == (3, 2, 1)
+        review.export(tmp_path / "out.csv")
+    assert pd.read_csv(tmp_path / "out.csv")["label"].tolist() == [1, 1, 1, 0, 0]
+
+
+PAPERS = [
+    {"year": 1998, "text": "Sleep in nurses"},
+    {"year": 2021, "text": "Sleep in nurses"},
+    {"year": 2005, "text": ""},
+    {"year": 2010, "text": "Diet in <i>cafés</i>"},
+    {"year": 2012, "text": "Naps"},
+]
+# As the last release wrote it for those rows.
+RELEASED = """\
+{"format": "neithernor-labels", "version": 1}
+{"event":"open","table":"8375bc6caf3d3568e1769c77","rule":"it is about sleep","seed":0}
+{"event":"draw","row":"920bff3a68fcbba735a81a0f"}
+{"event":"show","row":"920bff3a68fcbba735a81a0f","reason":"random"}
+{"event":"label","row":"819f349c6b8d7b93cd3aa85d","label":"exclude","reason":"chosen"}
+{"event":"label","row":"5423aeeb25c97b0f6771b3a6","label":"include","reason":"chosen"}
+{"event":"label","row":"fb5c94c5cf3d4fac67460f0f","label":"include","reason":"chosen"}
+{"event":"label","row":"637d4a3902899f6ac62bcc9d","label":"exclude","reason":"chosen"}
+{"event":"atom","row":"637d4a3902899f6ac62bcc9d","atom":"it is about sleep","holds":false}
+{"event":"label","row":"920bff3a68fcbba735a81a0f","label":"skip","reason":"random"}
+{"event":"undo"}
+"""
+
+
+@pytest.mark.filterwarnings("ignore:'text' is empty", "ignore:the table has changed")
+def test_released_labels_open_whole_and_then_stay_with_equal_and_empty_rows(opened, tmp_path):
+    def labels(papers):
+        with opened(papers, rule="it is about sleep") as review:
+            rows = list(map(review.row, range(len(papers))))
+            assert (review.next().text, review.next().reason) == ("Naps", "random")
+        corrected = [
+            row.cells["year"] for row in rows if row.atoms["it is about sleep"].corrected is False
+        ]
+        assert corrected == ["2010"]
+        return {int(row.cells["year"]): row.label for row in rows if row.label}
+
+    (tmp_path / "labels.jsonl").write_text(RELEASED)
+    given = {1998: "exclude", 2021: "include", 2005: "include", 2010: "exclude"}
+    assert labels(PAPERS) == given
+    changed = [paper | {"source": "search"} for paper in PAPERS[::-1]]
+    assert labels(changed) == given
+    assert labels([{"year": 1990, "text": ""}, *changed]) == given
+    with pytest.warns(NeitherNorWarning, match="go by their order"):
+        labels(PAPERS)
+
+
+@pytest.mark.parametrize(("name", "atom"), [("spam", "spam"), ("label", "Label")])
+def test_an_atom_with_the_name_of_the_labels_gets_another_column(opened, tmp_path, name, atom):
+    atoms = {atom: "it is spam", "rude": "it is rude"}
+    logic = {"rule": f"{atom} OR rude"} if name == "label" else {"rules": {name: f"{atom} OR rude"}}
+    with opened(tickets(2), rule={"atoms": atoms} | logic) as review:
+        review.label(0, "include"), review.correct(0, atom, False)
+        review.export(tmp_path / "out.csv")
+    assert pd.read_csv(tmp_path / "out.csv").loc[0, [name, f"{atom}.atom"]].tolist() == [1, 0]
+
+
+def test_labels_are_listed_and_searched_in_every_column(opened):
+    rows = [{"text": "Café don’t", "by": "Ng"}, {"text": "Tea", "by": "Ng"}, {"text": "Cafe"}]
+    with opened(rows) as review:
+        review.label(0, "include"), review.label(1, "skip")
+        assert list(review.labels().items()) == [(1, "skip"), (0, "include")]
+        assert review.labels("NG cafe don't") == {0: "include"}
+
+
+def test_a_repeated_label_is_undone_and_each_undoes_their_own(opened):
+    with opened() as review:
+        review.label(0, "exclude", by="a"), review.label(1, "include", by="b")
+        review.label(0, "exclude", by="a"), review.label(2, "skip", by="b")
+    with opened() as review:
+        assert review.undo(by="a").label == "exclude"
+        assert review.undo(by="a").label is None
+        assert review.undo(by="a") is None
+    with opened() as review:
+        assert review.labels() == {1: "include", 2: "skip"}
+
+
+def test_the_row_in_view_comes_back_after_an_undo_and_a_restart(opened):
+    with opened() as review:
+        read(review, 1), review.next()
+        review.label(review.undo().number, "exclude"), review.refit()
+        in_view = review.next().number
+    with opened() as review:
+        assert review.next().number == in_view
 
 
 def test_labelling_never_waits_for_the_judge_which_then_keeps_ahead(opened):
@@ -340,6 +492,26 @@ def test_a_simulation_is_repeatable_and_leaves_no_file(command, tmp_path):
 def test_a_simulation_keeps_to_the_judges_allowance(command):
     done = command("review", "tickets.csv", "--simulate", "wanted", "--judge-rows", "5")
     assert "The judge read 5 rows" in done.out
+
+
+def test_a_simulation_counts_duplicates_once(command):
+    pd.concat([tickets(7), tickets(1), tickets(1)]).to_csv("twice.csv", index=False)
+    found = json.loads(command("review", "twice.csv", "--simulate", "wanted", "--json").out)
+    assert (found["rows"], found["relevant"], found["found_at_stop"]) == (7, 2, 2)
+    assert len({0, 7, 8} & set(found["order"])) == 1
+
+
+def test_the_labels_can_be_exported_while_the_review_is_open(command, tmp_path):
+    labels = tmp_path / "tickets.csv.labels.jsonl"
+    options = {"text": "text", "labels": labels, "background": False}
+    with Reasoner(judge=judge).review("tickets.csv", RULE, **options) as review:
+        review.label(0, "include")
+        assert command("review", "tickets.csv", "--export", "out.csv").status == 0
+        review.label(1, "exclude")
+        reading = Reasoner(judge=judge).review("tickets.csv", RULE, read_only=True, **options)
+        with pytest.raises(RunError, match="read-only"):
+            reading.label(2, "exclude")
+    assert pd.read_csv("out.csv")["label"].dropna().to_dict() == {0: 1}
 
 
 def test_a_simulation_needs_every_label(command):

@@ -55,3 +55,17 @@ def test_it_keeps_its_confidence_on_rows_in_a_random_order():
         misses += sum(labels[:stop]) < 24
         assert stop < 100
     assert misses <= 3
+
+
+def test_the_supported_recall_is_the_highest_that_the_test_would_accept():
+    labels = [True] * 30 + [False, True, False] * 10 + [False] * 100
+    supported = StoppingTest()(labels, 40, unread=240).supported_recall
+    assert 0.5 < supported < 0.95
+    assert plain_p_value(labels, 240, f"{supported - 0.001:.4f}") < 0.05
+    assert plain_p_value(labels, 240, f"{supported + 0.001:.4f}") > 0.05
+
+
+def test_undecided_rows_hold_back_the_stop_and_count_against_the_recall():
+    advice = StoppingTest()([True] * 20 + [False] * 120, 20, unread=0, undecided=10)
+    assert (advice.stop, advice.supported_recall) == (False, 20 / 30)
+    assert "decide 10 more" in advice.message

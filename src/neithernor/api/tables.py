@@ -157,6 +157,7 @@ class TableMethods:
         text: str | Sequence[str],
         labels: str | Path | None,
         background: bool = True,
+        read_only: bool = False,
         **settings: Any,
     ) -> "Review":
         """The labelling loop, which keeps its labels in the file `labels`. Close it when done.
@@ -170,7 +171,8 @@ class TableMethods:
         screener = self._session.screener(
             rule, TextSettings(**values_of(TextSettings, chosen)), opened
         )
-        review = Review(opened, many(text), screener, path, chosen, self._session.judge.seed)
+        seed = self._session.judge.seed
+        review = Review(opened, many(text), screener, path, chosen, seed, read_only)
         return review.start() if background else review
 
     def simulate_review(

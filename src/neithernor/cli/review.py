@@ -1,5 +1,7 @@
 """The command in which a person labels rows."""
 
+import os
+import sys
 from collections.abc import Callable
 from dataclasses import asdict
 from json import dumps
@@ -16,7 +18,8 @@ from neithernor.cli.tables import Rule, Text
 from neithernor.errors import RunError
 
 if TYPE_CHECKING:
-    from neithernor.review.review import Progress, Review
+    from neithernor.review.records import Progress
+    from neithernor.review.review import Review
     from neithernor.review.simulation import Simulation
 
 USUAL_PORT = 8642
@@ -52,7 +55,7 @@ def review(
     export
         Open no page, but write the table with its labels here, for fit-rule and eval-rule.
     prefix
-        Goes before the name of every column that --export adds.
+        Goes before the name of every column that --export or the page's download adds.
     simulate
         Open no page, but replay the labels in this column, and say how much had to be read.
     judge_rows
@@ -75,12 +78,16 @@ def review(
             raise RunError("name a file for the labels with --labels")
         labels = labels or Path(f"{table}.labels.jsonl")
         if not export:
-            _serve(port, lambda: reasoner.review(rows, rule, text=text, labels=labels, **chosen))
+            _serve(
+                port,
+                prefix,
+                lambda: reasoner.review(rows, rule, text=text, labels=labels, **chosen),
+            )
             return run.status
         if not labels.exists():
             raise RunError(f"there are no labels in {labels}. Name their file with --labels")
         with reasoner.review(
-            rows, rule, text=text, labels=labels, background=False, **chosen
+            rows, rule, text=text, labels=labels, background=False, read_only=True, **chosen
         ) as opened:
             opened.export(export, prefix=prefix)
             done = opened.progress()
@@ -88,7 +95,7 @@ def review(
     return run.status
 
 
-def _serve(port: int | None, open_review: Callable[[], "Review"]) -> None:
+def _serve(port: int | None, prefix: str, open_review: Callable[[], "Review"]) -> None:
     from neithernor.web.hosting import Site
     from neithernor.web.review.app import review_app
 
@@ -100,14 +107,20 @@ def _serve(port: int | None, open_review: Callable[[], "Review"]) -> None:
         site = Site()
     with site, open_review() as opened:
         site.serve(
-            review_app(opened),
+            review_app(opened, prefix),
             on_ready=lambda: say(f"Open {site.url} to label. Stop with Ctrl-C"),
         )
         say(f"{_counted(opened.progress())}. The labels are in {opened.path}")
+        if not opened.close(patience=0.5):
+            # A model cannot be interrupted, and a normal exit would wait for it or crash in it.
+            # Labels and scores are on the disk already.
+            sys.stderr.flush()
+            os._exit(0)
 
 
 def _counted(done: "Progress") -> str:
-    return f"{done.included:,} included, {done.excluded:,} excluded; {done.random:,} at random"
+    drawn = f"; {done.random:,} at random" if done.unread else ""
+    return f"{done.included:,} included, {done.excluded:,} excluded{drawn}"
 
 
 def _described(found: "Simulation") -> str:

@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Iterator, Sequence
+from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
@@ -43,8 +44,8 @@ class Estimator:
             if judged.any() and not judged.all():
                 gaps = logit(np.clip(column[judged], _MARGIN, 1 - _MARGIN)) - guess[judged]
                 centred = guess - guess[judged].mean()
-                taught = sparse.hstack([features[judged], centred[judged, None]], format="csr")
-                weights = ridge_weights(taught, gaps - gaps.mean())
+                taught = sparse.hstack([features[judged], sparse.csr_matrix(centred[judged, None])])
+                weights = ridge_weights(taught.tocsr(), gaps - gaps.mean())
                 logits = guess + gaps.mean() + features @ weights[:-1] + centred * weights[-1]
             column[~judged] = expit(logits[~judged])
         return np.clip(filled, _MARGIN, 1 - _MARGIN)
@@ -60,11 +61,11 @@ class Estimator:
                 warn(f"rows are ranked by their words, without their meaning: {error}")
                 return
             yield True
-        cosines = vectors[: self._rows] @ vectors[self._rows :].T
+        cosines = (vectors[: self._rows] @ vectors[self._rows :].T).astype(np.float64)
         self._guesses = standardised(self._guesses + standardised(cosines))
         self._features = self._scaled(vectors)[: self._rows]
 
-    def _scaled(self, vectors: NDArray[np.float32]) -> sparse.csr_matrix:
+    def _scaled(self, vectors: NDArray[np.float32]) -> Any:
         features = TextFeatures(self._counts, vectors)
         scaled = Scaling.fit([features], len(vectors))(features)
         return scaled[:, np.unique(np.append(scaled.indices, 0))]  # most buckets are empty

@@ -1,35 +1,25 @@
-"""A person's labels on disk: a log in JSON Lines that only grows, and is replayed on opening."""
+"""The events in a file of labels, and the state that they add up to."""
 
-import hashlib
-import json
-import os
-from collections import Counter
-from collections.abc import Iterable, Iterator
-from contextlib import ExitStack, contextmanager, suppress
 from dataclasses import dataclass, field
-from pathlib import Path
-from typing import Annotated, Literal
+from typing import Literal
 
-from filelock import FileLock, Timeout
-from pydantic import BaseModel, Field, TypeAdapter, ValidationError
-
-from neithernor.errors import RunError, warn
-
-FORMAT, VERSION = "neithernor-labels", 1
-_HEADER = json.dumps({"format": FORMAT, "version": VERSION}).encode() + b"\n"
+from pydantic import BaseModel
 
 Label = Literal["include", "exclude", "skip"]
-Reason = Literal["likeliest", "doubtful", "random", "chosen"]
+Reason = Literal["likeliest", "doubtful", "random", "textless", "chosen"]
 """Why a row came up. It is `chosen` if the person picked it."""
 
 
 class Opened(BaseModel):
-    """What the events that follow were about."""
+    """The table and the rule that the following events are about."""
 
     event: Literal["open"] = "open"
     table: str
     rule: str
     seed: int
+    columns: tuple[str, ...] = ()
+    keys: dict[str, str] = {}
+    """For each row's key, a digest of its cells in those columns."""
 
 
 class Shown(BaseModel):
@@ -43,6 +33,7 @@ class Labelled(BaseModel):
     row: str
     label: Label
     reason: Reason
+    by: str = ""
 
 
 class Corrected(BaseModel):
@@ -51,6 +42,7 @@ class Corrected(BaseModel):
     atom: str
     """Its wording, which outlasts a change of name."""
     holds: bool | None
+    by: str = ""
 
 
 class Drawn(BaseModel):
@@ -60,169 +52,57 @@ class Drawn(BaseModel):
 
 class Undone(BaseModel):
     event: Literal["undo"] = "undo"
+    by: str | None = None
 
 
-Event = Opened | Shown | Labelled | Corrected | Drawn | Undone
-_EVENT: TypeAdapter[Event] = TypeAdapter(Annotated[Event, Field(discriminator="event")])
-
-
-def digest(*parts: object) -> str:
-    return hashlib.sha256(json.dumps(parts).encode()).hexdigest()[:24]
-
-
-def row_keys(contents: Iterable[str]) -> list[str]:
-    """Labels follow a row's content, wherever it moves. Equal rows are told apart by their turn."""
-    seen: Counter[str] = Counter()
-    keys = []
-    for content in contents:
-        keys.append(digest(content, seen[content]))
-        seen[content] += 1
-    return keys
+Action = Labelled | Corrected
+Event = Opened | Shown | Action | Drawn | Undone
 
 
 @dataclass
 class History:
-    """What the events so far amount to."""
+    """The state after the events so far. Rows go by their keys."""
 
     opened: Opened | None = None
-    shown: Shown | None = None
-    actions: list[Labelled | Corrected] = field(default_factory=list)
-    """Those not undone."""
+    shown: dict[str, Reason] = field(default_factory=dict)
+    """Rows that were shown and have no label, the latest last. An undo leaves several."""
+    actions: list[Action] = field(default_factory=list)
     labels: dict[str, Labelled] = field(default_factory=dict)
     """In the order in which the rows were read."""
     corrections: dict[str, dict[str, bool]] = field(default_factory=dict)
     drawn: list[str] = field(default_factory=list)
 
+    def done_by(self, by: str | None) -> list[Action]:
+        """The actions that one person or tab has not undone. With None, everyone's."""
+        return [action for action in self.actions if by in (None, action.by)]
+
     def apply(self, event: Event) -> None:
         if isinstance(event, Opened):
-            # A sample of one table is no sample of another.
             if self.opened and self.opened.table != event.table:
-                self.drawn = []
+                self.drawn = []  # a sample of one table is no sample of another
             self.opened = event
         elif isinstance(event, Shown):
-            self.shown = event
+            self.shown.pop(event.row, None)
+            self.shown[event.row] = event.reason
         elif isinstance(event, Drawn):
             self.drawn.append(event.row)
         elif isinstance(event, Undone):
-            undone = self.actions[-1:]
-            kept, self.actions, self.labels, self.corrections = self.actions[:-1], [], {}, {}
-            for action in kept:
-                self.apply(action)
-            for action in undone:
-                if isinstance(action, Labelled) and action.row not in self.labels:
-                    self.shown = Shown(row=action.row, reason=action.reason)
+            for action in self.done_by(event.by)[-1:]:
+                self._undo(action)
         else:
             self.actions.append(event)
             if isinstance(event, Labelled):
                 self.labels[event.row] = event
+                self.shown.pop(event.row, None)
             elif event.holds is None:
                 self.corrections.get(event.row, {}).pop(event.atom, None)
             else:
                 self.corrections.setdefault(event.row, {})[event.atom] = event.holds
 
-
-class LabelStore:
-    """One process at a time may hold a file. With no path, nothing is kept."""
-
-    def __init__(self, path: Path | None) -> None:
-        self.path, self.history = path, History()
-        self._closed = False
-        with ExitStack() as held:
-            if path:
-                with self._using():
-                    held.enter_context(_lock(path))
-                    self._file = held.enter_context(path.open("a+b", buffering=0))
-                    self._replay(path)
-            self._held = held.pop_all()
-
-    def add(self, event: Event) -> None:
-        """Returns once the event is on the disk. If it raises, nothing has changed."""
-        if self._closed:
-            raise RunError("this review is closed. Open it again to go on")
-        if self.path:
-            with self._using():
-                self._append(event.model_dump_json().encode() + b"\n")
-        self.history.apply(event)
-
-    def close(self) -> None:
-        self._closed = True
-        self._held.close()
-
-    def _append(self, line: bytes) -> None:
-        end = self._file.seek(0, os.SEEK_END)
-        try:
-            while line:
-                line = line[self._file.write(line) :]
-            os.fsync(self._file.fileno())
-        except BaseException:
-            with suppress(OSError):
-                self._file.truncate(end)
-            raise
-
-    def _replay(self, path: Path) -> None:
-        self._file.seek(0)
-        data = self._file.read()
-        if _HEADER.startswith(data):
-            self._append(_HEADER[len(data) :])
-            _sync_folder(path.parent)
-            return
-        header, *lines = data.split(b"\n")
-        _check_header(path, header)
-        for number, line in enumerate(lines, 2):
-            try:
-                if line.strip():
-                    self.history.apply(_EVENT.validate_json(line))
-            except ValidationError:
-                if number <= len(lines):
-                    raise RunError(
-                        f"{path}, line {number}, is damaged. Mend or delete that line; "
-                        "the other labels are whole"
-                    ) from None
-                warn(f"{path} ended in half a line, from a run that was cut off. It was dropped")
-                self._file.truncate(len(data) - len(line))
-                return
-        if not data.endswith(b"\n"):
-            self._append(b"\n")
-
-    @contextmanager
-    def _using(self) -> Iterator[None]:
-        try:
-            yield
-        except Timeout:
-            raise RunError(
-                f"{self.path} is open in another review. Close that one, or name another file "
-                "with --labels"
-            ) from None
-        except OSError as error:
-            raise RunError(
-                f"cannot keep labels in {self.path}: {error.strerror}. The earlier ones are safe. "
-                "Mend that, or name another file with --labels"
-            ) from None
-
-
-def _lock(path: Path) -> FileLock:
-    """It dies with the process, so a kill leaves nothing to clear away."""
-    path.parent.stat()  # or the lock would make a mistyped folder
-    return FileLock(f"{path.resolve()}.lock", blocking=False, thread_local=False)
-
-
-def _check_header(path: Path, line: bytes) -> None:
-    try:
-        header = json.loads(line)
-        ours, newer = header["format"] == FORMAT, header["version"] > VERSION
-    except (ValueError, TypeError, KeyError):
-        ours = newer = False
-    if not ours:
-        raise RunError(f"{path} is not a file of a review's labels. Name another with --labels")
-    if newer:
-        raise RunError(f"{path} is from a newer neithernor. Upgrade to open it")
-
-
-def _sync_folder(folder: Path) -> None:
-    """So that a new file's name is on the disk too. Windows cannot open a folder."""
-    if os.name == "posix":
-        descriptor = os.open(folder, os.O_RDONLY)
-        try:
-            os.fsync(descriptor)
-        finally:
-            os.close(descriptor)
+    def _undo(self, undone: Action) -> None:
+        kept = [action for action in self.actions if action is not undone]
+        self.actions, self.labels, self.corrections = [], {}, {}
+        for action in kept:
+            self.apply(action)
+        if isinstance(undone, Labelled) and undone.row not in self.labels:
+            self.shown[undone.row] = undone.reason

@@ -1,133 +1,93 @@
-"""A label store read against one table: labels by row number, and the random sample."""
+"""A file of labels read against one table: labels by row number, and the random sample."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from itertools import takewhile
-from pathlib import Path
+from typing import TypeVar
 
 import numpy as np
 
 from neithernor.errors import RunError, warn
-from neithernor.files.cells import text_of
-from neithernor.review.labels import (
-    Corrected,
-    Drawn,
-    Label,
-    Labelled,
-    LabelStore,
-    Opened,
-    Reason,
-    Shown,
-    Undone,
-    digest,
-    row_keys,
-)
+from neithernor.review.labels import Drawn, Label, Labelled, Opened
+from neithernor.review.rows import digest, fingerprint, row_keys
+from neithernor.review.store import LabelStore
 from neithernor.tables.rows import TextRow
+
+T = TypeVar("T")
 
 
 class Ledger:
     """Labels of rows that have left the table stay in the file, and count for nothing here."""
 
-    def __init__(self, path: Path | None, rows: Sequence[TextRow], rule: str, seed: int) -> None:
-        self._keys = row_keys(map(_content, rows))
-        self._numbers = {key: number for number, key in enumerate(self._keys)}
-        self._store = LabelStore(path)
-        self._history = self._store.history
-        before, drawn = self._history.opened, len(self._history.drawn)
+    def __init__(
+        self, store: LabelStore, rows: Sequence[TextRow], groups: list[int], rule: str, seed: int
+    ) -> None:
+        self.store, self.history, self.groups = store, store.history, groups
+        before, drawn = self.history.opened, len(self.history.drawn)
+        self.keys = row_keys(rows, before)
+        self.numbers = {key: number for number, key in enumerate(self.keys)}
         seed = before.seed if before else seed
-        self.shuffled = np.argsort([digest(seed, key) for key in self._keys])
+        self.shuffled = np.argsort([digest(seed, key) for key in self.keys])
         """Every row, in a random order that does not depend on the table's own."""
-        self.by_content: list[int] = np.argsort(self._keys).tolist()
-        """Another such order, the same for every seed, so that the cache serves them all."""
-        try:
-            self._open(Opened(table=digest(sorted(self._keys)), rule=rule, seed=seed), before)
-            while len(self._history.drawn) < min(drawn, len(rows)):
-                self.draw()
-        except BaseException:
-            self.close()
-            raise
+        columns = tuple(
+            {column: None for row in rows for column in row.row.cells if column.isprintable()}
+        )
+        keys = {key: fingerprint(row, columns) for key, row in zip(self.keys, rows, strict=True)}
+        now = Opened(table=digest(sorted(keys)), rule=rule, seed=seed, columns=columns, keys=keys)
+        if before and self.history.labels:
+            self._check(now, before)
+        if now != before:
+            store.add(now)
+        while len(self.history.drawn) < min(drawn, len(rows)):
+            self.draw()
+
+    def by_number(self, by_key: Mapping[str, T]) -> dict[int, T]:
+        return {self.numbers[key]: one for key, one in by_key.items() if key in self.numbers}
 
     @property
     def labels(self) -> dict[int, Labelled]:
-        """In the order in which the rows were read."""
-        numbers = self._numbers
-        return {numbers[key]: one for key, one in self._history.labels.items() if key in numbers}
+        """The labels that were given, in the order in which the rows were read."""
+        return self.by_number(self.history.labels)
 
     @property
-    def corrections(self) -> dict[int, dict[str, bool]]:
-        """For each row, by the atoms' wordings."""
-        given = self._history.corrections.items()
-        return {self._numbers[key]: dict(atoms) for key, atoms in given if key in self._numbers}
+    def shared_labels(self) -> dict[int, Label]:
+        """The same, and for each duplicate with no label of its own, that of its copy."""
+        own = {number: one.label for number, one in self.labels.items()}
+        of_group = {self.groups[number]: label for number, label in own.items()}
+        return {
+            n: of_group[group] for n, group in enumerate(self.groups) if group in of_group
+        } | own
 
     @property
     def drawn(self) -> list[int]:
-        return [self._numbers[key] for key in self._history.drawn]
+        return [self.numbers[key] for key in self.history.drawn]
 
     @property
     def sample(self) -> set[int]:
         """The labelled rows that are a random sample of the table: all of them, if none is left."""
-        labels = self.labels
-        read = labels if len(labels) == len(self._keys) else self.drawn
-        return {row for row in takewhile(labels.__contains__, read) if labels[row].label != "skip"}
+        labels = self.shared_labels
+        read = labels if len(labels) == len(self.keys) else self.drawn
+        return {row for row in takewhile(labels.__contains__, read) if labels[row] != "skip"}
 
-    @property
-    def shown(self) -> dict[int, Reason]:
-        """The row last on show, if it is still unread."""
-        last = self._history.shown
-        if not last or last.row not in self._numbers or last.row in self._history.labels:
-            return {}
-        return {self._numbers[last.row]: last.reason}
-
-    @property
-    def can_undo(self) -> bool:
-        return any(action.row in self._numbers for action in self._history.actions[-1:])
-
-    def show(self, row: int, reason: Reason) -> None:
-        self._store.add(Shown(row=self._keys[row], reason=reason))
-
-    def label(self, row: int, label: Label, reason: Reason) -> None:
-        self._store.add(Labelled(row=self._keys[row], label=label, reason=reason))
-
-    def correct(self, row: int, wording: str, holds: bool | None) -> None:
-        self._store.add(Corrected(row=self._keys[row], atom=wording, holds=holds))
-
-    def undo(self) -> tuple[int, Labelled | Corrected]:
-        action = self._history.actions[-1]
-        self._store.add(Undone())
-        return self._numbers[action.row], action
+    def undoable(self, by: str | None) -> int:
+        actions = reversed(self.history.done_by(by))
+        return len(list(takewhile(lambda action: action.row in self.numbers, actions)))
 
     def draw(self) -> None:
-        """From the whole table, read or not: the unread rows are the unlikely ones."""
+        """Draws from the whole table, read or not, since the unread rows are the unlikely ones."""
         drawn = set(self.drawn)
-        if (row := next((row for row in self.shuffled if row not in drawn), None)) is not None:
-            self._store.add(Drawn(row=self._keys[row]))
+        self.store.add(Drawn(row=self.keys[next(n for n in self.shuffled if n not in drawn)]))
 
-    def close(self) -> None:
-        self._store.close()
-
-    def _open(self, now: Opened, before: Opened | None) -> None:
-        path, stored, kept = self._store.path, len(self._history.labels), len(self.labels)
-        if stored and not kept:
+    def _check(self, now: Opened, before: Opened) -> None:
+        path, stored, kept = self.store.path, len(self.history.labels), len(self.labels)
+        if not kept:
             raise RunError(
                 f"none of the {stored:,} labels in {path} is for a row of this table. Give the "
                 "table and --text columns that it was made with, or another file with --labels"
             )
-        if before and stored and before.table != now.table:
+        if before.table != now.table:
             warn(
                 f"the table has changed since {path} was last used. {kept:,} of its {stored:,} "
                 "labels still have their row, and the file keeps them all"
             )
-        if before and stored and before.rule != now.rule:
+        if before.rule != now.rule:
             warn(f"the labels in {path} were given under another rule, and still count")
-        if now != before:
-            self._store.add(now)
-
-
-def _content(row: TextRow) -> str:
-    """Other columns may come and go, and a spreadsheet may change the spacing."""
-    # Stored labels know a PubMed record by its tags, of which `doi` is none.
-    cells = [cell for name, cell in row.row.cells.items() if name != "doi" or not _is_pubmed(row)]
-    return " ".join((row.written or " ".join(map(text_of, cells))).split())
-
-
-def _is_pubmed(row: TextRow) -> bool:
-    return bool(row.row.lines) and "PMID" in row.row.cells

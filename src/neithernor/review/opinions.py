@@ -6,9 +6,12 @@ from dataclasses import replace
 import numpy as np
 
 from neithernor.errors import warn
+from neithernor.files.cells import text_of
+from neithernor.files.rows import Table
 from neithernor.judges.base import Evidence
-from neithernor.pipeline.case import Case, Verdict, Verdicts
+from neithernor.pipeline.case import Case, Decision, Verdict, Verdicts
 from neithernor.pipeline.policies import Policy
+from neithernor.review.records import AtomStatus, ReviewAtom
 from neithernor.tables.rows import TextRow
 from neithernor.tables.screener import Screened, Screener
 
@@ -19,7 +22,7 @@ class Opinions:
     """One thread adds to it, while any may read. Conditions and keywords are known at once."""
 
     def __init__(self, rows: Sequence[TextRow], screener: Screener) -> None:
-        self._rows, self._screener, self._pipeline = rows, screener, screener.pipeline()
+        self._rows, self.screener, self._pipeline = rows, screener, screener.pipeline()
         self.scores = np.full((len(rows), len(screener.rules.atoms)), np.nan)
         """What each atom counts for in the rule's probability. NaN where it was not asked."""
         self.screened = [Screened(row, None, self.scores[at]) for at, row in enumerate(rows)]
@@ -42,26 +45,53 @@ class Opinions:
     def lacks(self, number: int) -> bool:
         return number not in self.judged and bool(self._rows[number].text)
 
-    def judge(self, numbers: Sequence[int]) -> int:
-        screened = self._screener((self._rows[number] for number in numbers), self._pipeline)
+    def other_inputs(self, table: Table) -> list[object]:
+        """For each row, what the rule reads besides its text: conditions, and other columns."""
+        rules = self.screener.rules
+        tied = [a.column for a in rules.specs.values()] + [v.column for v in rules.values.values()]
+        columns = [table.find(column) for column in tied if column]
+        return [
+            (scores.tobytes(), *(text_of(row.row.cells.get(column)) for column in columns))
+            for row, scores in zip(self._rows, self.scores, strict=True)
+        ]
+
+    def judge(self, numbers: Sequence[int]) -> None:
+        screened = self.screener((self._rows[number] for number in numbers), self._pipeline)
         for number, found in zip(numbers, screened, strict=True):
             self._keep(number, found)
             if found.error and not any(self.judged.values()):
                 warn(f"rows that the judge fails on go by their words. The first is {found.error}")
             self.judged[number] = found.error
-        return len(numbers)
 
     def quote(self, number: int) -> None:
         """Finds, for each atom that the judge thinks true, the sentence that best supports it."""
-        policies = [*self._pipeline.policies, self._screener.quoting(_true_atoms)]
-        (found,) = self._screener([self._rows[number]], replace(self._pipeline, policies=policies))
+        policies = [*self._pipeline.policies, self.screener.quoting(_true_atoms)]
+        (found,) = self.screener([self._rows[number]], replace(self._pipeline, policies=policies))
         self._keep(number, found)
         self.quoted.add(number)
 
-    def decide(self, found: Screened, corrections: Mapping[str, bool]) -> Screened:
+    def describe(
+        self, number: int, by_wording: Mapping[str, bool]
+    ) -> tuple[dict[str, ReviewAtom], Decision | None, tuple[str, ...]]:
+        """A row's atoms, its decision and its missing facts, given a person's corrections."""
+        found, wordings = self.screened[number], self.screener.rules.atoms
+        corrections = {n: by_wording[text] for n, text in wordings.items() if text in by_wording}
+        decided = self._decide(found, corrections)
+        atoms = {}
+        for (name, wording), chance in zip(wordings.items(), found.atoms.tolist(), strict=True):
+            status: AtomStatus = "not needed" if decided.decisions else "not judged yet"
+            if evidence := found.evidence.get(name):
+                status = "not stated" if evidence.is_unknown else "judged"
+            probability = chance if status == "judged" else None
+            quote = evidence.quote if evidence else None
+            atoms[name] = ReviewAtom(wording, status, probability, corrections.get(name), quote)
+        decision = next(iter(decided.decisions), None)
+        return atoms, decision, decision.missing if decision else ()
+
+    def _decide(self, found: Screened, corrections: Mapping[str, bool]) -> Screened:
         """Decides a row again, with a person's corrections as exact evidence. It asks no judge,
         and gives no decision while an atom that matters has no evidence."""
-        inference, evidence = self._screener.inference, found.evidence
+        inference, evidence = self.screener.inference, found.evidence
 
         def infer(verdicts: Verdicts) -> None:
             for verdict in verdicts:
@@ -72,14 +102,14 @@ class Opinions:
 
         replay = Policy(lambda atom: lambda claims: [evidence[atom]], lambda verdict: evidence)
         pipeline = replace(self._pipeline, policies=[replay], infer=infer)
-        return next(self._screener([found.row], pipeline))
+        return next(self.screener([found.row], pipeline))
 
     def _keep(self, number: int, found: Screened) -> None:
         if found.error:
             return
         self.screened[number] = found
         # A row with no text says nothing of how the judge scores texts.
-        for column, atom in enumerate(self._screener.rules.atoms if found.row.text else ()):
+        for column, atom in enumerate(self.screener.rules.atoms if found.row.text else ()):
             if evidence := found.evidence.get(atom):
                 score = evidence.score if evidence.is_unknown else found.atoms[column]
                 self.scores[number, column] = score

@@ -1,86 +1,31 @@
-"""The labelling loop: which row to read next, and when to stop."""
+"""A review, as the page and the Python API use it."""
 
-import threading
+import re
+import unicodedata
 from collections import Counter
-from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
-from itertools import islice
+from collections.abc import Sequence
+from contextlib import ExitStack, closing
 from pathlib import Path
 from typing import Self, get_args
 
-import numpy as np
-
-from neithernor.errors import RunError, warn
-from neithernor.files.cells import listing
-from neithernor.files.output import write_table
+from neithernor.errors import RunError
+from neithernor.files.cells import listing, text_of
 from neithernor.files.rows import Table
-from neithernor.judges.base import UNKNOWN
-from neithernor.logic.engine import Floats
-from neithernor.review.estimates import Estimator
-from neithernor.review.labels import Label, Labelled, Reason
+from neithernor.review.export import export_labels
+from neithernor.review.labels import Corrected, Label, Labelled, Reason, Undone
+from neithernor.review.learner import Learner
 from neithernor.review.ledger import Ledger
 from neithernor.review.opinions import Opinions
-from neithernor.review.ranking import Ranker
+from neithernor.review.queue import RowQueue
+from neithernor.review.records import Progress, ReviewRow
+from neithernor.review.rows import duplicate_groups, read_rows
 from neithernor.review.settings import ReviewSettings
-from neithernor.review.stopping import Advice, StoppingTest
-from neithernor.review.worker import Worker
-from neithernor.tables.rows import DRAWN_AT_RANDOM, LONE_LABEL, TextRow, text_rows
+from neithernor.review.store import LabelStore
 from neithernor.tables.screener import Screener
-
-MOST_ROWS = 100_000
-LOOKAHEAD = 50
-"""The judge rests once this many of the next rows are judged, since its calls may cost money."""
-TEACHING_ROWS = 50
-"""A sample of the table, from which the judge's scores on the other rows are estimated."""
-_JUDGED_AT_ONCE = 4
-_ROWS_IN_SIGHT = 3
-_PATIENCE = 10  # seconds, for a judge in the middle of a call
-
-
-@dataclass(frozen=True)
-class ReviewAtom:
-    wording: str
-    probability: float | None
-    """The judge's, or None until it has got to this row."""
-    corrected: bool | None
-    quote: str | None
-    """The sentence that best supports it, if the judge thinks it true."""
-
-
-@dataclass(frozen=True)
-class ReviewRow:
-    number: int
-    """From 0, in the table's order."""
-    text: str
-    atoms: dict[str, ReviewAtom]
-    probability: float | None
-    """The rule's, with the corrections. None until every atom is known."""
-    label: Label | None
-    reason: Reason
-    error: str | None
-
-
-@dataclass(frozen=True)
-class Progress:
-    rows: int
-    included: int
-    excluded: int
-    skipped: tuple[int, ...]
-    """Their numbers, so that they can be taken up again."""
-    unread: int
-    random: int
-    """The labelled rows on which a guarantee can be tested."""
-    judged: int
-    can_undo: bool
-    working: bool
-    error: str | None
-    """What stopped the judge or the learning. Labelling goes on, and each label tries it again."""
-    advice: Advice | None
-    """None when the aim is to calibrate."""
 
 
 class Review:
-    """Any thread may call any method. None of those that a page needs waits for a model."""
+    """Any thread may call any method. `by` names who acts, so that each can undo their own work."""
 
     def __init__(
         self,
@@ -90,192 +35,141 @@ class Review:
         labels: Path | None,
         settings: ReviewSettings,
         seed: int = 0,
+        read_only: bool = False,
     ) -> None:
-        self.rules, self.settings, self.path = screener.rules, settings, labels
-        self._name = _reviewed_rule(list(self.rules.formulas))
-        self.formula = self.rules.formulas[self._name]
-        self.table, self._rows = table, _read(table, text)
-        self._rule = screener.deciders[self._name].probabilities
-        texts, wordings = [row.text for row in self._rows], list(self.rules.atoms.values())
-        self._estimator = Estimator(texts, wordings)
-        self._embedding = self._estimator.embed(screener.panel)
-        self._opinions = Opinions(self._rows, screener)
-        self._is_last = self._opinions.ruled_out | np.array([not text for text in texts])
-        self._draws_due = 0.0
-        self._lock, self._fitting = threading.RLock(), threading.Lock()
-        self._learner, self._judge = Worker(self.refit), Worker(self._attend)
-        self._embedder = Worker(self.embed)
-        self._workers = (self._embedder, self._judge, self._learner)
-        self._ledger = Ledger(labels, self._rows, str(self.rules.worded(self._name)), seed)
-        self._offered = self._ledger.shown  # after an undo there are several, the latest on show
-        self._ranker = Ranker(texts, self._estimator.words, self._ledger.shuffled)
-        self.refit()
+        self.table, self.rules, self.settings = table, screener.rules, settings
+        if self.rules.outcomes or len(self.rules.formulas) > 1:
+            has = "`outcomes`" if self.rules.outcomes else f"{len(self.rules.formulas)} rules"
+            raise RunError(
+                f"a review includes or excludes rows by one rule, and this file has {has}. "
+                "Write the condition for the rows that you want as its `rule`"
+            )
+        ((name, self.formula),) = self.rules.formulas.items()
+        self.path, self.rows = labels, read_rows(table, text)
+        self._opinions = opinions = Opinions(self.rows, screener)
+        self.groups = duplicate_groups(table, self.rows, opinions.other_inputs(table))
+        with ExitStack() as on_failure:
+            store = on_failure.enter_context(closing(LabelStore(labels, read_only=read_only)))
+            self._ledger = Ledger(store, self.rows, self.groups, str(self.rules.worded(name)), seed)
+            if not read_only:  # or else the store stays closed, and refuses labels
+                on_failure.pop_all()
+        texts = [row.text for row in self.rows]
+        self._queue = RowQueue(self._ledger, settings, texts, opinions.ruled_out)
+        self._learner = learner = Learner(self._ledger, self._queue, opinions, settings.aim)
+        self.lock, self.undoable = learner.lock, self._ledger.undoable
+        self.embed, self.judge, self.refit = learner.embed, learner.judge, learner.refit
 
     def start(self) -> Self:
         """From now on, `embed`, `judge` and `refit` run in the background."""
-        for worker in self._workers:
+        for worker in self._learner.workers:
             worker.start()
         return self
 
     def next(self) -> ReviewRow | None:
         """The row to read now, which stays the same until it is labelled. None after the last."""
-        with self._lock:
-            if not self._offered and (offer := self._choose()):
-                self._ledger.show(*offer)
-                self._offered = self._ledger.shown
-                self._judge.wake()
-            return self.row(next(reversed(self._offered))) if self._offered else None
+        with self.lock:
+            before, number = self._queue.shown(), self._queue.next()
+            if number not in before:
+                self._learner.judging.wake()
+            return None if number is None else self.row(number)
 
     def row(self, number: int) -> ReviewRow:
-        with self._lock:
-            row, given = self._rows[self._checked(number)], self._ledger.labels.get(number)
-            by_wording = self._ledger.corrections.get(number, {})
-            corrected = {n: by_wording[w] for n, w in self.rules.atoms.items() if w in by_wording}
-            found = self._opinions.screened[number]
-            decisions = self._opinions.decide(found, corrected).decisions
-            judged = zip(self.rules.atoms.items(), found.atoms.tolist(), strict=True)
+        with self.lock:
+            key, row, groups = self._key(number), self.rows[number], self.groups
+            corrections = self._ledger.history.corrections.get(key, {})
+            atoms, decision, missing = self._opinions.describe(number, corrections)
             return ReviewRow(
                 number=number,
                 text=row.text,
-                atoms={
-                    name: ReviewAtom(
-                        wording,
-                        None if np.isnan(chance) else chance,
-                        corrected.get(name),
-                        found.evidence.get(name, UNKNOWN).quote or None,
-                    )
-                    for (name, wording), chance in judged
-                },
-                probability=decisions[0].probability if decisions else None,
-                label=given.label if given else None,
-                reason=given.reason if given else self._offered.get(number, "chosen"),
+                cells={column: text_of(cell) for column, cell in row.row.cells.items()},
+                duplicates=tuple(
+                    n for n, g in enumerate(groups) if g == groups[number] and n != number
+                ),
+                atoms=atoms,
+                probability=decision.probability if decision else None,
+                decision=decision.answer if decision else None,
+                missing=missing,
+                label=self._ledger.shared_labels.get(number),
+                reason=self._reason(key),
                 error=self._opinions.judged.get(number) or row.error,
             )
 
-    def label(self, number: int, label: Label) -> None:
+    def labels(self, search: str = "") -> dict[int, Label]:
+        """The labels given, the latest row first, whose rows hold every word of `search`."""
+        with self.lock:
+            labels = {number: one.label for number, one in reversed(self._ledger.labels.items())}
+        for number in list(labels) if (words := _searchable(search).split()) else ():
+            row = self.rows[number]
+            text = _searchable(" ".join([row.text, *map(text_of, row.row.cells.values())]))
+            if not all(word in text for word in words):
+                del labels[number]
+        return labels
+
+    def label(self, number: int, label: Label, *, by: str = "") -> None:
         """It is on the disk when this returns. A second label for a row replaces the first."""
         if label not in get_args(Label):
             raise RunError(f"there is no label {label!r}. Use {listing(get_args(Label))}")
-        with self._lock:
-            given = self._ledger.labels.get(self._checked(number))
-            if not given or given.label != label:
-                reason = given.reason if given else self._offered.get(number, "chosen")
-                self._ledger.label(number, label, reason)
-                self._offered.pop(number, None)
-        self._learner.wake()
+        with self.lock:
+            key = self._key(number)
+            self._record(Labelled(row=key, label=label, reason=self._reason(key), by=by))
 
-    def correct(self, number: int, atom: str, holds: bool | None) -> None:
+    def correct(self, number: int, atom: str, holds: bool | None, *, by: str = "") -> None:
         """Says whether an atom, by its name, holds of a row. None takes that back."""
         if atom not in self.rules.atoms:
             raise RunError(f"there is no atom {atom!r}. Use {listing(list(self.rules.atoms))}")
-        with self._lock:
-            self._ledger.correct(self._checked(number), self.rules.atoms[atom], holds)
-        self._learner.wake()
+        wording = self.rules.atoms[atom]
+        self._record(Corrected(row=self._key(number), atom=wording, holds=holds, by=by))
 
-    def undo(self) -> ReviewRow | None:
+    def undo(self, *, by: str | None = None) -> ReviewRow | None:
         """Takes back the last label or correction, and gives its row. An unread one comes next."""
-        with self._lock:
-            if not self._ledger.can_undo:
+        with self.lock:
+            if not self.undoable(by):
                 return None
-            number, action = self._ledger.undo()
-            if isinstance(action, Labelled) and number not in self._ledger.labels:
-                self._offered[number] = action.reason
-            self._learner.wake()
-            return self.row(number)
+            key = self._ledger.history.done_by(by)[-1].row
+            self._record(Undone(by=by))
+            return self.row(self._ledger.numbers[key])
 
     def progress(self) -> Progress:
-        with self._lock:
-            labels = self._ledger.labels
+        with self.lock:
+            ledger, workers = self._ledger, self._learner.workers
+            labels, shared, sample = ledger.labels, ledger.shared_labels, ledger.sample
             counts = Counter(one.label for one in labels.values())
-            unread = len(self._rows) - len(labels)
-            # Rows that came up for another reason say nothing of how the finds are thinning out.
-            ranked = [
-                one.label == "include"
-                for one in labels.values()
-                if one.label != "skip" and one.reason in ("likeliest", "random")
-            ]
-            test = StoppingTest(self.settings.recall, self.settings.confidence)
-            finding = self.settings.aim == "find"
-            out = self._opinions.ruled_out
-            possible = unread - int(out.sum() - out[list(labels)].sum())
+            unread = len({ledger.groups[number] for number in self._queue.unread()})
             return Progress(
-                rows=len(self._rows),
+                rows=len(labels) + unread,
+                duplicates=len(self.rows) - len(labels) - unread,
                 included=counts["include"],
                 excluded=counts["exclude"],
                 skipped=tuple(number for number, one in labels.items() if one.label == "skip"),
                 unread=unread,
-                random=len(self._ledger.sample),
+                random=len(sample),
+                random_included=sum(shared[number] == "include" for number in sample),
                 judged=list(self._opinions.judged.values()).count(None),
-                can_undo=self._ledger.can_undo,
-                working=not all(worker.idle for worker in self._workers),
-                error=next((worker.error for worker in self._workers if worker.error), None),
-                advice=test(ranked, counts["include"], possible) if finding else None,
+                can_undo=bool(self.undoable(None)),
+                working=not all(worker.idle for worker in workers),
+                error=next((worker.error for worker in workers if worker.error), None),
+                advice=self._queue.advice(),
             )
 
     def export(self, path: str | Path | None, *, prefix: str = "") -> None:
         """Writes the table with its labels, as `fit-rule` and `eval-rule` read them."""
-        with self._lock:
-            labels, corrected = self._ledger.labels, self._ledger.corrections
-            sample = self._ledger.sample
-        used = {wording for atoms in corrected.values() for wording in atoms}
-        atoms = {name: wording for name, wording in self.rules.atoms.items() if wording in used}
-        names = [prefix + name for name in (self._name or LONE_LABEL, *atoms, DRAWN_AT_RANDOM)]
-
-        def rows() -> Iterator[dict[str, object]]:
-            for number, row in enumerate(self._rows):
-                label = labels[number].label if number in labels else "skip"
-                truths = [None if label == "skip" else label == "include"]
-                truths += [*map(corrected.get(number, {}).get, atoms.values()), number in sample]
-                cells = (None if truth is None else str(int(truth)) for truth in truths)
-                yield row.row.cells | dict(zip(names, cells, strict=True))
-
-        inputs = [name for name in (self.table.name, self.path) if name]
-        target = None if path is None else Path(path)
-        write_table(target, self.table, dict.fromkeys(names, str), rows(), inputs)
-
-    def embed(self) -> bool:
-        """Embeds some more rows. False once all are done."""
-        if not (more := next(self._embedding, False)):
-            self._learner.wake()
-        return more
-
-    def judge(self, most: int = _JUDGED_AT_ONCE) -> int:
-        """Judges the rows on show and just behind, then a sample, then the next. Counts them."""
-        with self._lock:
-            sample = (number for number in self._ledger.by_content if not self._is_last[number])
-            ahead = islice(self._unread(), LOOKAHEAD)
-            soon = dict.fromkeys([*self._in_sight(), *islice(sample, TEACHING_ROWS), *ahead])
-        if count := self._opinions.judge(list(filter(self._opinions.lacks, soon))[:most]):
-            self._learner.wake()
-        return count
-
-    def refit(self) -> None:
-        """Ranks the rows by all that is known now."""
-        with self._fitting:
-            with self._lock:
-                known, labels = self._known(), np.full(len(self._rows), np.nan)
-                for number, one in self._ledger.labels.items():
-                    if one.label != "skip":
-                        labels[number] = one.label == "include"
-            chances = self._rule(self._estimator(known))
-            finding = self.settings.aim == "find"
-            priority = self._ranker(labels, chances) if finding else -np.abs(chances - 0.5)
-            shuffled = self._ledger.shuffled
-            priority = np.where(self._is_last, -np.inf, priority)[shuffled]
-            self._order: list[int] = shuffled[np.argsort(-priority, kind="stable")].tolist()
-        self._judge.wake()
+        target, rows = None if path is None else Path(path), [one.row for one in self.rows]
+        with self.lock:
+            export_labels(target, self.table, rows, self.rules, self._ledger, prefix)
 
     def wait(self) -> None:
         """Returns once the background has caught up with the labels."""
-        while not all(worker.idle for worker in self._workers * 2):  # they wake each other
-            for worker in self._workers:
+        workers = self._learner.workers
+        while not all(worker.idle for worker in workers * 2):  # they wake each other
+            for worker in workers:
                 worker.wait()
 
-    def close(self) -> None:
-        with self._lock:
-            self._ledger.close()
-        for worker in self._workers:
-            worker.stop(_PATIENCE)
+    def close(self, patience: float = 10) -> bool:
+        """False if a model is still in the middle of a call after `patience` seconds."""
+        with self.lock:
+            self._ledger.store.close()
+        stopped = [worker.stop(patience) for worker in self._learner.workers]
+        return all(stopped)
 
     def __enter__(self) -> Self:
         return self
@@ -283,75 +177,21 @@ class Review:
     def __exit__(self, *_: object) -> None:
         self.close()
 
-    def _attend(self) -> int:
-        """Quotes cost a call for each sentence, so only the rows in sight get them."""
-        with self._lock:
-            in_sight = self._in_sight()
-        opinions = self._opinions
-        for number in in_sight:
-            if opinions.lacks(number):
-                return self.judge(1 if number == in_sight[0] else _JUDGED_AT_ONCE)
-            if number not in opinions.quoted:
-                opinions.quote(number)
-                return 1
-        return self.judge()
+    def _record(self, event: Labelled | Corrected | Undone) -> None:
+        with self.lock:
+            self._ledger.store.add(event)
+        self._learner.ranking.wake()
 
-    def _in_sight(self) -> list[int]:
-        behind = islice(self._unread(), _ROWS_IN_SIGHT if self._offered else 0)
-        return [*reversed(self._offered), *behind]
+    def _reason(self, key: str) -> Reason:
+        given = self._ledger.history.labels.get(key)
+        return given.reason if given else self._ledger.history.shown.get(key, "chosen")
 
-    def _choose(self) -> tuple[int, Reason] | None:
-        read = self._ledger.labels
-        if len(read) == len(self._rows):
-            return None
-        self._draws_due += self.settings.share_drawn
-        # A draw that falls on a row already read costs nothing. At a share of 1, another follows.
-        while not (waiting := [row for row in self._ledger.drawn if row not in read]):
-            if self._draws_due < 1 and self.settings.share_drawn < 1:
-                return next(
-                    self._unread()
-                ), "likeliest" if self.settings.aim == "find" else "doubtful"
-            self._ledger.draw()
-            self._draws_due -= 1
-        return waiting[0], "random"
-
-    def _unread(self) -> Iterator[int]:
-        read = self._ledger.labels
-        return (number for number in self._order if number not in read)
-
-    def _known(self) -> Floats:
-        """The judge's probabilities, overruled by the person's corrections."""
-        known, wordings = self._opinions.scores.copy(), list(self.rules.atoms.values())
-        for number, atoms in self._ledger.corrections.items():
-            for wording in atoms.keys() & wordings:
-                known[number, wordings.index(wording)] = atoms[wording]
-        return known
-
-    def _checked(self, number: int) -> int:
-        if number not in range(len(self._rows)):
-            raise RunError(f"there is no row {number!r}. They run from 0 to {len(self._rows) - 1}")
-        return number
+    def _key(self, number: int) -> str:
+        if number not in range(len(self.rows)):
+            raise RunError(f"there is no row {number!r}. They run from 0 to {len(self.rows) - 1}")
+        return self._ledger.keys[number]
 
 
-def _reviewed_rule(names: Sequence[str]) -> str:
-    if len(names) > 1:
-        raise RunError(
-            f"a review labels for one rule, and these are {len(names)}. Keep one of them"
-        )
-    return names[0]
-
-
-def _read(table: Table, text: Sequence[str]) -> list[TextRow]:
-    rows = list(islice(text_rows(table, text), MOST_ROWS + 1))
-    if len(rows) > MOST_ROWS:
-        raise RunError(
-            f"a review holds at most {MOST_ROWS:,} rows. Narrow {table.name} with `screen`"
-        )
-    if not any(row.text for row in rows):
-        raise RunError(f"{table.name} has no text in {listing(text)}. Check --text")
-    if broken := [row for row in rows if row.error]:
-        warn(
-            f"{len(broken):,} rows cannot be read, and come last. "
-            f"The first is {broken[0].row.origin}: {broken[0].error}"
-        )
-    return rows
+def _searchable(text: str) -> str:
+    """Without case, accents or punctuation."""
+    return re.sub(r"[^\w\s]", "", unicodedata.normalize("NFKD", text.casefold()))

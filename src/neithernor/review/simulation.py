@@ -5,7 +5,8 @@ from dataclasses import dataclass
 from neithernor.errors import RowError, RunError
 from neithernor.files.cells import truth
 from neithernor.files.rows import Table
-from neithernor.review.review import TEACHING_ROWS, Review
+from neithernor.review.learner import TEACHING_ROWS
+from neithernor.review.review import Review
 
 JUDGED_PER_LABEL = 2
 """The default model does that on two cores in the few seconds that a title takes to read."""
@@ -32,13 +33,15 @@ def simulate(review: Review, column: str, judge_rows: int | None = None) -> Simu
     if allowed < 0:
         raise RunError(f"--judge-rows {allowed}: give 0 or more")
     labels = _known_labels(review.table, column)
+    groups = review.groups  # a duplicate is relevant if any of its copies is, and counts once
+    wanted = {group for group, label in zip(groups, labels, strict=True) if label}
     order: list[int] = []
     found = [0]  # after each number of rows read
-    relevant, stop, refit_at = sum(labels), 0, 0
+    relevant, stop, refit_at = len(wanted), 0, 0
     while (not stop or found[-1] < relevant) and (row := review.next()):
-        review.label(row.number, "include" if labels[row.number] else "exclude")
+        review.label(row.number, "include" if groups[row.number] in wanted else "exclude")
         order.append(row.number)
-        found.append(found[-1] + labels[row.number])
+        found.append(found[-1] + (groups[row.number] in wanted))
         while len(order) == 1 and review.embed():
             pass
         if allowed > 0:
@@ -53,7 +56,7 @@ def simulate(review: Review, column: str, judge_rows: int | None = None) -> Simu
     return Simulation(
         order=order,
         stop=stop,
-        rows=len(labels),
+        rows=len(set(groups)),
         relevant=relevant,
         found_at_stop=found[stop],
         read_for_recall=next(read for read, count in enumerate(found) if count >= enough),

@@ -33,12 +33,13 @@ class Worker:
         with self._changed:
             self._changed.wait_for(lambda: self.idle)
 
-    def stop(self, patience: float) -> None:
+    def stop(self, patience: float) -> bool:
         with self._changed:
             self._stopped = True
             self._changed.notify_all()
         if self._thread.is_alive():
             self._thread.join(patience)
+        return not self._thread.is_alive()
 
     def _run(self) -> None:
         while self._next_turn():

@@ -1,1 +1,1 @@
-"""The page on which a person labels rows. The loop behind it is `learning.review`."""
+"""The page on which a person labels rows. The loop behind it is in `review`."""
