@@ -70,6 +70,9 @@ class Usage:
     calls: int = 0
     tokens: int = 0
     cache_hits: int = 0
+    escalated: int = 0
+    """The claims that went to a stronger judge, of the `escalatable` ones."""
+    escalatable: int = 0
 
 
 class Backend(Protocol):

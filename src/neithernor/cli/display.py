@@ -29,7 +29,12 @@ def show_result(result: Result) -> None:
         cells = _bar(option.probability, blocks), f"{letter(index)}.", _text(option.text)
         options.add_row(">" if valid else " ", *cells, style="bold green" if valid else "")
     for atom in result.atoms:
-        marks = ["decides"] * atom.decisive + ["overruled"] * atom.overruled
+        applies = {
+            "decides": atom.decisive,
+            "overruled": atom.overruled,
+            "by the stronger judge": atom.judged_by == "stronger judge",
+        }
+        marks = [mark for mark in applies if applies[mark]]
         cells = _bar(atom.probability, blocks), "yes" if atom.holds else "no", _text(atom.text)
         atoms.add_row(" ", *cells, Text(", ".join(marks), "yellow" if atom.overruled else "dim"))
 

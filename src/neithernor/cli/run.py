@@ -71,6 +71,9 @@ class Run:
     def cost(self) -> str:
         usage = self.meter.usage
         cost = f"{usage.calls:,} calls, {usage.tokens:,} tokens, {usage.cache_hits:,} cache hits"
+        if usage.escalatable:
+            saved = max(usage.escalatable - usage.escalated, 0)
+            cost += f", {usage.escalated:,} claims escalated ({saved:,} such calls saved)"
         if self.meter.unreadable:
             cost += f", {self.meter.unreadable:,} unreadable replies"
         return cost

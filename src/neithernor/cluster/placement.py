@@ -42,10 +42,10 @@ def place(
 
 def for_workers(model: JudgeSettings) -> JudgeSettings:
     """The settings as they may travel to processes that run in another folder."""
-    if model.base_url and _may_hold_key(model.base_url):
+    if any(url and _may_hold_key(url) for url in (model.base_url, model.escalate_url)):
         raise RunError(
-            "Ray records the command line, so with --engine ray, --base-url cannot hold a login "
-            "or a query. Set NEITHERNOR_API_KEY on each node"
+            "Ray records the command line, so with --engine ray, a server's URL cannot hold a "
+            "login or a query. Set NEITHERNOR_API_KEY on each node"
         )
     if model.device.startswith("cuda:"):
         raise RunError("Ray gives each worker a GPU of its own. Use --device cuda")

@@ -1,7 +1,7 @@
 """A step over rows, run by a cluster's workers, with its cost and errors as if it ran here."""
 
 from collections.abc import Callable, Iterator, Mapping
-from dataclasses import dataclass, fields, replace
+from dataclasses import asdict, dataclass, fields, replace
 from functools import partial
 from itertools import chain
 from typing import Any, Generic
@@ -60,6 +60,8 @@ class Spread:
             nodes = [node["Resources"] for node in known if node["Alive"]]
             placement = place(nodes, self._engine.workers, self._model)
             model = replace(self._model, device=placement.device)
+            if model.max_escalations:  # Workers cannot count together, so each gets a share.
+                model = replace(model, max_escalations=model.max_escalations // placement.workers)
             self._meter.on_progress(1, CHUNK_ROWS)  # all that is known of a chunk under way
             for chunk, reply in map_chunks(
                 chain([first], chunks),
@@ -75,9 +77,8 @@ class Spread:
 
     def _book(self, reply: _Reply[Any]) -> None:
         usage = self._meter.usage
-        usage.calls += reply.usage.calls
-        usage.tokens += reply.usage.tokens
-        usage.cache_hits += reply.usage.cache_hits
+        for name, count in asdict(reply.usage).items():
+            setattr(usage, name, getattr(usage, name) + count)
         self._meter.unreadable += reply.unreadable
         for warning in reply.warnings:
             warn(warning)
@@ -92,7 +93,8 @@ class _Metered(Generic[Row, Output]):
 
     def __call__(self, rows: list[Row]) -> _Reply[Output]:
         meter, usage = self._meter, self._meter.usage
-        usage.calls = usage.tokens = usage.cache_hits = meter.unreadable = 0
+        vars(usage).update(asdict(Usage()))
+        meter.unreadable = 0
         with collected_warnings() as warnings:
             outputs = list(self._step(rows))
         return _Reply(outputs, replace(usage), meter.unreadable, warnings)

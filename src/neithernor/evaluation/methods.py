@@ -32,6 +32,7 @@ _OF_ONE_KIND: dict[str, tuple[Kind, Any]] = {
 }
 _TYPES: dict[str, Any] = _JUDGE | _LOGIC | {"profile": str, "calibrator": str}
 _TYPES |= {name: value_type for name, (_, value_type) in _OF_ONE_KIND.items()}
+_SAME_JUDGE = {"precision", "escalate", "escalate_url", "escalate_below", "max_escalations"}
 _NO_JUDGE: dict[str, Any] = {"model": None, "judge": None, "tokenizer": None}
 
 
@@ -63,7 +64,7 @@ def vary(base: Method, spec: Any) -> Method:
     name = spec if isinstance(spec, str) else getattr(spec, "__name__", type(spec).__name__)
     kind, judging = changes.get("kind", "structured"), _among(changes, _JUDGE)
     method = replace(base, name=name, kind=kind, **_among(changes, _OF_ONE_KIND))
-    is_other_judge = bool(judging.keys() - {"precision"})
+    is_other_judge = bool(judging.keys() - _SAME_JUDGE)
     profile = find_profile(changes.get("profile"))
     if profile and profile is not RAW:
         functions = [one for one in members_of(profile.setup) if not isinstance(one, ModelSetup)]

@@ -32,6 +32,8 @@ class Evidence(NamedTuple):
     parts: tuple[float, ...] = ()
     """Where several judges were averaged, the score of each."""
     by_student: bool = False
+    by_stronger: bool = False
+    """Whether it is from the judge that `--escalate` names."""
 
     @property
     def false(self) -> float:

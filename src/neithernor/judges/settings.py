@@ -46,6 +46,20 @@ class JudgeSettings(Prompting, Judging, Checked):
         "The environment variable that holds the server's key. By default NEITHERNOR_API_KEY, or "
         "a provider's own variable at that provider's address.",
     )
+    escalate: Any = setting(
+        None,
+        "A stronger judge, for only the atoms that are both doubtful and decisive: a model, or a "
+        "function as FILE.py:NAME.",
+        flag=str,
+        compared=True,
+    )
+    escalate_url: str | None = setting(None, "The server of that stronger judge.", compared=True)
+    escalate_below: float = setting(
+        0.8, "Escalate until an answer has this probability. By default 0.8.", compared=True
+    )
+    max_escalations: int | None = setting(
+        None, "Send the stronger judge at most this many claims in the run.", compared=True
+    )
     wording: str | Path | Mapping[str, str] | None = setting(
         None, "A YAML or TOML file with your own prompts.", flag=str, compared=True
     )
@@ -78,3 +92,21 @@ class JudgeSettings(Prompting, Judging, Checked):
             raise RunError(f"--sentences is 1 or more, not {self.sentences}")
         if self.seed < 0:
             raise RunError(f"--seed cannot be negative, as {self.seed} is")
+        if not 0.5 < self.escalate_below <= 1:
+            raise RunError(f"--escalate-below is over 0.5 and at most 1, not {self.escalate_below}")
+        if self.max_escalations is not None and not (self.stronger and self.max_escalations >= 0):
+            raise RunError("--max-escalations is 0 or more, and goes with --escalate")
+
+    @property
+    def stronger(self) -> "JudgeSettings | None":
+        """The settings of the judge to escalate to, if there is one."""
+        if self.escalate is None and not self.escalate_url:
+            return None
+        shared = ("seed", "device", "concurrency", "timeout", "cache", "no_cache")
+        chosen: dict[str, Any] = {name: getattr(self, name) for name in shared}
+        if not self.escalate_url:
+            return JudgeSettings(judge=self.escalate, **chosen)
+        # A key that was named for the first judge's server goes to no other.
+        if self.base_url in (None, self.escalate_url):
+            chosen["api_key_env"] = self.api_key_env
+        return JudgeSettings(self.escalate, base_url=self.escalate_url, **chosen)

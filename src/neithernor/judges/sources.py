@@ -71,6 +71,7 @@ def portable(settings: JudgeSettings) -> JudgeSettings:
         settings,
         model=settings.model if settings.base_url else each(settings.model),
         judge=each(settings.judge),
+        escalate=settings.escalate if settings.escalate_url else absolute(settings.escalate),
         wording=own_wording(settings.wording) or None,
         cache=Path(cache).expanduser().absolute() if isinstance(cache, str | Path) else cache,
     )

@@ -3,12 +3,11 @@
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
 from functools import cached_property
+from typing import Any
 
 from neithernor.calibration.profile import RAW, Profile
-from neithernor.errors import RowError, RunError
+from neithernor.errors import JudgeError, NotAsked, RowError, RunError
 from neithernor.judges.base import Findings, Judge
-from neithernor.judges.chunked import Chunked
-from neithernor.judges.itemised import Itemised
 from neithernor.judges.meter import Meter
 from neithernor.judges.opening import Opener
 from neithernor.judges.pattern import Pattern
@@ -18,8 +17,8 @@ from neithernor.judges.routed import Routed
 from neithernor.judges.settings import JudgeSettings
 from neithernor.parsing.rules import AtomJudge
 from neithernor.pipeline.calibrating import Calibration
+from neithernor.pipeline.escalation import Escalation
 from neithernor.records.claim import Claim
-from neithernor.records.plan import AtomPlan
 from neithernor.records.setup import PatternSetup, Setup
 
 _NOT_SUPPLIED = (
@@ -53,18 +52,40 @@ class Panel:
         return Routed(self._main)
 
     def text_judge(
-        self, own: Mapping[str, AtomJudge], lists: Mapping[str, AtomPlan], chunk_size: int | None
+        self, own: Mapping[str, AtomJudge], for_texts: Callable[[Judge], Judge]
     ) -> Routed:
-        """For a table. `own` is by the atoms' wording, and `lists` by their statement."""
-
-        def for_texts(judge: Judge) -> Judge:
-            return Itemised(Chunked(judge, chunk_size), lists)
-
+        """For a table. `own` is by the atoms' wording, and `for_texts` wraps each model."""
         judges = {
             wording: for_texts(self._own_model(wording, judge)) if judge.model else _pattern(judge)
             for wording, judge in own.items()
         }
         return Routed(lambda: for_texts(self._main()), judges)
+
+    def escalation(
+        self, wrap: Callable[[Judge], Judge] = lambda judge: judge, **fields: Any
+    ) -> list[Escalation]:
+        """The policy of `--escalate`, if that is set. Its judge is opened when needed."""
+        if not (stronger := self.settings.stronger):
+            return []
+        opener = Opener(stronger, None, self.resources)
+
+        def judge(claims: Sequence[Claim]) -> Findings:
+            try:
+                findings = wrap(opener.judge)(claims)
+            except RunError as error:
+                raise JudgeError(f"the stronger judge failed: {error}") from error
+            return [_of_stronger(one) if isinstance(one, RowError) else one for one in findings]
+
+        limits = self.settings.escalate_below, self.settings.max_escalations
+        return [
+            Escalation(
+                lambda atom: judge,
+                confidence=limits[0],
+                most_claims=limits[1],
+                meter=self.meter,
+                **fields,
+            )
+        ]
 
     def calibration(self, setup_for: Callable[[str], Setup]) -> Calibration:
         return Calibration(self.profile, None if self.is_raw else setup_for)
@@ -82,6 +103,10 @@ class Panel:
         )
         fitted = self.profile.atom_setups.get(wording) if self.profile else None
         return Opener(settings, fitted, self.resources).judge
+
+
+def _of_stronger(error: RowError) -> RowError:
+    return error if isinstance(error, NotAsked) else RowError(f"the stronger judge failed: {error}")
 
 
 def _pattern(judge: AtomJudge) -> Pattern:

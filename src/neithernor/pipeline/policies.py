@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Iterable
 from dataclasses import dataclass
+from typing import ClassVar
 
 from neithernor.judges.base import Evidence, Scorer
 from neithernor.pipeline.case import Case, Verdict, Verdicts
@@ -15,6 +16,8 @@ Requests = list[tuple[Verdict[Case], str]]
 class Policy:
     """Asks about the atoms that `wanted` names, until it names no new one."""
 
+    is_calibrated: ClassVar[bool] = True
+    """Whether its evidence is the kind that a profile was fitted on."""
     judge_for: Callable[[str], Scorer]
     wanted: Callable[[Verdict[Case]], Iterable[str]] = lambda verdict: verdict.case.claims
 

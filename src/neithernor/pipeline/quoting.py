@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
+from typing import ClassVar
 
 from neithernor.errors import RowError, warn
 from neithernor.files.cells import has_no_text, tidy
@@ -16,6 +17,7 @@ from neithernor.sentences import split_sentences
 class Quoting(Policy):
     """Adds a quote to the evidence of the `wanted` atoms. Its judges are `BestSentence`s."""
 
+    is_calibrated: ClassVar[bool] = False
     infer: Callable[[Verdicts], None]
 
     def choose(self, verdicts: Verdicts) -> Requests:

@@ -33,7 +33,7 @@ class Pipeline:
             unsettled = _without_errors(verdicts)
             while requests := policy.choose(unsettled):
                 unsettled = _elicit(policy, requests)
-                for verdict in unsettled:
+                for verdict in unsettled if policy.is_calibrated else ():
                     self.calibration.apply(verdict)
         self.infer(_without_errors(verdicts))
         return verdicts

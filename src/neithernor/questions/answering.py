@@ -53,13 +53,18 @@ class Answerer:
                 "the profile's limit on errors holds for --inference {} --expect {} only. "
                 "Use those, or fit a profile with yours".format(*fitted)
             )
+        self._escalates = bool(panel.settings.stronger)
+        if abstention and self._escalates:
+            raise RunError(
+                "the profile's limit on errors does not hold for --escalate. Leave out one of them"
+            )
         for_supplied = profile.calibrator if profile and not profile.setup else None
         self._calibrator = for_supplied.model_dump(mode="json") if for_supplied else None
         self._parse = partial(case_of, settings=logic, blind=blind)
         judge = partial(panel.judge, hidden=needs_states(profile))
         calibration = panel.calibration(panel.judge.setup_for)
         self._pipeline = Pipeline(
-            [_QuestionPolicy(lambda atom: judge, calibration=calibration)],
+            [_QuestionPolicy(lambda atom: judge, calibration=calibration), *panel.escalation()],
             calibration,
             partial(solve_each, self._inference),
         )
@@ -113,6 +118,7 @@ class Answerer:
                     decisive=atom in why.decisive,
                     overruled=atom in why.overruled,
                     label=case.labels.get(atom),
+                    judged_by=_judged_by(verdict, atom) if self._escalates else None,
                 )
                 for atom, probability in probabilities.items()
             ),
@@ -129,3 +135,9 @@ class Answerer:
             threshold=self._abstention.min_confidence if self._abstention else None,
             calibrator=self._calibrator,
         )
+
+
+def _judged_by(verdict: Verdict[QuestionCase], atom: str) -> str:
+    if verdict.case.claims[atom].supplied is not None:
+        return "supplied"
+    return "stronger judge" if verdict.evidence[atom].by_stronger else "model"

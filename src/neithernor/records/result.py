@@ -39,6 +39,8 @@ class AtomResult(Record):
     overruled: bool
     """The logic set `holds` against the side that `probability` is on."""
     label: bool | None = None
+    judged_by: Annotated[str | None, _IF_SET] = None
+    """With `--escalate`: `model`, `stronger judge` or `supplied`."""
 
 
 class Flip(Record):

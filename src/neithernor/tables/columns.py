@@ -24,7 +24,7 @@ class AddedCells:
             },
             has_outcome=bool(rules.outcomes),
             has_quotes=settings.quotes,
-            has_judged_by=settings.has_student,
+            has_judged_by=settings.has_student or bool(screener.panel.settings.stronger),
         )
         self.types = self.names.types
 
@@ -56,10 +56,14 @@ class AddedCells:
         judged = {atom: one for atom, one in screened.evidence.items() if atom in self._judged}
         if not (judged and screened.row.text):
             return None
-        by_model = [atom for atom, found in judged.items() if not found.by_student]
-        if len(by_model) == len(judged):
-            return "model"
-        return f"student, and model for {'; '.join(by_model)}" if by_model else "student"
+        atoms_of: dict[str, list[str]] = {"student": [], "model": [], "stronger judge": []}
+        for atom, found in judged.items():
+            judge = "student" if found.by_student else "model"
+            atoms_of["stronger judge" if found.by_stronger else judge].append(atom)
+        first, *others = (judge for judge, atoms in atoms_of.items() if atoms)
+        return first + "".join(
+            f", and {judge} for {'; '.join(atoms_of[judge])}" for judge in others
+        )
 
 
 def decided_by(decision: Decision, *, is_outcome: bool = False) -> str | None:

@@ -20,13 +20,15 @@ def rule_profile(panel: Panel) -> Profile | None:
 
 
 def check_profile(
-    profile: Profile,
+    panel: Panel,
     rules: Rules,
     judges: Routed,
     judged_atoms: Mapping[str, str],
     settings: ScreenSettings,
 ) -> None:
     """Refuses another judge and a guarantee that would not hold, and warns of other gaps."""
+    if not (profile := rule_profile(panel)):
+        return
     for wording in judged_atoms.values():
         fitted, own = profile.atom_setups.get(wording), judges.own.get(wording)
         if wording not in profile.atoms:
@@ -53,6 +55,8 @@ def check_profile(
         gaps.append("--lazy")
     if settings.has_student:
         gaps.append("a student's scores")
+    if panel.settings.stronger:
+        gaps.append("--escalate")
     if gaps:
         raise RunError(
             f"the profile's guarantee does not hold for {gaps[0]}. Use the profile as it was "

@@ -9,7 +9,9 @@ import numpy as np
 from neithernor.calibration.profile import Thresholds
 from neithernor.comparisons.values import Value
 from neithernor.errors import RowError
-from neithernor.judges.base import UNKNOWN, Evidence, Findings, Scorer, ask_each
+from neithernor.judges.base import UNKNOWN, Evidence, Findings, Judge, Scorer, ask_each
+from neithernor.judges.chunked import Chunked
+from neithernor.judges.itemised import Itemised
 from neithernor.judges.student.model import StandIn
 from neithernor.logic.engine import Floats
 from neithernor.pipeline.calibrating import Calibration
@@ -54,11 +56,11 @@ class Screener:
         }
         """The wordings of the atoms whose evidence is not exact, by name."""
         self.chunk_size = settings.chunk_size or (profile.chunk_size if profile else None)
-        self.judges = panel.text_judge(
-            {atoms[name]: judge for name, judge in rules.judges.items()},
-            {rules.specs[n].statement: one for n, one in plan.statements.items() if one.parts[1:]},
-            self.chunk_size,
-        )
+        self._lists = {
+            rules.specs[n].statement: p for n, p in plan.statements.items() if p.parts[1:]
+        }
+        own = {atoms[name]: judge for name, judge in rules.judges.items()}
+        self.judges = panel.text_judge(own, self._for_texts)
         self._comparers = {name: ComparisonJudge(one) for name, one in plan.comparisons.items()}
         self.deciders = {name: self._decider(name) for name in rules.formulas}
         quantiles = [fits[a].quantiles if a in fits else UNKNOWN_QUANTILES for a in atoms.values()]
@@ -69,8 +71,7 @@ class Screener:
         ]
         problems = [decider.problem for decider in self.deciders.values()]
         self.case = CaseMaker(plan, problems, self.judged_atoms, fitted)
-        if profile:
-            check_profile(profile, rules, self.judges, self.judged_atoms, settings)
+        check_profile(panel, rules, self.judges, self.judged_atoms, settings)
 
     def __call__(
         self, rows: Iterable[TextRow], pipeline: Pipeline | None = None
@@ -90,6 +91,7 @@ class Screener:
             *self._free_policies(),
             *self.value_policies(),
             Policy((lambda atom: student) if student else self.judge_for, wanted),
+            *self.panel.escalation(self._for_texts, filled=self.inference.filled),
         ]
         if self.settings.quotes:
             policies.append(self.quoting(self._deciding_atoms))
@@ -179,6 +181,9 @@ class Screener:
             isinstance(one, PromptedSetup) and one.reading == "joint" and not one.sentences
             for one in setups
         )
+
+    def _for_texts(self, judge: Judge) -> Judge:
+        return Itemised(Chunked(judge, self.chunk_size), self._lists)
 
     def _decider(self, name: str) -> Decider:
         rules, profile = self.rules, self.profile
