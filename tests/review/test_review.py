@@ -235,6 +235,28 @@ def test_an_unsure_row_names_what_is_missing_until_a_person_says_it(opened):
         assert (review.row(0).decision, review.row(0).missing) == ("yes", ())
 
 
+def test_a_value_that_the_text_does_not_state_is_missing_by_its_name(opened):
+    def reader(claims):
+        return [c.passage.partition("aged ")[2] or None for c in claims]
+
+    reader.reads_values = True
+    rule = {"values": {"age": {"ask": "How old is she?", "type": "number"}}, "rule": "age >= 18"}
+    with opened([{"text": "She is a nurse"}, {"text": "aged 40"}], reader, rule) as review:
+        assert review.row(0).decision is None
+        review.judge()
+        assert (review.row(0).decision, review.row(0).missing) == ("unsure", ("age",))
+        assert review.row(1).decision == "yes"
+
+
+def test_equal_texts_are_no_duplicates_if_an_atom_reads_another_column(opened):
+    rule = {
+        "atoms": {"angry": {"text": "the writer is furious", "column": "reply"}},
+        "rule": "angry",
+    }
+    with opened([{"text": "Hi", "reply": one} for one in ("a", "b", "a")], rule=rule) as review:
+        assert review.row(0).duplicates == (2,)
+
+
 def test_outcomes_are_refused(opened, tmp_path):
     rule = {"atoms": RULE["atoms"], "outcomes": {"refund": "late AND angry", "close": "otherwise"}}
     with pytest.raises(RunError, match="by one rule, and this file has `outcomes`"):

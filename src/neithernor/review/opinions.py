@@ -7,7 +7,6 @@ import numpy as np
 
 from neithernor.errors import warn
 from neithernor.files.cells import text_of
-from neithernor.files.rows import Table
 from neithernor.judges.base import Evidence
 from neithernor.pipeline.case import Case, Decision, Verdict, Verdicts
 from neithernor.pipeline.policies import Policy
@@ -45,11 +44,9 @@ class Opinions:
     def lacks(self, number: int) -> bool:
         return number not in self.judged and bool(self._rows[number].text)
 
-    def other_inputs(self, table: Table) -> list[object]:
+    def other_inputs(self) -> list[object]:
         """For each row, what the rule reads besides its text: conditions, and other columns."""
-        rules = self.screener.rules
-        tied = [a.column for a in rules.specs.values()] + [v.column for v in rules.values.values()]
-        columns = [table.find(column) for column in tied if column]
+        columns = self.screener.plan.columns.values()
         return [
             (scores.tobytes(), *(text_of(row.row.cells.get(column)) for column in columns))
             for row, scores in zip(self._rows, self.scores, strict=True)
@@ -86,7 +83,7 @@ class Opinions:
             quote = evidence.quote if evidence else None
             atoms[name] = ReviewAtom(wording, status, probability, corrections.get(name), quote)
         decision = next(iter(decided.decisions), None)
-        return atoms, decision, decision.missing if decision else ()
+        return atoms, decision, tuple(self.screener.missing(decided, decision) if decision else ())
 
     def _decide(self, found: Screened, corrections: Mapping[str, bool]) -> Screened:
         """Decides a row again, with a person's corrections as exact evidence. It asks no judge,

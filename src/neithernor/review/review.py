@@ -47,7 +47,7 @@ class Review:
         ((name, self.formula),) = self.rules.formulas.items()
         self.path, self.rows = labels, read_rows(table, text)
         self._opinions = opinions = Opinions(self.rows, screener)
-        self.groups = duplicate_groups(table, self.rows, opinions.other_inputs(table))
+        self.groups = duplicate_groups(table, self.rows, opinions.other_inputs())
         with ExitStack() as on_failure:
             store = on_failure.enter_context(closing(LabelStore(labels, read_only=read_only)))
             self._ledger = Ledger(store, self.rows, self.groups, str(self.rules.worded(name)), seed)
