@@ -16,6 +16,7 @@ from typing import Any
 from peer_runs import Run, agreement, run_peer, timed
 from scipy.special import logit
 
+from neithernor.backends import labels
 from neithernor.backends.base import Prompt
 from neithernor.backends.spec import SavedSpec
 from neithernor.backends.table import open_backend
@@ -55,9 +56,10 @@ def main() -> None:
     atoms = [f"it is about {topic.lower()}" for topic in list(rows[0])[2:]]
 
     model: Any = open_backend(SavedSpec(given.model, device="cpu"))
-    # The harness scores one spelling of each label, so beside it we do too.
+    # The harness scores one spelling of each label, however unlikely, so beside it we do too.
     tokens = model._tokens
     tokens.label_ids = lambda _: [tokens.tokenizer(label).input_ids[:1] for label in LABELS]
+    labels.MIN_LABEL_MASS = labels.MIN_LABEL_MASS_BESIDE_AN_OPENING = 0
     score(model, [*prompts_on("Warm.", atoms[:2]), *prompts_on("Warmer.", atoms[:3])])
 
     together = [prompt for text in texts for prompt in prompts_on(text, atoms)]
