@@ -23,16 +23,16 @@ Statuses = tuple[bool | None, ...]
 
 
 class Doubt(NamedTuple):
-    """An atom counts as true or false if its probability is within this limit of 1 or 0."""
+    """An atom counts as true or false if the opposite is at most this likely."""
 
     sign: float
     fact: float
-    """Wider, since a fact's probability includes half of its chance of being unstated."""
 
 
 LIKELIER, EXACT = Doubt(0.5, 0.5), Doubt(0.0, 0.0)
-CONFIDENT, CLEAR = Doubt(0.2, 0.4), Doubt(0.05, 0.05)
+CONFIDENT, CLEAR = Doubt(0.28, 0.2), Doubt(0.05, 0.05)
 _HOLDS = (0,)
+_ROUNDING = 1e-12
 
 
 class Decider:
@@ -141,8 +141,12 @@ class Decider:
             if not (found := verdict.evidence.get(atom)) or found.is_unknown:
                 statuses.append(None)
                 continue
-            limit = doubt.fact if found.unstated else doubt.sign
-            statuses.append(True if chance >= 1 - limit else False if chance <= limit else None)
+            opposite = min(chance, 1 - chance)
+            if found.unstated:  # Half of that chance is in the probability on either side.
+                is_firm = doubt.fact and opposite - found.unstated / 2 <= doubt.fact
+            else:
+                is_firm = opposite <= doubt.sign + _ROUNDING
+            statuses.append(chance >= 0.5 if is_firm else None)
         return tuple(statuses)
 
     def _find_remainder(self, statuses: Statuses) -> Remainder:
