@@ -22,7 +22,7 @@ _BUSY_SECONDS = 60
 
 
 def key_of(*parts: object) -> bytes:
-    """Part of the cache's format: stored outputs are found only while this stays as it is."""
+    """Hashes a key. Part of the cache's format: a change here loses every stored output."""
     return hashlib.sha256(json.dumps(parts).encode()).digest()
 
 
@@ -33,7 +33,7 @@ class Entry(NamedTuple):
 
 
 class Cache:
-    """With no folder, a private file that lasts as long as this object."""
+    """A SQLite store. With no folder, it is a private file that lasts as long as this object."""
 
     def __init__(self, folder: Path | None) -> None:
         self._path = folder.expanduser() / "scores.sqlite" if folder else None
@@ -97,7 +97,7 @@ def _is_writable(path: Path) -> bool:
 
 
 def _read_only(path: Path) -> sqlite3.Connection:
-    """A private copy, which takes the new scores too."""
+    """Opens a private copy of a read-only cache, which takes the new scores too."""
     # With no log beside it, SQLite opens a WAL file in a read-only folder only as immutable.
     mode = "mode=ro" if Path(f"{path}-wal").exists() else "immutable=1"
     copy = _prepared("")

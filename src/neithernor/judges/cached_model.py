@@ -59,7 +59,7 @@ class CachedModel:
         self.meter.usage.tokens += usage.tokens
 
     def _keys(self, ask: Prompt | Request) -> list[bytes]:
-        """Part of the cache's format: stored outputs are found only while this stays as it is."""
+        """The keys to look under. Part of the cache's format: a change loses stored outputs."""
         read = getattr(self.backend, "as_read", str)
         if isinstance(ask, Prompt):
             content: list[Any] = ["score", read(ask.context), read(ask.query), ask.labels]

@@ -21,9 +21,9 @@ class ReadThroughCache:
     keys: Callable[[Any], Sequence[bytes]]
     """Where an output may be stored. New ones go under the first."""
     count: Callable[[list[Any]], None]
-    """Books the cost of what a dry run leaves unasked."""
+    """Adds the estimated cost of a dry run's uncached requests to the meter."""
     counted: Cache = field(default_factory=lambda: Cache(None))
-    """What a dry run has met; on disk, so that memory stays flat."""
+    """The requests that a dry run has counted; on disk, so that memory stays flat."""
 
     def __call__(
         self,
@@ -43,9 +43,9 @@ class ReadThroughCache:
         self.meter.usage.cache_hits += len(found)
         new = [ask for ask in keys if ask not in found]
         if self.meter.dry:
-            if unmet := [ask for ask in new if not self.counted.get(keys[ask][0])]:
-                self.count(unmet)
-            for ask in unmet:
+            if uncounted := [ask for ask in new if not self.counted.get(keys[ask][0])]:
+                self.count(uncounted)
+            for ask in uncounted:
                 self.counted.put(keys[ask][0], Entry(""))
             found |= dict.fromkeys(new, NotAsked())
         elif new:

@@ -1,4 +1,4 @@
-"""What is costly to open, and so is kept for all the judges and jobs of one reasoner."""
+"""The models, servers and caches that all the judges and jobs of one reasoner share."""
 
 from collections.abc import Callable, Hashable
 from dataclasses import dataclass, field, replace

@@ -1,4 +1,4 @@
-"""What a local model holds where its reply would begin."""
+"""A local model's distribution over the first token of its reply, with its hidden state."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass

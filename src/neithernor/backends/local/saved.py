@@ -49,7 +49,7 @@ class SavedLanguageModel(SavedModel, LanguageModel):
         return self._is_t5
 
     def as_read(self, text: str) -> str:
-        """Stands for `text` in a cache key. It differs only where a past release misread the text.
+        """The form of `text` in a cache key. It differs only for text that release 0.1.0 misread.
 
         Loads no model, and for most texts no tokenizer.
         """

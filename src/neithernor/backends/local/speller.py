@@ -51,7 +51,7 @@ class Speller:
         self._warned = False
 
     def __call__(self, text: str) -> str:
-        """The same string if there is nothing to spell out. Other scripts are left as they are."""
+        """Spells out the signs that the model lacks. Other scripts are left as they are."""
         return text if PLAIN_TEXT.fullmatch(text) else self._spelt(text)
 
     def _spell(self, text: str) -> str:
@@ -105,7 +105,8 @@ class Speller:
             count = len(list(run))
             if emoji.is_emoji(characters) and self._lacking(characters):
                 name = emoji.demojize(characters, delimiters=("", "")).replace("_", " ")
-                parts.append(f" ({name} emoji{f', {count} times' * (count > 1)}) ")
+                times = f", {count} times" if count > 1 else ""
+                parts.append(f" ({name} emoji{times}) ")
             else:
                 parts.append(characters * count)
         return "".join(parts)
@@ -131,7 +132,7 @@ class Speller:
 
 
 def _is_variant(character: str) -> bool:
-    """Such as a full-width sign or a mathematical italic."""
+    """Whether it is a styled form of another character, such as a full-width sign."""
     return unicodedata.decomposition(character).startswith(
         ("<wide>", "<font>", "<small>", "<compat>")
     )

@@ -12,7 +12,7 @@ from neithernor.errors import RunError, first_line
 
 
 def load_t5_tokens(checkpoint: Checkpoint) -> Tokens | None:
-    """None if the tokenizer is of another kind or lacks a file: that is left to transformers."""
+    """Loads a T5 tokenizer. Returns None for another kind, or if a file is missing."""
     folder = checkpoint.fetch(weights=False)
     settings, tokenizer = folder / "tokenizer_config.json", folder / "tokenizer.json"
     if not (settings.exists() and tokenizer.exists()):

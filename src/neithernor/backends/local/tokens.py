@@ -30,7 +30,7 @@ class Vocabulary(NamedTuple):
 
 
 def read_vocabulary(folder: Path) -> Vocabulary:
-    """From the tokenizer's file, since loading it would import transformers."""
+    """Reads the tokenizer's file directly, since loading it would import transformers."""
     try:
         stored = json.loads((folder / "tokenizer.json").read_bytes())
         on_bytes = stored["model"].get("byte_fallback") or "ByteLevel" in str(stored["decoder"])
@@ -102,7 +102,7 @@ class Tokens:
 
     @cached_property
     def _undated_template(self) -> str:
-        """With a macro that stands in for the clock, however the template calls it."""
+        """The chat template, with `strftime_now` replaced by a macro that gives a fixed date."""
         template: str = self.tokenizer.get_chat_template()
         if "strftime_now" not in template:
             return template
@@ -112,7 +112,7 @@ class Tokens:
         return macro + template
 
     def _chat_controls(self) -> list[str]:
-        """Left alone, transformers protects only those that the template itself writes."""
+        """The control tokens to escape. By default, transformers escapes only the template's."""
         template = self.tokenizer.get_chat_template()
         written = (token for token in self._added if token in template and token.strip())
         return [*(self.tokenizer.chat_control_tokens or written), *self._controls]

@@ -59,7 +59,7 @@ class _Bert:
         return self.normed(total, at)
 
     def _linear(self, states: str, *layers: str) -> list[str]:
-        """Their biases are left to the operator that follows."""
+        """Applies the layers' weights. The next operator adds their biases."""
         return self._graph.linear(states, *(self._weights[f"{at}.weight"] for at in layers))
 
     def _bias(self, *layers: str) -> str:

@@ -43,7 +43,7 @@ class Weights:
             raise ValueError("it has no safetensors weights")
 
     def first_of(self, *names: str) -> Floats:
-        """Tied weights are saved under only one of their names."""
+        """Reads the first tensor that exists. Tied weights are saved under only one name."""
         return self[next((name for name in names if name in self._files), names[0])]
 
     def __getitem__(self, name: str) -> Floats:
@@ -64,7 +64,7 @@ def reading(checkpoint: Checkpoint) -> Iterator[Weights]:
 
 
 class Graph:
-    """Nodes are named by their outputs. Large tensors go at once to a file beside the graph."""
+    """Builds an ONNX graph. Large tensors are written at once to a file beside it."""
 
     def __init__(self, path: Path) -> None:
         self._path = path

@@ -28,7 +28,7 @@ def open_session(path: Path, threads: int = 1) -> Any:
 
 
 def on_every_core(do: Callable[[Work], Done], works: Iterable[Work]) -> Iterator[Done]:
-    """Results in order, from a little ahead of their reader.
+    """Maps `do` over `works` in threads, in order, running a little ahead of the caller.
 
     A core that has a batch to itself never waits for another, as it would after every operator.
     """

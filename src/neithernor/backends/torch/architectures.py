@@ -7,7 +7,7 @@ import transformers
 
 
 def language_model_loader(config: Any) -> Any:
-    """Told from the configuration alone, so that no weights are downloaded in vain."""
+    """Picks the Auto class from the configuration, before any weights are downloaded."""
     kind = type(config)
     if config.is_encoder_decoder:
         if kind in transformers.MODEL_FOR_SEQ_TO_SEQ_CAUSAL_LM_MAPPING:

@@ -16,7 +16,7 @@ EXACT_OPENING = 32
 
 
 def to_mixed_bfloat16(model: Any) -> None:
-    """For a causal model that was loaded in bfloat16.
+    """Converts a causal model that was loaded in bfloat16 to mixed precision.
 
     Wholly in bfloat16, a small model's scores are mostly noise. So only its linear layers round,
     and not at a prompt's opening tokens nor at its last, from which the score is read.
@@ -36,13 +36,13 @@ def warn_if_bfloat16_is_slow() -> None:
 
 
 def to_int8(model: Any) -> None:
-    """For a model that was loaded in float32."""
+    """Quantises the linear layers of a model that was loaded in float32."""
     with tempfile.TemporaryDirectory(ignore_cleanup_errors=True) as folder:
         _swap(model, lambda weight, bias: _Int8Linear(weight, bias, Path(folder)))
 
 
 def _swap(model: Any, make: Callable[[torch.Tensor, Any], torch.nn.Module]) -> None:
-    """Only in the repeated blocks, which do nearly all the work. The head stays as it is."""
+    """Replaces the linear layers of the repeated blocks, which do nearly all the work."""
     for name in [name for name, _ in model.named_modules()]:
         layer = model.get_submodule(name)
         if type(layer) in (torch.nn.Linear, Conv1D) and any(map(str.isdigit, name.split("."))):

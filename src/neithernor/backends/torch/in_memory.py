@@ -30,7 +30,7 @@ _INCIDENTAL = ("_name_or_path", "architectures", "dtype", "transformers_version"
 
 
 class InMemoryModel:
-    """What tells one model in memory from another. Its owner may train it between calls."""
+    """Identifies a model in memory by its weights, which its owner may train between calls."""
 
     def __init__(self, model: Any, tokenizer: Any) -> None:
         self.name: str = model.config.name_or_path or type(model).__name__

@@ -113,7 +113,7 @@ def _fastest_pass(model: Any, token_budget: int) -> Pass | T5Pass:
 
 @contextmanager
 def loading(checkpoint: Checkpoint) -> Iterator[None]:
-    """Quiet, and with any failure as a plain message."""
+    """Silences transformers, and turns any failure to load into a `RunError`."""
     logging: Any = transformers.utils.logging
     verbosity = logging.get_verbosity()
     logging.set_verbosity_error()

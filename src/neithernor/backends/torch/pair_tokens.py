@@ -44,7 +44,7 @@ class PairTokens:
         return pair
 
     def _as_text(self, text: str) -> str:
-        """Spelt out, and with a space put into whatever would be read as a control token."""
+        """Spells the text out, and breaks up whatever would be read as a control token."""
         self._speller.check(text)
         text = self._speller(text)
         # `split_special_tokens` is not enough: some vocabularies have these as ordinary pieces too.

@@ -17,13 +17,13 @@ ROUND_SECONDS = 5
 
 
 def worker_count(device: torch.device, pieces: int) -> int:
-    """For so many pieces of like size. With few, all the cores share each piece instead."""
+    """How many workers suit that many similar pieces. With few, the cores share each piece."""
     cores = torch.get_num_threads() if device.type == "cpu" else 1
     return max(n for n in range(1, cores + 1) if n == 1 or (cores % n == 0 and 2 * n <= pieces))
 
 
 def in_parallel(workers: Sequence[Iterator[T]]) -> Iterator[T]:
-    """What all the workers give. None of them runs while the reader has a result in hand."""
+    """Runs the iterators in threads and yields their results, pausing them while it yields."""
     if len(workers) == 1:
         yield from workers[0]
         return

@@ -18,7 +18,7 @@ _OUT_OF_MEMORY = ("out of memory", "Invalid buffer size", "can't allocate memory
 
 
 class Step(NamedTuple):
-    """What a model holds where its reply would begin, for some of the prompts."""
+    """The hidden states and logits for the first token of some prompts' replies."""
 
     prompts: list[int]
     hidden: torch.Tensor
@@ -64,7 +64,7 @@ class PlainPass:
 
 
 def _decoder_start(model: Any) -> int:
-    """As `generate` finds it. T5Gemma names none, and starts with its usual first token."""
+    """The decoder's start token, as `generate` finds it. T5Gemma uses its BOS token."""
     start = model.generation_config.decoder_start_token_id
     return int(model.generation_config.bos_token_id if start is None else start)
 
@@ -117,7 +117,7 @@ def token_budget(device: torch.device) -> int:
 
 @contextmanager
 def running(model: Any) -> Iterator[None]:
-    """With no dropout and no gradients, only for as long as this lasts, and failing plainly."""
+    """Turns dropout and gradients off meanwhile, and turns any failure into a `RunError`."""
     training = [layer for layer in model.modules() if layer.training]
     try:
         for layer in training:
@@ -132,7 +132,7 @@ def running(model: Any) -> Iterator[None]:
 
 
 def each_running(model: Any, steps: Iterator[T]) -> Iterator[T]:
-    """Between steps, the model is as its owner left it."""
+    """Takes each step inside `running`, so that between steps the model is unchanged."""
     while True:
         with running(model):
             step = next(steps, None)

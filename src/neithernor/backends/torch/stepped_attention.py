@@ -12,7 +12,7 @@ _PLAIN = AttentionInterface()["sdpa"]  # type: ignore[no-untyped-call]
 
 
 def use_stepped_attention(model: Any) -> None:
-    """Given any mask, PyTorch's CPU kernel works out the whole square, half of it in vain."""
+    """Replaces PyTorch's CPU attention, which computes the masked half of the square too."""
     AttentionInterface.register(STEPPED_ATTENTION, _attend)
     AttentionMaskInterface.register(STEPPED_ATTENTION, _PLAIN_MASK)
     model.set_attn_implementation(STEPPED_ATTENTION)
