@@ -138,6 +138,30 @@ def test_a_real_model_judges_a_text_past_its_window_in_parts():
     assert found.probability[0] > found.probability[1]
 
 
+def test_a_dry_run_counts_the_parts_of_a_long_text(run, tmp_path):
+    (tmp_path / "t.csv").write_text("text\n" + " ".join(f"Bus {n} is late." for n in range(300)))
+    command = (
+        "screen",
+        tmp_path / "t.csv",
+        "--text",
+        "text",
+        "--rule",
+        "it is late",
+        "--model",
+        T5,
+    )
+    estimate = run(*command, "--dry-run").out.split("about ")[1].split(", 0 cache")[0]
+    assert estimate in run(*command).err
+    assert not estimate.startswith(("0 ", "1 "))
+
+
+def test_a_text_that_a_server_refuses_as_too_long_is_judged_in_parts(screen, server):
+    refusal = failure(400, "the request exceeds the available context size")
+    server.fault = lambda call: refusal if len(call.text) > 900 else None
+    _, (row,) = screen(f"text\n{' '.join(f'w{n}' for n in range(600))} red\n")
+    assert (row["decision"], row["error"]) == ("yes", "")
+
+
 @pytest.mark.parametrize("kind", [pd.DataFrame, pl.DataFrame, pa.table])
 def test_a_frame_comes_back_as_its_own_kind(server, kind):
     server.score = colours

@@ -4,15 +4,18 @@ import json
 import math
 from collections.abc import Sequence
 from functools import cached_property
-from typing import Any
+from typing import Any, TypeVar
 
 import numpy as np
 
 from neithernor.backends.base import Backend, Judgement, Prompt, Request
-from neithernor.errors import RowError
+from neithernor.errors import NotAsked, RowError, TooLongError
 from neithernor.judges.cache import Cache, Entry, key_of
 from neithernor.judges.meter import Meter
 from neithernor.judges.read_through import ReadThroughCache
+
+T = TypeVar("T")
+_ALWAYS_FITS = 1_000  # characters
 
 
 class CachedModel:
@@ -39,18 +42,30 @@ class CachedModel:
             return Entry(json.dumps(judgement.probabilities, allow_nan=False), state)
 
         vars(self).pop("_identities", None)
-        return self._read_through(
+        found = self._read_through(
             prompts, lambda new: self.backend.score(new, hidden=hidden), read, write
         )
+        return self._with_refusals(prompts, found)
 
     def generate(self, requests: Sequence[Request]) -> list[str | RowError]:
         def read(_: Request, entry: Entry) -> str | None:
             return text if isinstance(text := json.loads(entry.output), str) else None
 
         vars(self).pop("_identities", None)
-        return self._read_through(
+        found = self._read_through(
             requests, self.backend.generate, read, lambda text: Entry(json.dumps(text))
         )
+        return self._with_refusals(requests, found)
+
+    def _with_refusals(
+        self, asks: Sequence[Prompt | Request], found: list[T | RowError]
+    ) -> list[T | RowError]:
+        """A dry run learns here which texts are too long, so that it counts their parts."""
+        for at, ask in enumerate(asks):
+            may_be_refused = isinstance(found[at], NotAsked) and len(ask.text) > _ALWAYS_FITS
+            if may_be_refused and not self.backend.estimate([Prompt("", ask.text, ())]).calls:
+                found[at] = TooLongError("the model would refuse this text")
+        return found
 
     def _count(self, asks: Sequence[Prompt | Request]) -> None:
         prompts = [ask if isinstance(ask, Prompt) else Prompt("", ask.text, ()) for ask in asks]

@@ -42,7 +42,6 @@ _NO_ANSWER = re.compile(
     r"(?i)unanswerable|(?:not|n't) (?:\w+ly )?(?:state|say|mention|specif|give|provide)"
     r"|^\W*(?:none|no|unknown|n/a)\W*$"
 )
-_SERVER_SAYS_TOO_LONG = re.compile(r"(?i)context.(?:length|size|window)|too long|too many tokens")
 _TOTAL = re.compile(r"(?i)\b(?:total\w*|altogether|in all|overall|combined|together)\b")
 
 
@@ -102,12 +101,12 @@ def _written(model: CachedModel, asked: Sequence[Asked]) -> list[Quotes | RowErr
     replies = model.generate(requests)
     found: dict[Asked, Quotes | RowError] = {}
     halves: dict[Asked, list[Asked]] = {}
-    for (question, text), request, reply in zip(asked, requests, replies, strict=True):
+    for (question, text), reply in zip(asked, replies, strict=True):
         if isinstance(reply, str) and question.several:
             found[question, text] = _without_total(_quotes(reply, text, question), text)
         elif isinstance(reply, str):
             found[question, text] = tuple(filter(None, [find_in_text(reply, text, question)]))
-        elif len(text) > SMALLEST_PART and _is_too_long(model, request, reply):
+        elif len(text) > SMALLEST_PART and isinstance(reply, TooLongError):
             halves[question, text] = [(question, half) for half in _halves(text)]
         else:
             found[question, text] = reply
@@ -128,12 +127,6 @@ def _request(question: ValueQuestion, text: str, *, chats: bool) -> Request:
     every = _EVERY if question.several else ""
     prompt = (_CHAT if chats else _READ).format(text=text, ask=question.ask, every=every)
     return Request(prompt, LIST_TOKENS if question.several else REPLY_TOKENS)
-
-
-def _is_too_long(model: CachedModel, request: Request, error: RowError) -> bool:
-    if model.meter.dry:  # Nothing was sent, but a prompt that would be refused costs no call.
-        return not model.backend.estimate([Prompt("", request.text, ())]).calls
-    return isinstance(error, TooLongError) or bool(_SERVER_SAYS_TOO_LONG.search(str(error)))
 
 
 def _halves(text: str) -> tuple[str, str]:

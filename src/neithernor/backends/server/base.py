@@ -1,6 +1,7 @@
 """What the back ends for servers share: the model's name, the trial, the count of tokens."""
 
 import math
+import re
 import secrets
 import threading
 from abc import ABC, abstractmethod
@@ -22,7 +23,7 @@ from neithernor.backends.server.endpoint import (
 )
 from neithernor.backends.server.retries import CircuitBreaker, with_retries
 from neithernor.backends.server.throttle import Throttle
-from neithernor.errors import RowError, RunError, warn
+from neithernor.errors import RowError, RunError, TooLongError, warn
 
 DEFAULT_TIMEOUT = 300.0
 MAX_CONCURRENCY = 1_024
@@ -32,6 +33,8 @@ TRIAL = Prompt("", "Which is a colour?\nA. red\nB. seven\nReply with A or B only
 # English has 4 to 5 bytes to a token. No model's window is too small for a shorter prompt.
 _SUSPECT_BYTES_PER_TOKEN = 5.5
 _SHORTEST_SUSPECT = 1_500
+
+_TOO_LONG = re.compile(r"(?i)context.(?:length|size|window)|too long|too many tokens")
 
 
 class Server(ABC):
@@ -120,7 +123,9 @@ class Server(ABC):
                 while self._uncounted_tokens:
                     self.usage.calls += 1
                     self.usage.tokens += self._uncounted_tokens.popleft()
-                yield outcome
+                job, reply = outcome
+                is_too_long = isinstance(reply, Rejected) and _TOO_LONG.search(reply.reason)
+                yield (job, TooLongError(str(reply))) if is_too_long else outcome
 
     def _ask(self, body: Json, text: str, stop: threading.Event, *, retry: bool = True) -> Json:
         """Sends a request that holds `text`. Fails if the server truncated that text."""
@@ -131,7 +136,7 @@ class Server(ABC):
             # cases a new first word changes the count. If the prompt is cut, the count stays.
             _, again = self._counted(self._smallest_body(f"{secrets.token_hex(4)} {text}"), stop)
             if again == read or 0 < again < _fewest_tokens(text):
-                raise RowError(
+                raise TooLongError(
                     f"the server truncated the prompt: it read {again:,} tokens of about "
                     f"{likely_tokens(text):,}. Give it a larger context window (for Ollama, "
                     "OLLAMA_CONTEXT_LENGTH) or shorten the text"
