@@ -31,6 +31,7 @@ from neithernor.tables.settings import DecisionSettings, ScreenSettings, TextSet
 from neithernor.tables.tally import Tally
 
 if TYPE_CHECKING:
+    from neithernor.checking.rules import RuleCheck
     from neithernor.review.review import Review
     from neithernor.review.simulation import Simulation
 
@@ -148,6 +149,32 @@ class TableMethods:
             [] if train is None else _labelled(table_in(train, many(text)), text, screener, label)
         )
         return evaluate_rules(screener, rows, direct=bool(compare), wrong=wrong, train=examples)
+
+    def check_rule(
+        self, rule: RuleSource, *, against: RuleSource | None = None, **settings: Any
+    ) -> "RuleCheck":
+        """Runs the rule's examples, checks its logic, and compares it with the older `against`.
+
+        Only the examples need a judge.
+        """
+        from neithernor.checking.examples import example_table, failed_examples
+        from neithernor.checking.rules import RuleCheck, check_logic
+
+        chosen, rules = DecisionSettings(**settings), read_rules(rule)
+        old = None if against is None else read_rules(against)
+        table = example_table(rules, old) if old else example_table(rules)
+        findings, failures = check_logic(rules, old, table), []
+        if rules.examples:
+            failures = failed_examples(self._session.screener(rules, chosen, table), table)
+        else:
+            for slip in rules.notes:
+                warn(slip)
+        return RuleCheck(
+            passed=not failures and all(finding.kind == "note" for finding in findings),
+            examples=len(rules.examples),
+            failures=failures,
+            findings=findings,
+        )
 
     def review(
         self,

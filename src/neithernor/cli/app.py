@@ -8,7 +8,7 @@ from collections.abc import Callable, Sequence
 
 from cyclopts import App, CycloptsError, Parameter
 
-from neithernor.cli import build, draft, questions, report, review, serve, tables
+from neithernor.cli import build, check, draft, questions, report, review, serve, tables
 from neithernor.cli.run import printed_warnings, say
 from neithernor.errors import NeitherNorError
 
@@ -32,6 +32,7 @@ EXAMPLES: dict[Callable[..., int], str] = {
     questions.eval: "eval questions.jsonl --compare direct --report report.html",
     build.build: 'build meals.csv --question "What did they eat?" -o built.jsonl',
     draft.draft_rule: "draft-rule criteria.txt -o rule.yaml",
+    check.check_rule: "check-rule rule.yaml --against old.yaml",
     tables.screen: f"screen {_PAPERS} -o screened.csv",
     tables.fit_rule: f"fit-rule {_PAPERS} --label keep -o profile.json",
     tables.eval_rule: f"eval-rule {_PAPERS} --label keep",

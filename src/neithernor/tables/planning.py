@@ -1,7 +1,7 @@
 """Settles, before any row is read, how each atom of some rules will be judged."""
 
 import re
-from collections.abc import Mapping
+from collections.abc import Callable, Collection, Mapping
 from dataclasses import dataclass, replace
 
 from neithernor.comparisons.binding import bind_comparisons
@@ -70,25 +70,15 @@ def plan_rules(
     by_student: bool = False,
 ) -> RulePlan:
     """`stored` has, by wording, the plans that a profile or a student was fitted with."""
-    specs, is_served = rules.specs, panel.resources.pool is not None
-    written = {name: spec.statement for name, spec in specs.items() if not spec.judge}
-    comparisons = bind_comparisons(written, table, rules.values, rows_may_lack_columns=is_served)
-    plain = [
-        name for name in written if name not in comparisons and rules.atoms[name] not in stored
-    ]
-    values, rewritten = dict(rules.values), {}
-    for name in plain:
-        if not (found := _as_values(name, specs[name], values)):
-            continue
-        asked, rewritten[name] = found
-        comparison = bind_comparisons({name: rewritten[name]}, None, asked)[name]
-        is_threshold = len(comparison.links) == len(asked) == 1 and not comparison.several
-        if is_threshold and (by_student or not panel.opener.value_reader):
-            del rewritten[name]
-        else:
-            values |= asked
-            comparisons[name] = comparison
-    if values and (by_student or not panel.opener.value_reader):
+    specs = rules.specs
+
+    def reads_values() -> bool:
+        return not by_student and bool(panel.opener.value_reader)
+
+    comparisons, values, rewritten = plan_comparisons(
+        rules, table, stored, reads_values, is_served=panel.resources.pool is not None
+    )
+    if values and not reads_values():
         needs = repr(rules.atoms[next(iter(rewritten))]) if rewritten else "the rule"
         judge = "a student" if by_student else panel.opener.name
         raise RunError(
@@ -107,6 +97,35 @@ def plan_rules(
     tied = rules.columns | {name: one.column for name, one in values.items() if one.column}
     columns = {name: table.find(column) if table else column for name, column in tied.items()}
     return RulePlan(rules.portable, comparisons, values, statements, rewritten, columns)
+
+
+def plan_comparisons(
+    rules: Rules,
+    table: Table | None,
+    fitted: Collection[str] = (),
+    reads_values: Callable[[], bool] = lambda: True,
+    *,
+    is_served: bool = False,
+) -> tuple[dict[str, Comparison], dict[str, ValueQuestion], dict[str, str]]:
+    """A plan's `comparisons`, `values` and `rewritten`. The `fitted` wordings stay statements."""
+    written = {name: spec.statement for name, spec in rules.specs.items() if not spec.judge}
+    comparisons = bind_comparisons(written, table, rules.values, rows_may_lack_columns=is_served)
+    plain = [
+        name for name in written if name not in comparisons and rules.atoms[name] not in fitted
+    ]
+    values, rewritten = dict(rules.values), {}
+    for name in plain:
+        if not (found := _as_values(name, rules.specs[name], values)):
+            continue
+        asked, rewritten[name] = found
+        comparison = bind_comparisons({name: rewritten[name]}, None, asked)[name]
+        is_threshold = len(comparison.links) == len(asked) == 1 and not comparison.several
+        if is_threshold and not reads_values():
+            del rewritten[name]
+        else:
+            values |= asked
+            comparisons[name] = comparison
+    return comparisons, values, rewritten
 
 
 def _as_values(
