@@ -29,10 +29,5 @@ def export_labels(
         return rows[number].cells | added
 
     inputs = [name for name in (table.name, ledger.store.path) if name]
-    write_table(
-        path,
-        table,
-        dict.fromkeys((prefix + n for n in columns), str),
-        map(cells, range(len(rows))),
-        inputs,
-    )
+    names = {prefix + name: str for name in columns}
+    write_table(path, table, names, map(cells, range(len(rows))), inputs)
