@@ -5,7 +5,7 @@ from models import T5, local_model
 
 from neithernor.backends.base import Prompt
 from neithernor.backends.local.speller import PLAIN_TEXT
-from neithernor.errors import NeitherNorWarning, RowError
+from neithernor.errors import RowError
 from neithernor.judges.cache import Cache, Entry, key_of
 from neithernor.judges.cached_model import CachedModel
 from neithernor.judges.meter import Meter
@@ -70,9 +70,17 @@ def test_a_script_that_it_cannot_read_fails_and_another_model_is_named(t5, text)
         t5._tokens.encode(f"Q: {text} Is this correct?")
 
 
-def test_a_few_unreadable_characters_get_a_warning():
-    with pytest.warns(NeitherNorWarning, match=r"\(京 北\)"):
-        local_model(T5)._tokens.encode("The capital (北京) has over twenty million people in it.")
+@pytest.mark.parametrize(
+    ("text", "lost"),
+    [
+        ("The capital (北京) has over twenty million people in it.", "京 北"),
+        ("The food was 差 and the room was small.", "差"),
+        ("¯\\_(ツ)_/¯", ""),
+        ("Muñoz took a β-blocker 😂", ""),
+    ],
+)
+def test_a_lost_word_is_reported_and_an_emoticon_is_not(t5, text, lost):
+    assert t5.lost_in(text) == lost
 
 
 def test_scores_of_the_first_release_are_reused_unless_their_text_was_misread(t5, tmp_path):

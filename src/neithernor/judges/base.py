@@ -34,6 +34,8 @@ class Evidence(NamedTuple):
     by_student: bool = False
     by_stronger: bool = False
     """Whether it is from the judge that `--escalate` names."""
+    unreadable: str | None = None
+    """Why the model cannot read the text, if it cannot, with a model that would serve."""
 
     @property
     def false(self) -> float:

@@ -12,6 +12,7 @@ from neithernor.judges.base import Judge, Scorer
 from neithernor.judges.entailment import Entailment
 from neithernor.judges.excerpted import Excerpted
 from neithernor.judges.function import Function
+from neithernor.judges.legibility import Legible, unreadable_cause
 from neithernor.judges.own_wording import own_wording
 from neithernor.judges.prompted import GENERATIVE, Prompted, prompted_setup
 from neithernor.judges.resources import Resources
@@ -77,8 +78,18 @@ class Opener:
         """The first of the judges that can read values from a text."""
         for judge in (member.bare for member in self._members):
             if not isinstance(judge, Entailment) and judge.reads_values:
-                return judge.read_values
+                return self.legible(judge.read_values)
         return None
+
+    def legible(self, judge: Scorer) -> Legible:
+        """`judge`, which is this one or stands for it, kept from texts that it cannot read."""
+        models = [one.bare for one in self._members if not isinstance(one.bare, Function)]
+
+        def cause(text: str) -> str | None:
+            causes = (unreadable_cause(m.model.backend, m.setup.model, text) for m in models)
+            return next(filter(None, causes), None)
+
+        return Legible(judge, cause)
 
 
 @dataclass

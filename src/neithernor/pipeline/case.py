@@ -60,6 +60,8 @@ class Decision:
     """The fewest atoms that settle the rule, with their statuses. Empty if they do not."""
     missing: tuple[str, ...] = ()
     """For `unsure`: the unknown atoms that could settle it, the most useful first."""
+    unreadable: str | None = None
+    """For `unsure`: why the model cannot read the row's text, if that is so."""
 
 
 C = TypeVar("C", bound=Case, covariant=True)

@@ -114,7 +114,9 @@ class Decider:
                 answer, missing = "unsure", self._most_useful(firm)
         missing = tuple(atom for atom in missing if answer == "unsure" and _is_fact(verdict, atom))
         if value is None or answer == ("no" if value else "yes"):
-            return Decision(answer, chance, bounds, {}, missing)
+            causes = (found.unreadable for found in verdict.evidence.values())
+            cause = next(filter(None, causes), None) if answer == "unsure" else None
+            return Decision(answer, chance, bounds, {}, missing, cause)
         # Rounded to tenths, the order of strength survives, and the cache serves most rows.
         own = zip(statuses, verdict.probabilities[self.columns].tolist(), strict=True)
         tenths = tuple(None if status is None else min(int(p * 10), 9) for status, p in own)
@@ -169,7 +171,8 @@ class Decider:
 
 def _is_fact(verdict: Verdict[Case], atom: str) -> bool:
     """Whether its evidence allows that the row does not state it."""
-    return atom in verdict.evidence and verdict.evidence[atom].unstated > 0
+    found = verdict.evidence.get(atom)
+    return bool(found and found.unstated > 0 and not found.unreadable)
 
 
 def first_outcome(decisions: Mapping[str, Decision]) -> Decision:
@@ -181,7 +184,8 @@ def first_outcome(decisions: Mapping[str, Decision]) -> Decision:
         return replace(decisions[name], answer=name)
     still_open = (one for one in decisions.values() if not one.deciding)
     missing = tuple({atom: None for one in still_open for atom in one.missing})
-    return replace(decisions[name], answer="unsure", deciding={}, missing=missing)
+    cause = next((one.unreadable for one in decisions.values() if one.unreadable), None)
+    return replace(decisions[name], answer="unsure", deciding={}, missing=missing, unreadable=cause)
 
 
 class RuleInference:

@@ -56,10 +56,10 @@ class Panel:
     ) -> Routed:
         """For a table. `own` is by the atoms' wording, and `for_texts` wraps each model."""
         judges = {
-            wording: for_texts(self._own_model(wording, judge)) if judge.model else _pattern(judge)
+            wording: self._own_model(wording, judge, for_texts) if judge.model else _pattern(judge)
             for wording, judge in own.items()
         }
-        return Routed(lambda: for_texts(self._main()), judges)
+        return Routed(lambda: self._main(for_texts), judges)
 
     def escalation(
         self, wrap: Callable[[Judge], Judge] = lambda judge: judge, **fields: Any
@@ -71,7 +71,7 @@ class Panel:
 
         def judge(claims: Sequence[Claim]) -> Findings:
             try:
-                findings = wrap(opener.judge)(claims)
+                findings = opener.legible(wrap(opener.judge))(claims)
             except RunError as error:
                 raise JudgeError(f"the stronger judge failed: {error}") from error
             return [_of_stronger(one) if isinstance(one, RowError) else one for one in findings]
@@ -90,19 +90,21 @@ class Panel:
     def calibration(self, setup_for: Callable[[str], Setup]) -> Calibration:
         return Calibration(self.profile, None if self.is_raw else setup_for)
 
-    def _main(self) -> Judge:
+    def _main(self, wrap: Callable[[Judge], Judge] = lambda judge: judge) -> Judge:
         if self.profile and not self.profile.setup and self.profile.calibrator:
             return _Unsupplied()
         pool = self.resources.pool
-        return Pooled(pool, self.opener.judge) if pool else self.opener.judge
+        judge = Pooled(pool, self.opener.judge) if pool else self.opener.judge
+        return self.opener.legible(wrap(judge))
 
-    def _own_model(self, wording: str, judge: AtomJudge) -> Judge:
+    def _own_model(self, wording: str, judge: AtomJudge, wrap: Callable[[Judge], Judge]) -> Judge:
         shared = self.settings
         settings = JudgeSettings(
             judge.model, device=shared.device, cache=shared.cache, no_cache=shared.no_cache
         )
         fitted = self.profile.atom_setups.get(wording) if self.profile else None
-        return Opener(settings, fitted, self.resources).judge
+        opener = Opener(settings, fitted, self.resources)
+        return opener.legible(wrap(opener.judge))
 
 
 def _of_stronger(error: RowError) -> RowError:

@@ -95,6 +95,8 @@ class Answerer:
         why = problem.explain(probabilities, solution, self._inference)
         support = problem.support(probabilities)
         misfit = misfit_notes(problem, probabilities, support)
+        causes = dict.fromkeys(found.unreadable for found in verdict.evidence.values())
+        unread = [f"Do not rely on this answer: {cause}." for cause in causes if cause]
         abstained = bool(self._abstention and solution.confidence < self._abstention.min_confidence)
         options = zip(question.choices, problem.options, solution.option_probabilities, strict=True)
         return Result(
@@ -123,7 +125,7 @@ class Answerer:
                 for atom, probability in probabilities.items()
             ),
             flip=Flip(**why.flip._asdict()) if why.flip else None,
-            notes=(*case.notes, *verdict.notes, *misfit),
+            notes=(*case.notes, *verdict.notes, *misfit, *unread),
             question=question.question,
             expect=problem.expect,
             constraints=tuple(map(str, problem.constraints)),

@@ -70,6 +70,8 @@ def decided_by(decision: Decision, *, is_outcome: bool = False) -> str | None:
     if decision.deciding:
         deciding = decision.deciding.items()
         return "; ".join(atom if holds else f"NOT {atom}" for atom, holds in deciding)
+    if decision.unreadable:
+        return decision.unreadable
     if decision.missing:
         return f"unknown: {'; '.join(decision.missing)}"
     if is_outcome and decision.answer == "unsure":

@@ -87,10 +87,12 @@ class Screener:
         wanted: Wanted = self.inference.open_atoms
         if self.settings.lazy and not (self.panel.meter.dry or student or self._reads_once):
             wanted = LazyPlanner(self.inference, self._draws)
+        # A student knows no more of a text than its teacher.
+        taught = self.panel.opener.legible(student) if student and self.settings.budget else student
         policies = [
             *self._free_policies(),
             *self.value_policies(),
-            Policy((lambda atom: student) if student else self.judge_for, wanted),
+            Policy((lambda atom: taught) if taught else self.judge_for, wanted),
             *self.panel.escalation(self._for_texts, filled=self.inference.filled),
         ]
         if self.settings.quotes:

@@ -17,6 +17,7 @@ class Tally:
     def __init__(self, screener: Screener) -> None:
         self._screener = screener
         self.failed = 0
+        self._unread, self._first_unread = 0, ""
         self._unknown: Counter[str] = Counter()
         self._first_unknown: dict[str, Screened] = {}
         self._asked, self._yes = np.zeros((2, len(screener.rules.atoms)))
@@ -35,6 +36,9 @@ class Tally:
         if not row.error:
             for name, decision in self._screener.results(row.decisions).items():
                 self._decisions[name][decision.answer] += 1
+        if cause := next((one.unreadable for one in row.decisions if one.unreadable), None):
+            self._unread += 1
+            self._first_unread = self._first_unread or f"{row.row.row.origin}: {cause}"
         for name in self._screener.plan.comparisons.keys() & row.evidence.keys():
             if row.evidence[name].is_unknown:
                 self._unknown[name] += 1
@@ -48,6 +52,8 @@ class Tally:
         ]
 
     def warn(self) -> None:
+        if self._unread:
+            warn(f"{self._unread:,} rows could not be read. The first is {self._first_unread}")
         self._warn_of_unknown_cells()
         self._warn_of_one_sided_atoms()
 

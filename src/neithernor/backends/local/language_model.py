@@ -8,6 +8,7 @@ from typing import Protocol
 from neithernor.backends.base import Judgement, Outcomes, Prompt, Request, Usage
 from neithernor.backends.local.first_token import FirstToken
 from neithernor.backends.local.packing import Pack, PackedPrompt, pack_prompts
+from neithernor.backends.local.speller import OTHER_LETTER
 from neithernor.backends.local.tokens import Tokens
 from neithernor.errors import RowError
 
@@ -80,6 +81,10 @@ class LanguageModel(ABC):
         for at, reply in self._loaded.replies([(encoded[i], requests[i]) for i in indices]):
             self._count(len(encoded[indices[at]]) + len(reply))
             yield indices[at], self._tokens.tokenizer.decode(reply, skip_special_tokens=True)
+
+    def lost_in(self, text: str) -> str:
+        """The characters of the words that it has no tokens for."""
+        return self._tokens.lost_in(text) if not self.chats and OTHER_LETTER.search(text) else ""
 
     def estimate(self, prompts: Sequence[Prompt]) -> Usage:
         # A prompt that is refused before the model costs nothing.

@@ -6,9 +6,10 @@ from functools import cache, lru_cache
 from itertools import groupby
 from typing import Any
 
-from neithernor.errors import RowError, warn
+from neithernor.errors import RowError
 
 MOST_UNREADABLE = 0.1
+OTHER_MODEL = "a multilingual model, such as --model HuggingFaceTB/SmolLM3-3B"
 # Every vocabulary has these, so no tokenizer need be loaded to see that a text is readable.
 PLAIN_TEXT = re.compile(r"""[\t\n\r A-Za-z0-9!"#$%&'()*+,./:;=>?@\[\]_|-]*""")
 
@@ -34,9 +35,11 @@ _IN_CONTEXT = [
     ("~", r"~ ?(?=[$€£]?\d)", " about "),
     ("μ", r"[μµ](?=(?:[gmlLMs]|mol)\b)", " micro"),
 ]
+OTHER_LETTER = re.compile(r"[^\W\x00-\x7f]")
 _GREEK = re.compile(r"([\u0370-\u03ff\u1f00-\u1fff]+)")
 # A longer run of Greek letters, or one with accents, is the language and not a symbol.
 _GREEK_SYMBOLS = re.compile("[Α-Ωα-ω]{1,3}")
+_FEW = 3  # characters, as in a short name or an emoticon
 _REMEMBERED = 256  # texts; the same one comes back with every atom
 _INVISIBLE = re.compile(r"[\u0300-\u036f\ufe00-\ufe0f]")  # accents and variation selectors
 
@@ -48,7 +51,6 @@ class Speller:
         usual = tokenizer("a").input_ids.count(unknown)
         self._lacks = cache(lambda character: tokenizer(character).input_ids.count(unknown) > usual)
         self._spelt = lru_cache(_REMEMBERED)(self._spell)
-        self._warned = False
 
     def __call__(self, text: str) -> str:
         """Spells out the signs that the model lacks. Other scripts are left as they are."""
@@ -74,24 +76,24 @@ class Speller:
         )
         return text if spelt == composed else re.sub(" {2,}", " ", spelt)
 
+    def lost_in(self, text: str) -> str:
+        """The characters that it lacks, if a word is lost even when the text is spelt out."""
+        runs = ("".join(run) for lacks, run in groupby(self(text), self._lacks) if lacks)
+        lost = [c for run in runs if _is_word(run) for c in run]
+        return _listed(lost or self._much_lost(text))
+
     def check(self, text: str) -> None:
-        """Warns of what is lost even when spelt out, and refuses a text that has much of it."""
-        if PLAIN_TEXT.fullmatch(text):
-            return
+        """Refuses a prompt of which much is lost."""
+        if not PLAIN_TEXT.fullmatch(text) and (lost := self._much_lost(text)):
+            raise RowError(
+                f"the model has no tokens for much of the text ({_listed(lost)}). Use {OTHER_MODEL}"
+            )
+
+    def _much_lost(self, text: str) -> list[str]:
         lost = [c for c in self(text) if self._lacks(c)]
         # Many letters that have lost their accents also show a language that the model lacks.
-        bared = [c for c in text if self._lacks(c) and _is_latin(c)]
-        if len(lost + bared) > MOST_UNREADABLE * len(text):
-            raise RowError(
-                f"the model has no tokens for much of the text ({_listed(lost + bared)}). Use a "
-                "model with tokens for every script, such as --model HuggingFaceTB/SmolLM3-3B"
-            )
-        if lost and not self._warned:
-            self._warned = True
-            warn(
-                f"the model has no tokens for some characters ({_listed(lost)}), and reads each as "
-                "unknown. Where they matter, write them as words or use another --model"
-            )
+        lost += [c for c in text if self._lacks(c) and _is_latin(c)]
+        return lost if len(lost) > max(MOST_UNREADABLE * len(text), _FEW) else []
 
     def _lacking(self, text: str) -> set[str]:
         return set(filter(self._lacks, set(text)))
@@ -140,6 +142,12 @@ def _is_variant(character: str) -> bool:
 
 def _may_be_emoji(character: str) -> bool:
     return unicodedata.category(character) in ("So", "Cn") or character == "\ufe0f"
+
+
+def _is_word(run: str) -> bool:
+    """A lone letter is more often part of an emoticon, but a Chinese character is a word."""
+    letters = [c for c in run if c.isalpha()]
+    return len(letters) > 1 or any("CJK" in unicodedata.name(c, "") for c in letters)
 
 
 def _is_latin(character: str) -> bool:

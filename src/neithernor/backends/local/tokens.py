@@ -92,6 +92,9 @@ class Tokens:
             raise self._too_long(f"{len(ids) + reply:,} tokens")
         return ids
 
+    def lost_in(self, text: str) -> str:
+        return self._speller.lost_in(text) if self._speller else ""
+
     def of_text(self, text: str) -> list[int]:
         """The tokens of the start of a prompt that `encode` has accepted."""
         return self._without_controls(self.spelt_out(text))

@@ -11,6 +11,7 @@ from typing import TYPE_CHECKING, Any, NamedTuple
 
 from neithernor.backends.base import Judgement, Outcomes, Prompt, Request, Usage
 from neithernor.backends.local.saved import SavedModel
+from neithernor.backends.local.speller import OTHER_LETTER
 from neithernor.backends.spec import SavedSpec
 from neithernor.backends.torch.pair_tokens import PairTokens
 from neithernor.errors import RowError, RunError
@@ -80,6 +81,10 @@ class EntailmentModel(ABC):
     @property
     def has_neutral(self) -> bool:
         return self._outputs.neutral is not None
+
+    def lost_in(self, text: str) -> str:
+        """The characters of the words that it has no tokens for."""
+        return self._tokens.speller.lost_in(text) if OTHER_LETTER.search(text) else ""
 
     def score(self, prompts: Sequence[Prompt], *, hidden: bool = False) -> Outcomes[Judgement]:
         outputs = self._outputs

@@ -21,7 +21,7 @@ class PairTokens:
     def __init__(self, tokenizer: Any, config: Mapping[str, Any]) -> None:
         require_words(tokenizer)
         self._tokenizer = tokenizer
-        self._speller = Speller(tokenizer)
+        self.speller = Speller(tokenizer)
         self._controls = {*tokenizer.all_special_ids} | {
             number for number, token in tokenizer.added_tokens_decoder.items() if token.special
         }
@@ -45,8 +45,8 @@ class PairTokens:
 
     def _as_text(self, text: str) -> str:
         """Spells the text out, and breaks up whatever would be read as a control token."""
-        self._speller.check(text)
-        text = self._speller(text)
+        self.speller.check(text)
+        text = self.speller(text)
         # `split_special_tokens` is not enough: some vocabularies have these as ordinary pieces too.
         encoded = self._tokenizer(
             text, add_special_tokens=False, return_offsets_mapping=True, verbose=False
