@@ -1,0 +1,59 @@
+"""What drafted rules decide: each policy of the benchmark is drafted, and its cases are screened.
+
+python benchmarks/drafts.py DATA
+python benchmarks/drafts.py DATA --base-url http://localhost:8080/v1 --policies 30
+"""
+
+import argparse
+import random
+import warnings
+from pathlib import Path
+
+import yaml
+from policies import Pairs, benchmark_policies, macro_accuracy, reference_rule, screened
+
+from neithernor import Reasoner, RunError, draft_rule
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("data", type=Path)
+    parser.add_argument("--base-url", help="the server of a chat model, which writes the drafts")
+    parser.add_argument("--model", help="that chat model")
+    parser.add_argument("--policies", type=int, help="only the first so many, in a seeded order")
+    given = parser.parse_args()
+    warnings.simplefilter("ignore", UserWarning)
+    policies = benchmark_policies(given.data)
+    random.Random(0).shuffle(policies)
+    policies = policies[: given.policies]
+
+    reasoner = Reasoner()
+    drafted: list[Pairs] = []
+    unmarked = []
+    for at, policy in enumerate(policies):
+        try:
+            text = draft_rule(
+                policy["policy"] + "\n",
+                policy["question"],
+                base_url=given.base_url,
+                model=given.model,
+            )
+        except RunError as error:
+            print(f"no draft: {error}")
+            drafted.append([(case["outcome"], None) for case in policy["cases"]])
+            continue
+        drafted.append(screened(reasoner, policy, yaml.load(text, yaml.BaseLoader)))
+        if "# CHECK: " not in text:
+            unmarked.append(at)
+    references = [screened(reasoner, policy, reference_rule(policy)) for policy in policies]
+
+    for name, chosen in (("all", range(len(policies))), ("with no CHECK", unmarked)):
+        cases = sum(len(drafted[at]) for at in chosen)
+        print(f"{name}: {len(chosen)} policies, {cases} cases")
+        for source, found in (("drafts", drafted), ("reference rules", references)):
+            if chosen:
+                print(f"  {source}: {macro_accuracy([found[at] for at in chosen])}")
+
+
+if __name__ == "__main__":
+    main()
