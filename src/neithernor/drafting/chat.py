@@ -60,16 +60,10 @@ def _schema(answers: list[str]) -> str:
 
 
 def model_draft(policy: str, question: str, reading: Draft, generate: Generate) -> Draft:
-    """The model's best draft, with its failed checks marked.
-
-    `reading` is the draft made from the policy's structure. It tells the checks where the criteria
-    are, and is kept if no reply can be used.
-    """
+    """The model's best draft, with its failed checks marked, or else `reading`, the structure's."""
     answers = [*reading.outcomes, reading.otherwise]
-    if not question and len(answers) > 2:
-        question = f"Which applies: {', '.join(answers)}? Write one rule for each but the last."
-    elif not question:
-        question = f'Does this apply: "{reading.meaning}"?'
+    asked = f'Does this apply: "{reading.meaning}"?' if reading.meaning else "What is to be done?"
+    question = question or f"{asked} The answers are {', '.join(answers)}."
     prompt = f"{_INSTRUCTIONS}{_EXAMPLES}\nPolicy: {policy.strip()}\nQuestion: {question}\nJSON:"
     most_tokens = 150 + len(policy) // 2
     usable: list[tuple[Draft, list[str]]] = []

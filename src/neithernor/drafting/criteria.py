@@ -12,7 +12,7 @@ ELIGIBLE = "the row is eligible"
 """The consequence of a criterion that names none, such as "Posts must be in English"."""
 ABOUT_ELIGIBILITY = r"\b(?:(?:in)?eligib|qualif|(?:in|ex)clu[ds])"
 _NEUTRAL = vocabulary.FUNCTION_WORDS | {"able", "also", "still", "only", "usually", "need"}
-_DENIAL = r"\b(?:not|no|never|cannot|none|neither|ignored?)\b"
+_DENIALS = frozenset(["not", "no", "never", "cannot", "none", "neither", "ignore", "ignored"])
 
 
 @dataclass(frozen=True)
@@ -35,17 +35,11 @@ def is_verdict(consequence: str) -> bool:
     return bool((ADVERSE | FAVOURABLE).intersection(phrases.words_of(consequence)))
 
 
-def _is_adverse(consequence: str) -> bool:
-    return bool(ADVERSE.intersection(phrases.words_of(consequence)))
-
-
 def agrees(consequence: str, meaning: str) -> bool:
     """Whether the consequence answers yes to what `meaning` says or asks."""
-    flips = [
-        _is_adverse(text) != bool(phrases.find(_DENIAL, phrases.without_contractions(text)))
-        for text in (consequence, meaning)
-    ]
-    return flips[0] == flips[1]
+    texts = [phrases.words_of(phrases.masked(text)) for text in (consequence, meaning)]
+    flips = sum(not turning.isdisjoint(words) for turning in (ADVERSE, _DENIALS) for words in texts)
+    return flips % 2 == 0
 
 
 def combined(criteria: list[Criterion], passages: list[Passage], question: str, last: str) -> Draft:
@@ -100,8 +94,8 @@ def _relevant(criteria: list[Criterion], meaning: str, is_question: bool) -> lis
             criterion.passage.doubt("it was left out, since it seems to answer another question")
             continue
         are_verdicts = not is_question and is_verdict(consequence) and is_verdict(meaning)
-        is_plain = (is_general and not _is_adverse(meaning)) or _restates(consequence, meaning)
-        if not (are_verdicts or is_plain):
+        is_plain = is_general and ADVERSE.isdisjoint(phrases.words_of(meaning))
+        if not (are_verdicts or is_plain or _restates(consequence, meaning)):
             answer = "yes" if agrees(consequence, meaning) else "no"
             criterion.passage.doubt(f'"{consequence}" was read as the answer {answer}')
         kept.append(criterion)

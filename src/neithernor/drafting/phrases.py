@@ -63,13 +63,8 @@ def words_of(text: str) -> list[str]:
     return re.findall(r"[^\W_]+", without_contractions(text).lower())
 
 
-def stems_of(text: str) -> set[str]:
-    """The first letters of each word that carries meaning, so that its forms count as one."""
-    words = [word for word in words_of(text) if word not in vocabulary.FUNCTION_WORDS]
-    return {vocabulary.singular(word)[:5] for word in words}
-
-
 def share_found(phrase: str, within: str) -> float:
-    """The share of the phrase's meaningful words that the other text has."""
-    stems = stems_of(phrase)
-    return len(stems & stems_of(within)) / max(1, len(stems))
+    """The share of the phrase's meaningful words that the other text has, in any of their forms."""
+    words = ({*words_of(text)} - vocabulary.FUNCTION_WORDS for text in (phrase, within))
+    wanted, present = ({vocabulary.singular(word)[:5] for word in own} for own in words)
+    return len(wanted & present) / max(1, len(wanted))

@@ -1,7 +1,6 @@
 """Rewrites a rule file so that no atom holds a list."""
 
 import re
-from collections.abc import Mapping
 from dataclasses import replace
 from pathlib import Path
 
@@ -34,9 +33,11 @@ def redrafted(path: Path) -> str:
         if len(wordings) > 1:
             new = [wording for wording in passage.atoms if wording not in names]
             names |= names_for(new, taken=[*atoms, *subrules, *rules.formulas, *rules.values])
-            written = atoms.pop(name)
+            written = atoms.pop(name)  # Its parts keep what else it declares, such as a model.
+            keys = written if isinstance(written, dict) else ()
+            declared = {key.lower(): written[key] for key in keys}
             for part, wording in wordings.items():
-                atoms.setdefault(names[wording], _with_text(written, part))
+                atoms.setdefault(names[wording], declared | {"text": part} if declared else part)
             renamed = {part: Atom(names[wording]) for part, wording in wordings.items()}
             subrules[name] = str(formula.substitute(renamed))
 
@@ -46,10 +47,3 @@ def redrafted(path: Path) -> str:
     for key, value in ({"subrules": None} | data | {"atoms": None, "subrules": subrules}).items():
         lines += ["", *entry(key, value)] if value not in (None, {}) else []
     return checked(lines)
-
-
-def _with_text(written: object, text: str) -> object:
-    """A part keeps what else its atom declared, such as its model."""
-    if not isinstance(written, Mapping):
-        return text
-    return {key: text if key.lower() == "text" else value for key, value in written.items()}

@@ -1,9 +1,10 @@
 """Says a draft's rule back in plain words, with a case for each answer."""
 
 from neithernor.drafting.passages import Draft
-from neithernor.logic.formula import And, Atom, Formula, Implies, Not, Operator, Or, all_of
+from neithernor.logic.formula import And, Atom, Formula, Implies, Not, Operator, Or
 from neithernor.logic.inference import Problem
 from neithernor.logic.partial import remainder
+from neithernor.parsing.rule_sections import winning
 
 _HEADINGS: dict[type[Formula], str] = {And: "all of", Or: "any of", Implies: "any of"}
 
@@ -23,17 +24,13 @@ def summary(draft: Draft) -> list[str]:
 
 def cases(draft: Draft) -> dict[str, dict[str, bool] | None]:
     """For each answer, the facts of one case that gets it. None where no case can."""
-    found, earlier = {}, list[Formula]()
-    for name, rule in draft.outcomes.items():
-        found[name] = _case(all_of(*earlier, rule))
-        earlier.append(~rule)
-    return found | {draft.otherwise: _case(all_of(*earlier))}
+    formulas = winning(draft.outcomes, draft.otherwise)
+    return {name: _case(formula) for name, formula in formulas.items()}
 
 
 def _case(formula: Formula) -> dict[str, bool] | None:
     """Enough facts to make the formula true."""
-    # Earlier atoms lean further to true, so that the case is about the first criteria.
-    leanings = {atom: 0.5 + 0.1 / at for at, atom in enumerate(formula.atoms, 1)}
+    leanings = dict.fromkeys(formula.atoms, 0.6)
     if not Problem((formula, ~formula)).solve(leanings, "marginal").option_probabilities[0]:
         return None
     holds = Problem((formula,)).solve(leanings, "ilp").holds

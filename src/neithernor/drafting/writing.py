@@ -4,12 +4,11 @@ import re
 from collections import Counter
 from collections.abc import Iterable, Mapping, Sequence
 from itertools import chain, count
-from typing import Any
 
 import yaml
 
 from neithernor.comparisons.plain_words import as_comparison
-from neithernor.drafting import vocabulary
+from neithernor.drafting import phrases, vocabulary
 from neithernor.drafting.passages import YES, Draft, Passage, negated, parts_of
 from neithernor.drafting.summary import cases, summary
 from neithernor.errors import RunError, collected_warnings
@@ -23,6 +22,7 @@ ADVICE = f"A draft. Read it before use, above all the lines marked {CHECK}."
 _COLUMNS = """decision outcome probability decided_by missing error quotes id title abstract text
     body year date label included language author authors keywords status type url doi subject"""
 _RESERVED = {*_COLUMNS.split(), *TOP_KEYS, *map(str, NOTHING), "otherwise", "else"}
+_Texts = dict[str, str]
 _FILLERS = vocabulary.FUNCTION_WORDS | {"s", "study", "writer", "involves", "contains"}
 
 
@@ -43,25 +43,19 @@ def rule_file(draft: Draft, question: str) -> str:
     if asks_for_oneself or any(wording.startswith("the writer") for wording in names):
         lines.append("if_unstated: unknown")
     specs, values = _atoms_and_values(names, draft.passages)
-    lines += entry("values", values)
-    lines += ["", *atom_lines(specs, names, draft.passages), ""]
+    lines += [*entry("values", values), "", *atom_lines(specs, names, draft.passages), ""]
 
     impossible = [f'no case gets "{name}"' for name, case in cases(draft).items() if case is None]
     lines += [comment(f"{CHECK}: {doubt}.") for doubt in (*draft.doubts, *impossible)]
-    if YES in outcomes:
-        lines += _include_and_exclude(outcomes[YES])
-    else:
-        ordered = {name: str(rule) for name, rule in outcomes.items()}
-        lines += entry("outcomes", ordered | {draft.otherwise: "otherwise"})
+    ordered = {name: str(rule) for name, rule in outcomes.items()} | {draft.otherwise: "otherwise"}
+    lines += _include_and_exclude(outcomes[YES]) if YES in outcomes else entry("outcomes", ordered)
     return checked([*lines, "", *map(comment, summary(draft))])
 
 
-def _atoms_and_values(
-    names: Mapping[str, str], passages: Sequence[Passage]
-) -> tuple[dict[str, str], dict[str, dict[str, str]]]:
+def _atoms_and_values(names: _Texts, passages: list[Passage]) -> tuple[_Texts, dict[str, _Texts]]:
     """An atom with a range, a span or a sum becomes a comparison of values read from the row."""
     atoms = {name: wording for wording, name in names.items()}
-    values: dict[str, dict[str, str]] = {}
+    values: dict[str, _Texts] = {}
     for wording, name in names.items():
         with collected_warnings() as doubts:
             try:
@@ -92,21 +86,21 @@ def checked(lines: list[str]) -> str:
 
 def names_for(wordings: Sequence[str], taken: Iterable[str] = ()) -> dict[str, str]:
     """A short name for each wording, from the words that set it apart from the others."""
-    words = {}
-    for wording in wordings:
-        bare = re.sub(r"\(.*?(?:\)|$)|,? (?:such as|e\.g\.).*", "", wording.lower())
-        found = re.findall(r"[^\W_]+", bare.replace(",", ""))
-        words[wording] = list(dict.fromkeys(word for word in found if word not in _FILLERS))
-    uses = Counter(word for own in words.values() for word in own)
+    words = {
+        wording: [
+            word for word in phrases.words_of(phrases.masked(wording)) if word not in _FILLERS
+        ]
+        for wording in wordings
+    }
+    uses = Counter(word for own in words.values() for word in set(own))
     used = {name.casefold() for name in (*taken, *_RESERVED)}
     names = {}
     for wording, own in words.items():
         telling = "_".join([word for word in own if uses[word] == 1][:3] or own[-3:])[:40]
         stem = telling if telling[:1].isalpha() else f"is_{telling}".rstrip("_")
         numbered = (f"{stem}_{number}" for number in count(2))
-        name = next(name for name in chain([stem], numbered) if name not in used)
-        used.add(name)
-        names[wording] = name
+        names[wording] = next(name for name in chain([stem], numbered) if name not in used)
+        used.add(names[wording])
     return names
 
 
@@ -124,9 +118,7 @@ def entry(key: str, value: object) -> list[str]:
     return [first, *(f"  {line}" if is_a_list else line for line in lines)]
 
 
-def atom_lines(
-    specs: Mapping[str, Any], names: Mapping[str, str], passages: Sequence[Passage]
-) -> list[str]:
+def atom_lines(specs: Mapping[str, object], names: _Texts, passages: list[Passage]) -> list[str]:
     """The section `atoms`. `specs` is by name, and `names` by wording. Every passage is shown."""
     from_passages = {names.get(wording) for passage in passages for wording in passage.atoms}
     written = {name for name in specs if name not in from_passages}
