@@ -68,7 +68,7 @@ def test_a_sound_reply_is_the_draft(server, written):
 )
 def test_a_failed_check_is_given_back_and_then_marked(server, tmp_path, written, fault):
     assert "fails a check" not in drafted(server, written, GOOD)
-    assert fault in server.calls[1].text.partition("Mistakes:")[2]
+    assert fault in server.calls[1].text.partition("Mistakes")[2]
     stubborn = drafted(server, written, question="May I join?")
     assert re.search(f"CHECK: the model's draft fails a check: .*{fault}", stubborn)
 

@@ -327,7 +327,7 @@ def test_a_draft_says_what_yes_means_and_ends_with_two_cases():
     assert '# "yes" means: You can join.\n' in drafted
     assert drafted.endswith(
         '# A case that gets "yes":\n#   false: the writer smokes\n#   true:  the writer sails\n#\n'
-        '# A case that gets "no":\n#   true:  the writer smokes\n'
+        '# A case that gets "no":\n#   false: the writer sails\n'
     )
 
 

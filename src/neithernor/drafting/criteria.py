@@ -86,11 +86,12 @@ def _meaning(criteria: list[Criterion]) -> str:
 def _relevant(criteria: list[Criterion], meaning: str, is_question: bool) -> list[Criterion]:
     """Those whose consequence bears on the meaning of yes. Any guess is marked."""
     shares = [phrases.share_found(meaning, within=one.consequence) for one in criteria]
-    kept = []
+    has_general = any(phrases.find(ABOUT_ELIGIBILITY, one.consequence) for one in criteria)
+    least, kept = max(*shares, 0.4 if has_general else 0) / 2, []
     for criterion, share in zip(criteria, shares, strict=True):
         consequence = criterion.consequence
         is_general = phrases.find(ABOUT_ELIGIBILITY, consequence)
-        if is_question and share < max(shares) / 2 and not is_general:
+        if is_question and share < least and not is_general:
             criterion.passage.doubt("it was left out, since it seems to answer another question")
             continue
         are_verdicts = not is_question and is_verdict(consequence) and is_verdict(meaning)

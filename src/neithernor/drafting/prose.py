@@ -86,14 +86,14 @@ class _Reader:
         chosen = others = self.remarks
         if self.question:
             # Most of them only describe. One that says who is meant is the best guess.
-            cue = r"^if |^you(?: are|.re) |\bwho "
+            cue = r"^if |^you(?: are|.re) |\b(?:who|that are) "
             others = sorted(chosen, key=lambda one: not phrases.find(cue, one.text))
             chosen, others = others[:1], [one for one in others[1:] if one.text.startswith("You")]
         for passage in chosen:
             passage.doubts = ["no condition was found, so it was read as one"]
             context = Context(self.passages, passage, self.noun, follows_if=bool(self.question))
             text = Item(passage.text).words
-            text = re.sub(r"^.*? who ", "you ", text) if self.question else text
+            text = re.sub(r"^.*? (?:who |that (?=are ))", "you ", text) if self.question else text
             if self.question or not phrases.find(NOT_REQUIRED, text):
                 leads_to = others[0].text if self.question and others else ELIGIBLE
                 self._add(condition(text, context), context, leads_to)
@@ -123,7 +123,7 @@ class _Reader:
         link = phrases.find(_IF, text) or phrases.find(_WHEN, text)
         if link and self._read_conditional(link, text, context):
             return True
-        is_about_rows = self.noun or re.search(f"^(?!Some ).*(?:eligible|{LIST})", text)
+        is_about_rows = self.noun or phrases.find(f"^(?!Some ).*(?:eligible|{LIST})", text)
         if is_about_rows and (found := _subject_and_verdict(text, context)):
             is_necessary = bool(phrases.find(r"\bonly\b", text))
             self._add(condition(found[0], context), context, found[1], is_necessary)
@@ -166,12 +166,12 @@ class _Reader:
             context.passage.doubt("its two conditions were both required")
             other = condition(main[second.end() + 1 :], replace(context, follows_if=True))
             return [negated(other) if second[1].lower().startswith(("unl", "exc")) else other]
-        if phrases.find(rf"\b(?:you|will|may|can|could|to|be):? {LIST}", main) or not main:
+        if phrases.find(rf"\bfollowing\b.*{LIST}|\b(?:in|for|from|by|on|using) {LIST}", main):
+            return [condition(LIST, context)]
+        if LIST in main or not main:
             context.passage.doubt("check that only consequences follow its condition")
             self.passages += [Passage(item.text) for item in context.items if LIST in main]
             return []
-        if LIST in main:
-            return [condition(LIST, context)]
         verdict = _subject_and_verdict(main, context)
         subject, _ = verdict or statements.subject_and_predicate(main) or ("", "")
         words = [vocabulary.singular(word) for word in phrases.words_of(subject)]
@@ -281,7 +281,9 @@ def _cut_after_premise(text: str) -> tuple[str, str]:
         clause = statements.subject_and_predicate(main)
         if phrases.find(_COMMAND, main) or (clause and "," not in clause[0]):
             return premise, main
-    helper = "|".join([*vocabulary.AUXILIARIES, "need"])
-    unmarked = rf"(?<!and)(?<!\bor)(?<!that)(?<!when)(?<!but) (?=(?:you|we) (?:{helper})\b)"
+    helper = "|".join([*vocabulary.AUXILIARIES, "need", "get", "pay", "stop", "qualify"])
+    unmarked = (
+        rf"(?<!and)(?<!\bor)(?<!that)(?<!when)(?<!but)(?<!think) (?=(?:you|we) (?:{helper})\b)"
+    )
     found = phrases.find(unmarked, text) or phrases.find(r", (?!.*,)", text)
     return phrases.around(found, text) if found else (text, "")

@@ -1,9 +1,8 @@
 """Says a draft's rule back in plain words, with a case for each answer."""
 
 from neithernor.drafting.passages import Draft
-from neithernor.logic.formula import And, Atom, Formula, Implies, Not, Operator, Or
-from neithernor.logic.inference import Problem
-from neithernor.logic.partial import remainder
+from neithernor.logic.formula import And, Atom, Formula, Implies, Not, Operator, Or, atoms_of
+from neithernor.logic.witnesses import WitnessSearch
 from neithernor.parsing.rule_sections import winning
 
 _HEADINGS: dict[type[Formula], str] = {And: "all of", Or: "any of", Implies: "any of"}
@@ -25,20 +24,8 @@ def summary(draft: Draft) -> list[str]:
 def cases(draft: Draft) -> dict[str, dict[str, bool] | None]:
     """For each answer, the facts of one case that gets it. None where no case can."""
     formulas = winning(draft.outcomes, draft.otherwise)
-    return {name: _case(formula) for name, formula in formulas.items()}
-
-
-def _case(formula: Formula) -> dict[str, bool] | None:
-    """Enough facts to make the formula true."""
-    leanings = dict.fromkeys(formula.atoms, 0.6)
-    if not Problem((formula, ~formula)).solve(leanings, "marginal").option_probabilities[0]:
-        return None
-    holds = Problem((formula,)).solve(leanings, "ilp").holds
-    for atom in reversed(formula.atoms):
-        fewer = {other: value for other, value in holds.items() if other != atom}
-        if remainder(formula, fewer).value:
-            holds = fewer
-    return holds
+    find = WitnessSearch(atoms_of(formulas.values()), related=(), is_possible=lambda _: True)
+    return {name: find(formula) for name, formula in formulas.items()}
 
 
 def _in_words(formula: Formula) -> list[str]:
