@@ -3,6 +3,7 @@ import pytest
 from neithernor.errors import NeitherNorWarning
 from neithernor.files.tables import open_table
 from neithernor.parsing.rules import read_rules
+from neithernor.tables.frames import as_table
 from neithernor.tables.rows import labelled_rows, text_rows
 
 
@@ -36,3 +37,13 @@ def test_a_label_column_may_have_an_equals_sign_and_a_reviewers_words(table, lab
         (False, None),
         (None, None),
     ]
+
+
+def test_an_atom_that_is_named_like_its_rule_has_labels_of_its_own():
+    rules = read_rules(
+        {"atoms": {"spam": "it is spam", "rude": "it is rude"}, "rules": {"spam": "spam OR rude"}}
+    )
+    (row,) = labelled_rows(
+        as_table([{"text": "Hi", "spam": 1, "spam.atom": 0}]), ["text"], rules, ()
+    )
+    assert (row.rule_labels, row.atom_labels) == ({"spam": True}, {"spam": False})

@@ -151,8 +151,19 @@ def _label_columns(
         present = set(map(fold_name, table.columns))
         # In a table that `screen` wrote, the atoms' columns hold probabilities.
         screened = any(f"{name}.decided_by".lstrip(".") in table.columns for name in decided)
-        names = (*(() if screened else rules.atoms), *decided)
-        usual = {name: name or LONE_LABEL for name in names}
-        columns = {name: table.find(c) for name, c in usual.items() if fold_name(c) in present}
+        of_rules = {name: name or LONE_LABEL for name in decided}
+        # A review exports an atom that is named like a column of labels as NAME.atom.
+        of_atoms = {
+            n: f"{n}.atom" if n in of_rules.values() else n for n in rules.atoms if not screened
+        }
+        atom_columns, rule_columns = (
+            {
+                name: table.find(column)
+                for name, column in usual.items()
+                if fold_name(column) in present
+            }
+            for usual in (of_atoms, of_rules)
+        )
+        return atom_columns, rule_columns
     of_rules = {name: column for name, column in columns.items() if name in decided}
     return {name: c for name, c in columns.items() if name not in of_rules}, of_rules
