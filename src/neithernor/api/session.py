@@ -8,7 +8,6 @@ from neithernor.calibration.profile import RAW, Profile, find_profile
 from neithernor.files.rows import Table
 from neithernor.judges.resources import Resources
 from neithernor.judges.settings import JudgeSettings
-from neithernor.judges.student.model import Student
 from neithernor.parsing.rule_atoms import read_kind
 from neithernor.parsing.rules import RuleSource, read_rules
 from neithernor.pipeline.panel import Panel
@@ -57,6 +56,8 @@ class Session:
         fits = panel.profile.atoms if panel.profile else {}
         stored = {wording: fit.plan for wording, fit in fits.items()}
         if chosen.student:
+            from neithernor.judges.student.model import Student
+
             learnt = Student.load(chosen.student).lessons
             for spec in rules.specs.values():
                 model = learnt.get(spec.statement)  # one that it lacks is refused later

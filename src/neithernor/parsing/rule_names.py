@@ -15,7 +15,7 @@ _JOINS = re.compile(
 )
 
 
-class Names:
+class RuleNames:
     def __init__(self, wordings: Mapping[str, str], rules: Collection[str], strict: bool) -> None:
         """Where `strict`, a lone word is never a statement: it is a name or a Boolean column."""
         self._strict = strict

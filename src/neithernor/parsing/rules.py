@@ -24,7 +24,7 @@ from neithernor.parsing.rule_files import (
     section,
     text_of,
 )
-from neithernor.parsing.rule_names import Names, expanded
+from neithernor.parsing.rule_names import RuleNames, expanded
 from neithernor.parsing.rule_sections import (
     UNSURE,
     RuleExample,
@@ -165,7 +165,7 @@ def _rules(data: Mapping[str, Any]) -> Rules:
         for name, rule in shown.items()
         if name and name not in wordings and (wordings or name not in rule.atoms)
     }
-    names = Names(wordings, usable, strict=bool(wordings or subrules))
+    names = RuleNames(wordings, usable, strict=bool(wordings or subrules))
     written = {name: names.resolved(rule) for name, rule in (shown | subrules).items()}
     used = set(atoms_of(written.values()))
     for key, entries in (("atoms", wordings), ("subrules", subrules)):
@@ -194,7 +194,9 @@ def _rules(data: Mapping[str, Any]) -> Rules:
     return rules.with_kind(read_kind(data.get("if_unstated")))
 
 
-def _notes(unused: list[str], rules: list[str], inline: list[str], names: Names) -> Iterator[str]:
+def _notes(
+    unused: list[str], rules: list[str], inline: list[str], names: RuleNames
+) -> Iterator[str]:
     if unused:
         yield f"no rule uses {', '.join(map(repr, unused))}. Add it to a rule, or delete it"
     for name in rules:

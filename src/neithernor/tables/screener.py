@@ -3,6 +3,7 @@
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 from functools import cache
+from typing import TYPE_CHECKING
 
 import numpy as np
 
@@ -12,7 +13,6 @@ from neithernor.errors import RowError
 from neithernor.judges.base import UNKNOWN, Evidence, Findings, Judge, Scorer, ask_each
 from neithernor.judges.chunked import Chunked
 from neithernor.judges.itemised import Itemised
-from neithernor.judges.student.model import StandIn
 from neithernor.logic.engine import Floats
 from neithernor.pipeline.calibrating import Calibration
 from neithernor.pipeline.case import Case, Decision, Verdict
@@ -30,6 +30,9 @@ from neithernor.tables.planning import RulePlan
 from neithernor.tables.profiles import check_profile, rule_profile
 from neithernor.tables.rows import TextRow
 from neithernor.tables.settings import ScreenSettings
+
+if TYPE_CHECKING:
+    from neithernor.judges.student.model import StandIn
 
 Wanted = Callable[[Verdict[Case]], Iterable[str]]
 
@@ -82,7 +85,7 @@ class Screener:
             for row in chunk:
                 yield self._failed(row, row.error) if row.error else self._screened(next(verdicts))
 
-    def pipeline(self, student: StandIn | None = None) -> Pipeline:
+    def pipeline(self, student: "StandIn | None" = None) -> Pipeline:
         """Asks what is free, reads values, and then asks about the atoms that still matter."""
         wanted: Wanted = self.inference.open_atoms
         if self.settings.lazy and not (self.panel.meter.dry or student or self._reads_once):
