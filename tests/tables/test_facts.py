@@ -144,6 +144,15 @@ def test_a_fact_takes_the_parts_that_state_it(words, decision):
     assert row["decision"] == decision
 
 
+def test_a_hesitant_no_from_a_silent_part_does_not_outweigh_a_clear_yes():
+    def judge(claims):
+        return [(0.97, 0.01, 0.02) if "yes" in c.passage else (0.01, 0.7, 0.29) for c in claims]
+
+    rows = [{"text": "word " * 100 + "yes"}]
+    (row,) = Reasoner(judge=judge).screen(rows, "Is it?", text="text", chunk_size=200)
+    assert row["decision"] == "yes"
+
+
 def applications(count, seed=0):
     """An unstated fact is as often true as false. The label is the truth."""
     draw, rows = random.Random(seed), []

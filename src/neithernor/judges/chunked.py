@@ -11,6 +11,7 @@ from neithernor.records.setup import Setup
 PART_CHARACTERS = 1_200
 """For a text past the window. The default model misses single sentences in longer parts."""
 SMALLEST_PART = 100
+_FIRM_DOUBT = 0.1
 
 
 @dataclass(frozen=True)
@@ -55,9 +56,14 @@ def _combined(parts: list[Evidence] | RowError) -> Evidence | RowError:
     if not any(part.unstated for part in parts):
         return max(parts, key=lambda part: part.true)
     stating = [part for part in parts if not part.is_unknown]
-    if len({part.true >= part.false for part in stating}) > 1:
-        return UNKNOWN
-    return max(stating or parts, key=lambda part: max(part.true, part.false))
+    surest = min(stating or parts, key=_doubt)
+    # The model often says a hesitant no to a part that is only silent. That is no disagreement.
+    firm = (part for part in stating if _doubt(part) <= max(_FIRM_DOUBT, 2 * _doubt(surest)))
+    return surest if len({part.score >= 0.5 for part in firm}) <= 1 else UNKNOWN
+
+
+def _doubt(fact: Evidence) -> float:
+    return 1 - max(fact.true, fact.false)
 
 
 def _after_space(text: str, earliest: int, latest: int) -> int:

@@ -6,7 +6,7 @@ from functools import cached_property
 from neithernor.backends.base import Usage
 from neithernor.backends.local.language_model import LanguageModel
 from neithernor.backends.local.speller import PLAIN_TEXT
-from neithernor.backends.local.tokens import TAG, Tokens, Vocabulary, read_vocabulary
+from neithernor.backends.local.tokens import TAG, SavedVocabulary, Tokens, read_vocabulary
 from neithernor.backends.spec import SavedSpec
 from neithernor.extras import require_extra
 
@@ -65,7 +65,7 @@ class SavedLanguageModel(SavedModel, LanguageModel):
         return self.checkpoint.config.get("model_type") == "t5"
 
     @cached_property
-    def _saved_vocabulary(self) -> Vocabulary:
+    def _saved_vocabulary(self) -> SavedVocabulary:
         return read_vocabulary(self.checkpoint.fetch(weights=False))
 
     @cached_property

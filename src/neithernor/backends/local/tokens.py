@@ -22,22 +22,24 @@ TAG = re.compile(r"<[^<>\s]+>|\[[^\[\]\s]+\]")
 _MOST_CHARACTERS_PER_TOKEN = 20
 
 
-class Vocabulary(NamedTuple):
+class SavedVocabulary(NamedTuple):
     has_gaps: bool
     """Whether a character can be unknown, as none can to a tokenizer that works on bytes."""
     unmarked: set[str]
     """Added tokens that are not marked as special, such as <think>."""
 
 
-def read_vocabulary(folder: Path) -> Vocabulary:
+def read_vocabulary(folder: Path) -> SavedVocabulary:
     """Reads the tokenizer's file directly, since loading it would import transformers."""
     try:
         stored = json.loads((folder / "tokenizer.json").read_bytes())
         on_bytes = stored["model"].get("byte_fallback") or "ByteLevel" in str(stored["decoder"])
         unmarked = {token["content"] for token in stored["added_tokens"] if not token["special"]}
     except (OSError, ValueError, KeyError):
-        return Vocabulary(True, set())  # only the tokenizer itself can tell, or say what is wrong
-    return Vocabulary(not on_bytes, unmarked)
+        return SavedVocabulary(
+            True, set()
+        )  # only the tokenizer itself can tell, or say what is wrong
+    return SavedVocabulary(not on_bytes, unmarked)
 
 
 def require_words(tokenizer: Any) -> None:
