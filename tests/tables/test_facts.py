@@ -223,7 +223,7 @@ def test_unsure_is_a_label_with_a_macro_accuracy_and_a_floor(run, tmp_path):
 
 
 def test_a_real_model_reads_a_text_once_and_a_row_does_not_depend_on_the_others():
-    rows = [{"text": "I live in Leeds, and I own a small dog. " * 8}, {"text": "I hate rain."}]
+    rows = [{"text": "I live in Leeds, and I own a small dog. " * 16}, {"text": "I hate rain."}]
     atoms = ["Do you own a pet?", "the writer is angry", "it is about weather"]
 
     def screened(rows, atoms, **settings):

@@ -34,6 +34,8 @@ from neithernor.records.setting import values_of
 from neithernor.records.setup import Elicit, PromptedSetup, Prompting
 
 SAMPLES = 5
+SHORT_TEXT = 600
+"""In a text of fewer characters each fact is read alone: their prompts would outweigh the text."""
 REPLY_TOKENS = 16
 SAMPLING_TEMPERATURE = 0.7
 GENERATIVE: tuple[Elicit, ...] = ("sampled", "verbalized")
@@ -118,7 +120,8 @@ class Prompted:
         others = (
             replace(one, question=claim.question, passage=claim.passage) for one in claim.beside
         )
-        prompts = map(self._wording.prompt, others)
+        is_short = len(claim.passage) < SHORT_TEXT
+        prompts = (self._wording.prompt(one) for one in others if not (is_short and one.is_fact))
         return tuple(sorted({query for shared, query in prompts if shared == context}))
 
     def _paired(self, pair: Pair) -> list[Prompt]:
