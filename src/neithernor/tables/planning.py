@@ -86,7 +86,7 @@ def plan_rules(
             f"cannot do. Use {_READERS}, or compare a column"
         )
     several = {name for comparison in comparisons.values() for name in comparison.several}
-    values = {name: replace(one, several=name in several) for name, one in values.items()}
+    values |= {name: replace(values[name], several=True) for name in several}
     modelled = {
         n: spec for n, spec in specs.items() if n not in comparisons and not spec.is_pattern
     }
