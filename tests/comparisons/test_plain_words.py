@@ -1,8 +1,9 @@
 import csv
+import re
 
 import pytest
 
-from neithernor import RunError
+from neithernor import Reasoner, RunError
 from neithernor.comparisons.binding import bind_comparisons
 from neithernor.comparisons.plain_words import as_comparison
 from neithernor.comparisons.values import parse_value
@@ -51,6 +52,17 @@ def test_a_range_or_a_sum_is_read_and_compared(wording, yes, no):
 def test_several_amounts_are_added_only_where_the_atom_asks_for_their_total():
     assert decided("the salary is over $50,000", "$40,000; $45,000") is None
     assert decided("the total salary is over $50,000", "$40,000; $45,000") is True
+
+
+def test_a_run_reads_every_amount_for_one_threshold_of_money():
+    def amounts(claims):
+        return [re.findall(r"\$\d+", claim.passage) for claim in claims]
+
+    amounts.reads_values = True
+    rows = [{"text": text} for text in ("I paid $501.", "I paid $500.", "I paid $300 and $350.")]
+    with pytest.warns(NeitherNorWarning, match="gives several"):
+        rows = Reasoner(judge=amounts).screen(rows, "the refund is over $500", text="text")
+    assert [row["decision"] for row in rows] == ["yes", "no", "unsure"]
 
 
 def test_a_span_is_read_from_two_dates_or_from_the_time_between_them():

@@ -104,6 +104,8 @@ def test_the_rest_of_the_text_shows_its_conventions():
         ('country IN ("Wales", "Scotland")', {"country": "scotland"}, True),
         ("age IS NULL", {"age": "young"}, True),
         ("age IS NULL", {}, None),
+        ('country == "Scotland"', {"country": "Perth, Scotland"}, None),
+        ('country contains "Scotland"', {"country": "Perth, Scotland"}, True),
     ],
 )
 def test_values_are_compared_exactly(wording, quotes, expected):

@@ -18,7 +18,7 @@ from neithernor.comparisons.expressions import (
 )
 from neithernor.comparisons.grammar import AGGREGATES
 from neithernor.comparisons.values import Value
-from neithernor.files.cells import fold_text, has_no_text, is_empty
+from neithernor.files.cells import fold_text, has_no_text, is_empty, quote
 from neithernor.quantities.amounts import Incomparable
 
 Cells = Mapping[str, object]
@@ -47,6 +47,10 @@ class Link:
             raise Incomparable("it is empty")
         if self.sign == "contains":
             return theirs in ours
+        is_value = isinstance(self.left, Name) and self.left.is_value
+        if is_value and ours != theirs and re.search(rf"(?<!\w){re.escape(theirs)}(?!\w)", ours):
+            # "Perth, Scotland" is in Scotland, but "West Virginia" is not in Virginia.
+            raise Incomparable(f"{quote(left)} only holds {quote(right)}. Try `contains`")
         first, second = _natural(ours), _natural(theirs)
         return (first > second) - (first < second) in _ORDERS_ACCEPTED[self.sign]
 

@@ -65,13 +65,13 @@ _UNSAFE = {
     "a sum": rf"(?:adds? up|sum of|combined|altogether).*{_LIMIT}|{_LIMIT} (?:in total|altogether)",
 }
 _EXAMPLES = {
-    "a range": ("age: {ask: How old is the applicant?, type: number}", "18 <= age <= 65"),
+    "a range": ("age: {ask: 'How old is the applicant?', type: number}", "18 <= age <= 65"),
     "a span between dates": (
-        "bought: {ask: When was it bought?, type: date}, "
-        "returned: {ask: When was it returned?, type: date}",
+        "bought: {ask: 'When was it bought?', type: date}, "
+        "returned: {ask: 'When was it returned?', type: date}",
         "returned - bought <= 30 days",
     ),
-    "a sum": ("claims: {ask: What amount is claimed?, type: number}", "sum(claims) > 1000"),
+    "a sum": ("claims: {ask: 'What amount is claimed?', type: number}", "sum(claims) > 1000"),
 }
 
 

@@ -22,9 +22,10 @@ from neithernor.records.values import ValueQuestion
 Asked = tuple[ValueQuestion, str]
 Quotes = tuple[str, ...]
 
+# Without "a person wrote", the model does not take "I" to be the applicant or the customer.
 _READ = (
     'Read this and answer the question. If the question is unanswerable, say "unanswerable".'
-    "\n\n{text}\n\n{ask}"
+    '\n\nA person wrote: "{text}"\n\n{ask}'
 )
 _CHAT = (
     "Answer the question in a few words copied from the text{every}. "
