@@ -65,7 +65,7 @@ def test_text_and_python_give_the_same_rule_which_prints_as_a_tree():
         ("rule: [a", "line 1"),
         ("rule: a AND", "AND"),
         ("", "a rule is empty"),
-        ("[" * 5000, "nested"),
+        ("[" * 5000, "nest"),
         ("#" * 1_000_001, "limit"),
     ],
     ids=lambda value: value[:20],

@@ -115,3 +115,22 @@ def test_outcomes_are_fitted_with_a_guarantee_and_evaluated():
     assert list(plain.confusions) == ["deny", "ask", "close"]
     with pytest.raises(RunError, match="no outcome; write one of 'deny'"):
         Reasoner(judge=judge).evaluate_rule([{"text": "1 1", "label": "x"}], rule, text="text")
+
+
+def test_a_question_needs_no_quotes_in_a_rule_file(tmp_path):
+    (file := tmp_path / "r.yaml").write_text(
+        "values:\n  age: {ask: How old is the applicant?, type: number}\n"
+        "outcomes:\n  deny: age < 18  # too young\n  close: otherwise\n"
+        "examples:\n  - {text: I am 12., columns: {reply: Sorry.}, expect: deny}\n"
+    )
+    assert [row["outcome"] for row in screen(("I am 12.", ""), rule=file)] == ["deny"]
+
+
+def test_a_boolean_column_is_a_condition_by_its_name_but_never_taken_for_its_own_labels():
+    rows = [
+        {"text": "Hi", "is_vip": flag, "spam": flag, "label": flag} for flag in ("true", "false")
+    ]
+    found = Reasoner(judge=reader).screen(rows, "is_vip", text="text")
+    assert [(row["decision"], row["is_vip"]) for row in found] == [("yes", "true"), ("no", "false")]
+    with pytest.raises(RunError, match="may hold an atom's labels"):
+        Reasoner(judge=reader).evaluate_rule(rows, "spam", text="text")

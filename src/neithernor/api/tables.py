@@ -222,4 +222,9 @@ class TableMethods:
 def _labelled(
     table: Table, text: str | Sequence[str], screener: Screener, label: Labels
 ) -> list[TextRow]:
+    if not label and (unclear := [name for name in screener.plan.lone_columns if "_" not in name]):
+        raise RunError(
+            f"the column {unclear[0]!r} may hold an atom's labels, or be what the rule tests. Give "
+            f"the atom a wording under `atoms`, or write `{unclear[0]} == true`"
+        )
     return labelled_rows(table, many(text), screener.rules, label_columns(label))

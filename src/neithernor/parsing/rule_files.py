@@ -9,7 +9,7 @@ from typing import Any
 import yaml
 
 from neithernor.errors import RowError
-from neithernor.limits import MAX_ROW_CHARACTERS
+from neithernor.limits import MAX_DEPTH, MAX_ROW_CHARACTERS
 from neithernor.records.text import normal_wording
 
 SUFFIXES = (".yaml", ".yml", ".toml")
@@ -28,17 +28,11 @@ def names_a_file(source: str | Path) -> bool:
     return bool(re.fullmatch(r"[^\s<=>]*[./\\][A-Za-z]\w{0,20}", source[:1000]))
 
 
-class _Loader(yaml.BaseLoader):
-    """Every scalar stays text, so an atom may be named `no`; a repeated key is refused."""
+class _Loader(yaml.CBaseLoader):
+    """Every scalar stays text, so an atom may be named `no`; a repeated key is refused.
 
-    def construct_scalar(self, node: yaml.ScalarNode) -> str:
-        end = node.end_mark
-        if not node.style and (cut := _CUT_AT_HASH.match(end.buffer or "", end.pointer)):
-            raise RowError(
-                f"on line {end.line + 1}, YAML takes {cut[1]!r} as a comment. Put the whole text "
-                "in quotes or, if it is a comment, put a space after the #"
-            )
-        return super().construct_scalar(node)
+    Unlike PyYAML's own parser, libyaml takes the question mark in `{ask: How old?, type: number}`.
+    """
 
     def construct_mapping(self, node: yaml.MappingNode, deep: bool = False) -> dict[Any, Any]:
         mapping = super().construct_mapping(node, deep)
@@ -64,7 +58,7 @@ def load(path: Path) -> Mapping[str, Any]:
         raise RowError(f"a rule file's name ends with one of {', '.join(SUFFIXES)}")
     text, is_toml = read_text(path), path.suffix.lower() == ".toml"
     try:
-        data = tomllib.loads(text) if is_toml else yaml.load(text, _Loader)
+        data = tomllib.loads(text) if is_toml else _yaml(text)
     except RecursionError:
         raise RowError("its lists are nested too deeply. Flatten them") from None
     except (yaml.YAMLError, tomllib.TOMLDecodeError) as error:
@@ -74,6 +68,24 @@ def load(path: Path) -> Mapping[str, Any]:
             if name.lower() in TOP_KEYS and not isinstance(rule, Mapping):
                 raise misplaced(name, "rules")
     return data if isinstance(data, Mapping) else {"rule": data}
+
+
+def _yaml(text: str) -> Any:
+    """Refuses what libyaml would misread, or nest deeply enough to crash on, and then loads."""
+    depth, lines = 0, text.splitlines()
+    for event in yaml.parse(text, _Loader):
+        depth += isinstance(event, yaml.CollectionStartEvent)
+        depth -= isinstance(event, yaml.CollectionEndEvent)
+        if depth > MAX_DEPTH:
+            raise RecursionError
+        is_plain = isinstance(event, yaml.ScalarEvent) and event.value and not event.style
+        end = event.end_mark
+        if is_plain and end and (cut := _CUT_AT_HASH.match(lines[end.line], end.column)):
+            raise RowError(
+                f"on line {end.line + 1}, YAML takes {cut[1]!r} as a comment. Put the whole text "
+                "in quotes or, if it is a comment, put a space after the #"
+            )
+    return yaml.load(text, _Loader)
 
 
 def section(data: Mapping[str, Any], known: tuple[str, ...]) -> dict[str, Any]:

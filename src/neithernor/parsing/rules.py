@@ -83,6 +83,17 @@ class Rules:
         of_values = {name: one.column for name, one in self.values.items() if one.column}
         return {name: one.column for name, one in self.specs.items() if one.column} | of_values
 
+    def reworded(self, wordings: Mapping[str, str]) -> "Rules":
+        """The same, with other wordings for some atoms that have no name."""
+        atoms = {old: Atom(new) for old, new in wordings.items()}
+        specs = {
+            wordings.get(name, name): replace(spec, statement=wordings.get(name, spec.statement))
+            for name, spec in self.specs.items()
+        }
+        formulas = {name: one.substitute(atoms) for name, one in self.formulas.items()}
+        outcomes = {n: None if f is None else f.substitute(atoms) for n, f in self.outcomes.items()}
+        return replace(self, specs=specs, formulas=formulas, outcomes=outcomes)
+
     def with_kind(self, kind: AtomKind | None) -> "Rules":
         """The same, with that kind for the atoms that declare none."""
         specs = {name: replace(spec, kind=spec.kind or kind) for name, spec in self.specs.items()}

@@ -37,6 +37,8 @@ class RulePlan:
     """The comparison that an atom in plain words was read as."""
     columns: Mapping[str, str]
     """For each atom or value that is tied to a column, that column as the table spells it."""
+    lone_columns: tuple[str, ...] = ()
+    """The Boolean columns that the rules name with no comparison."""
 
     def __str__(self) -> str:
         shown = {name: Atom(self._described(name)) for name in self.rules.atoms}
@@ -78,6 +80,14 @@ def plan_rules(
     comparisons, values, rewritten = plan_comparisons(
         rules, table, stored, reads_values, is_served=panel.resources.pool is not None
     )
+    # A Boolean column by its name alone would clash with the column that its atom gets.
+    if lone := {
+        name: f"{name} == true"
+        for name in comparisons
+        if rules.atoms[name] == name and name.isidentifier()
+    }:
+        plan = plan_rules(rules.reworded(lone), table, panel, stored, by_student=by_student)
+        return replace(plan, lone_columns=tuple(lone))
     if values and not reads_values():
         needs = repr(rules.atoms[next(iter(rewritten))]) if rewritten else "the rule"
         judge = "a student" if by_student else panel.opener.name
