@@ -1,5 +1,6 @@
 """The page in a real Chromium."""
 
+import re
 from itertools import combinations
 
 import pytest
@@ -298,3 +299,79 @@ def test_screened_rows_are_ordered_by_the_boundary_and_decisions_are_alternative
     page.get_by_role("button", name="yes").click()
     page.get_by_role("button", name="no ").click()
     expect(page.locator(".item .id")).to_have_text([*nearest])
+
+
+def test_a_decision_by_threshold_gets_no_invented_reason(visit, run, tmp_path):
+    (tmp_path / "out.csv").write_text(
+        "text,label,decision,probability,decided_by,warm,dry,error\n"
+        "one,1,yes,0.32,the threshold,0.4,0.8,\n"
+        "two,0,no,0.14,NOT warm,0.2,0.7,\n"
+        "three,0,unsure,0.27,NOT warm,0.3,0.9,\n"
+    )
+    page = visit(run("report", tmp_path / "out.csv", "--rule", "warm AND dry").out)
+    yes, no, unsure = page.locator(".item").all()
+    for item in (yes, no):
+        item.locator("summary").click()
+    expect(yes.locator(".value, .overruled, .decides")).to_have_count(0)
+    expect(yes.locator(".flip")).to_contain_text("would be no if “warm” went from 0.40 to 0.17")
+    expect(no.locator(".atom:has(.decides) .name")).to_have_text("warm")
+    expect(no.locator(".flip")).to_contain_text("would be yes if “warm” went from 0.20 to 0.46")
+    expect(page.locator(".item .wrong")).to_have_count(0)
+    expect(unsure).to_contain_text("unsure")
+
+
+def test_a_no_just_under_a_half_overrules_no_atom(visit, run, tmp_path):
+    (tmp_path / "out.csv").write_text(
+        "text,decision,probability,decided_by,warm,dry,error\n"
+        "one,no,0.49,only the sum of uncertain atoms,0.7,0.7,\n"
+    )
+    page = visit(run("report", tmp_path / "out.csv", "--rule", "warm AND dry").out)
+    page.locator(".item summary").click()
+    expect(page.locator(".item")).to_contain_text("only the sum of uncertain atoms")
+    expect(page.locator(".item").locator(".value, .overruled, .decides")).to_have_count(0)
+
+
+def test_with_no_record_all_prose_is_shown_without_its_escape(visit, run, tmp_path):
+    (tmp_path / "out.csv").write_text(
+        "title,year,abstract,decision,probability,decided_by,warm,error\n"
+        "'=A day in the sun,2020,It was warm from the morning until night,yes,0.9,warm,0.9,\n"
+        "A day with no abstract,2021,,no,0.1,NOT warm,0.1,\n"
+    )
+    done = run("report", tmp_path / "out.csv")
+    expect(visit(done.out).locator(".item .text")).to_have_text(
+        [re.compile("^=A day in the sun\\sIt was warm"), "A day with no abstract"]
+    )
+    assert done.err == ""
+
+
+@pytest.mark.parametrize("suffix", ["xlsx", "csv"])
+@pytest.mark.filterwarnings("ignore::neithernor.errors.NeitherNorWarning")
+def test_outcomes_are_shown_with_their_values_and_what_is_missing(
+    visit, run, jsonl, tmp_path, suffix
+):
+    def reader(claims):
+        return [re.findall(r"\d+", c.passage) if c.kind == "value" else 0.1 for c in claims]
+
+    reader.reads_values = True
+    rule = {
+        "values": {"age": {"ask": "How old is the applicant?", "type": "number"}},
+        "outcomes": {"deny": "age < 18", "refer": "it is rude", "approve": "otherwise"},
+    }
+    labels = {"I am 12.": "deny", "I am 40.": "refer", "I am old.": "unsure"}
+    rows, path = [{"text": t, "label": o} for t, o in labels.items()], tmp_path / f"out.{suffix}"
+    Reasoner(judge=reader).screen_file(jsonl(rows), rule, text="text", output=path)
+    page = visit(run("report", path).out)
+    expect(page.locator(".counts .lead")).to_contain_text("66.7%")
+    denied, approved, unsure = page.locator(".item").all()
+    expect(approved).to_contain_text("approve, not refer")
+    for item in (denied, unsure):
+        item.locator("summary").click()
+    expect(unsure).to_contain_text("Missing: age")
+    if suffix == "xlsx":  # which records the rule
+        expect(page.locator("header")).to_contain_text("with the function")
+        expect(denied.locator(".option.chosen h3")).to_have_text("deny")
+        expect(denied).to_contain_text("Values: age: 12")
+        expect(unsure.locator(".atom .tag")).to_have_text(["not stated"])
+    page.get_by_role("button", name="deny").click()
+    page.get_by_role("button", name="approve").click()
+    expect(page.locator(".item .id")).to_have_text(["1", "2"])

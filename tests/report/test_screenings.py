@@ -1,5 +1,6 @@
 import csv
 import json
+from functools import partial
 
 import pyarrow as pa
 import pytest
@@ -166,7 +167,7 @@ def test_the_figures_are_those_of_eval_rule(tmp_path, screen, report, run):
         server.fault = lambda call: failure(400) if "refused" in call.text else None
         model = ["--base-url", server.url, "--model", "mock", "--elicit", "yes-no", "--json"]
         call = ["eval-rule", tmp_path / "days.csv", "--text", "note", "--rule", RULE, *model]
-        (rule,) = json.loads(run(*call, "--label", "good").out)["rules"]
+        (rule,) = json.loads(run(*call, "--label", "good", "--decide", "likelier").out)["rules"]
     found = rule["structured"]
     assert f"<td>{found['recall']:.1%}</td><td>{found['precision']:.1%}</td>" in html
     assert f"<td>{found['auc']['value']:.2f} " in html
@@ -191,3 +192,49 @@ def test_a_frame_screened_with_conditions_and_quotes_gives_a_page(tmp_path, with
     assert [one["answer"] for one in (new, old, undated)] == ["yes", "no", "unsure"]
     assert new["quotes"] == ['sunny: "The sun shone."']
     assert [atom[:2] for atom in old["atoms"]] == [["year >= 2010", 0], ["sunny", None]]
+
+
+def by_numbers(claims):
+    """A text such as `0.9 0.2` gives the scores of the atoms `it is a` and `it is b`."""
+    return [float(claim.passage.split()["ab".index(claim.atom[-1])]) for claim in claims]
+
+
+def items_for(screened, tmp_path, **flags):
+    write_report(screened, tmp_path / "page.html", **flags)
+    return items_of((tmp_path / "page.html").read_text("utf-8"))
+
+
+@pytest.mark.parametrize("decide", ["confident", "likelier", "cautious"])
+@pytest.mark.parametrize("rule", ["it is a AND it is b", "it is a OR NOT it is b"])
+def test_reasons_are_those_of_screen_and_each_change_gives_its_answer(tmp_path, rule, decide):
+    chances = (0.02, 0.22, 0.42, 0.62, 0.72, 0.97)
+    screen = partial(Reasoner(judge=by_numbers).screen, rule=rule, decide=decide)
+    rows = screen([f"{a} {b}" for a in chances for b in chances])
+    items = items_for(rows, tmp_path)
+    for row, item in zip(rows, items, strict=True):
+        reasons = [f"{'' if a[2] else 'NOT '}{a[0]}" for a in item["atoms"] if a[5]]
+        assert not reasons or "; ".join(reasons) == row["decided_by"]
+        assert item["options"][0][-1][1] in (None, {"yes": True, "no": False}.get(row["decision"]))
+        if "flip" in item:
+            scores = row["text"].split()
+            for place, _, after in item["flip"]["changes"]:
+                scores[place] = after
+            assert screen(" ".join(scores))["decision"] in item["flip"]["answer"].split(" or ")
+    assert sum("flip" in item for item in items) > 12
+
+
+@pytest.mark.parametrize("suffix", ["parquet", "xlsx"])
+def test_the_record_stands_in_for_rule_and_text(tmp_path, jsonl, suffix):
+    rows = [{"scores": "0.9 0.1", "other": "A much longer column that was never judged."}]
+    path, reasoner = tmp_path / f"out.{suffix}", Reasoner(judge=by_numbers)
+    reasoner.screen_file(jsonl(rows), "it is a AND NOT it is b", text="scores", output=path)
+    (item,) = items_for(path, tmp_path)
+    assert (item["text"], item["options"][0][-1][:2]) == ("0.9 0.1", ["AND", True])
+
+
+def test_a_label_may_be_unsure(tmp_path):
+    labels = {"0.9 0": "yes", "0.4 0": "unsure", "0.8 0": "Unsure", "0.45 0": "no"}
+    rows = [{"text": text, "label": label} for text, label in labels.items()]
+    items = items_for(Reasoner(judge=by_numbers).screen(rows, "it is a", text="text"), tmp_path)
+    assert [one["flags"] for one in items] == [["yes"], ["unsure"], ["yes", "wrong"], ["unsure"]]
+    assert "<dd>50.0%</dd>" in (tmp_path / "page.html").read_text("utf-8")

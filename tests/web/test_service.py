@@ -1,5 +1,6 @@
 import json
 import os
+import re
 import signal
 import subprocess
 import sys
@@ -13,11 +14,12 @@ import pandas as pd
 import pytest
 import urllib3
 from hosted import hosted
-from mock_server import default_score
+from mock_server import MockServer, default_score, failure
+from models import T5
 
 from neithernor import Reasoner
 from neithernor.api.sharing import SharedReasoner
-from neithernor.errors import NeitherNorWarning
+from neithernor.errors import NeitherNorWarning, RunError
 from neithernor.tables.settings import ScreenSettings
 from neithernor.web.service import MAX_CLAIMS, MAX_ROWS, service
 from neithernor.web.service_bodies import Screen
@@ -32,15 +34,17 @@ def judge(claims):
 
 
 @contextmanager
-def serving(judge=judge, queue=32, rules=None):
+def serving(judge=judge, queue=32, rules=None, parse_float=float, **more):
     pool = urllib3.PoolManager(retries=False, maxsize=32)
 
     def post(route, body):
         data = body if isinstance(body, bytes) else json.dumps(body)
         reply = pool.request("POST" if body else "GET", url + route, body=body and data)
-        return reply.status, reply.json()
+        return reply.status, json.loads(reply.data, parse_float=parse_float)
 
-    with hosted(service(SharedReasoner(rules, judge=judge), queue)) as url:
+    shared = SharedReasoner(rules, judge=judge, **more)
+    shared.load()
+    with hosted(service(shared, queue)) as url:
         yield post
 
 
@@ -99,7 +103,8 @@ def test_a_request_has_every_setting_that_names_no_file():
 
 
 def test_no_rows_are_no_fault_and_nan_is_an_empty_cell(post):
-    assert post("/v1/screen", SCREEN | {"rows": []}) == (200, {"rows": [], "warnings": []})
+    status, reply = post("/v1/screen", SCREEN | {"rows": []})
+    assert (status, reply["rows"], reply["warnings"]) == (200, [], [])
     (row,) = post("/v1/screen", SCREEN | {"rows": [{"note": float("nan")}]})[1]["rows"]
     assert (row["note"], row["decision"]) == (None, "unsure")
 
@@ -161,6 +166,87 @@ def test_too_many_rows_or_claims_get_a_413(post):
     assert post("/v1/screen", SCREEN | {"rows": ROWS[:1] * (MAX_ROWS + 1)})[0] == 413
     rule = " AND ".join(f"part {n}" for n in range(MAX_CLAIMS // MAX_ROWS + 1))
     assert post("/v1/screen", SCREEN | {"rows": ROWS[:1] * MAX_ROWS, "rule": rule})[0] == 413
+
+
+@pytest.mark.parametrize("more", [{"quotes": True}, {"chunk_size": 100}])
+def test_quotes_and_parts_of_texts_count_toward_the_limit(post, more):
+    rows = [{"note": " ".join(f"Item {n} came." for n in range(150))}] * 200
+    rule = " AND ".join(f"item {n} came" for n in range(5))
+    assert post("/v1/screen", SCREEN | {"rows": rows, "rule": rule} | more)[0] == 413
+
+
+def test_every_digit_comes_back_and_counts():
+    row = '{"note": "Late.", "sum": 12345678901234567.89, "more": [1.50, 1e999]}'
+    body = f'{{"rows": [{row}], "text": "note", "rule": "sum > 12345678901234567.88"}}'
+    with serving(parse_float=str) as post:
+        (row,) = post("/v1/screen", body.encode())[1]["rows"]
+    assert (row["sum"], row["more"]) == ("12345678901234567.89", ["1.50", "1e999"])
+    assert row["decision"] == "yes"
+
+
+POLICY = {
+    "values": {"age": {"ask": "How old is the applicant?", "type": "number"}},
+    "atoms": {"rude": {"text": "it is rude", "column": "reply"}},
+    "outcomes": {"deny": "age < 18 OR wage > 90", "escalate": "rude", "close": "otherwise"},
+}
+
+
+def test_outcomes_values_and_missing_come_back_and_a_failed_reading_is_a_503():
+    def reader(claims):
+        assert not any("crash" in claim.passage for claim in claims)
+        return [re.findall(r"\d+", c.passage) if c.kind == "value" else 0.1 for c in claims]
+
+    def ask(*notes):
+        rows = [{"note": note, "wage": 1} for note in notes]
+        return post("/v1/screen", {"rows": rows, "text": "note", "rule": "policy"})
+
+    reader.reads_values = True
+    with serving(reader, rules={"policy": POLICY}) as post:
+        reply = ask("I am 12.", "I am 40.")[1]
+        assert ask("I crash.")[0] == 503
+    found = [(row["outcome"], row["age"], row["missing"]) for row in reply["rows"]]
+    assert found == [("deny", 12, None), ("unsure", 40, "rude")]
+    assert reply["record"]["rule"] == POLICY
+
+
+def test_a_model_that_fails_while_it_tells_kinds_is_a_503(monkeypatch):
+    def broken(*_, **__):
+        raise RunError("out of memory")
+
+    monkeypatch.setattr("neithernor.backends.local.language_model.LanguageModel.score", broken)
+    monkeypatch.setattr(SharedReasoner, "load", lambda self: None)
+    monkeypatch.setattr("neithernor.tables.planning.is_default_model", lambda setup: True)
+    with serving(None, model=T5, cache=False) as post:
+        assert post("/v1/screen", SCREEN) == (503, {"detail": "out of memory"})
+
+
+def test_a_prompt_that_hangs_on_a_server_holds_up_no_other_request():
+    hangs, go_on = threading.Event(), threading.Event()
+
+    def score(prompt):
+        if "Slow" in prompt:
+            hangs.set()
+            assert go_on.wait(60)
+        return 0.9
+
+    with (
+        MockServer(score=score) as server,
+        serving(None, base_url=server.url, model="mock", cache=False) as post,
+        ThreadPoolExecutor(1) as clients,
+    ):
+        try:
+            slow = clients.submit(post, "/v1/ask", ASK | {"question": "Slow?"})
+            assert hangs.wait(60)
+            assert post("/v1/ask", ASK)[0] == 200 and not slow.done()
+        finally:
+            go_on.set()
+        assert slow.result()[0] == 200
+
+
+def test_a_server_that_cannot_be_opened_is_a_503():
+    with MockServer() as server, serving(None, base_url=server.url + "/wrong") as post:
+        server.fault = lambda call: failure(404)
+        assert post("/v1/screen", SCREEN)[0] == 503
 
 
 def test_waiting_requests_share_one_batch_and_a_full_queue_gets_a_429():

@@ -16,7 +16,7 @@ from neithernor.records.result import Failure, Result
 from neithernor.report.questions import evaluation_page
 from neithernor.report.screenings import screening_page
 
-_USUAL_COLUMNS = ("decision", "decided_by", "answer", "confidence", "error")
+_USUAL_COLUMNS = ("decision", "outcome", "decided_by", "answer", "confidence", "error")
 
 
 def write_report(

@@ -3,7 +3,7 @@
 from collections import deque
 from collections.abc import Iterator, Mapping, Sequence
 from pathlib import Path
-from typing import TYPE_CHECKING, Any, Literal, TypeVar
+from typing import TYPE_CHECKING, Any, Literal
 
 from neithernor.api.inputs import (
     InputFile,
@@ -25,6 +25,7 @@ from neithernor.records.setting import values_of
 from neithernor.records.setup import Measure
 from neithernor.review.settings import ReviewSettings
 from neithernor.tables.columns import AddedCells
+from neithernor.tables.provenance import provenance_of
 from neithernor.tables.rows import TextRow, labelled_rows
 from neithernor.tables.screener import Screener
 from neithernor.tables.settings import DecisionSettings, ScreenSettings, TextSettings
@@ -35,35 +36,35 @@ if TYPE_CHECKING:
     from neithernor.review.review import Review
     from neithernor.review.simulation import Simulation
 
-Frame = TypeVar("Frame")
-
 
 class TableMethods:
     _session: Session
 
     def screen(
-        self, frame: Frame, rule: RuleSource, *, text: str | Sequence[str], **settings: Any
-    ) -> Frame:
+        self, frame: Any, rule: RuleSource, *, text: str | Sequence[str] = (), **settings: Any
+    ) -> Any:
         """A table like `frame`, with the decisions as further columns.
 
-        It is a pandas, Polars or Arrow table, or a list of mappings.
+        It is a pandas, Polars or Arrow table, a DuckDB relation, or a list of mappings. Texts need
+        no table and no `text`: a series gives a table, a list a list of rows, and one text one row.
 
         The further keywords are the flags of `screen`, such as `prefix`, `lazy` and `chunk_size`.
         """
-        from neithernor.tables.frames import as_table, extended
+        from neithernor.tables import frames
 
         rules = read_rules(rule)
-        table = as_table(
-            frame, many(text), [*rules.columns.values(), *possible_columns(rules.atoms.values())]
-        )
+        whole, text = frames.as_frame(frame, many(text))
+        named = [*rules.columns.values(), *possible_columns(rules.atoms.values())]
+        table = frames.as_table(whole, text, named)
         screener = self._session.screener(rules, ScreenSettings(**settings), table)
         tally, cells = Tally(screener), AddedCells(screener)
-        rows = tally.watch(screen_rows(self._session, screener, table, many(text)))
-        screened: Frame = extended(frame, cells.types, map(cells, rows))
+        rows = tally.watch(screen_rows(self._session, screener, table, text))
+        screened = frames.extended(whole, cells.types, map(cells, rows))
         if tally.failed:
             warn(f"{tally.failed:,} rows failed. The column `{cells.names.error()}` says why")
         tally.warn()
-        return screened
+        records = {**table.records, cells.names.prefix: provenance_of(screener, tally, text)}
+        return frames.like_given(frames.with_records(screened, records), frame)
 
     def screen_file(
         self,
@@ -89,13 +90,16 @@ class TableMethods:
                     meter.on_failure(one.error)
                 yield one.row.row.cells | cells(one)
 
+        def records() -> dict[str, object]:
+            return {cells.names.prefix: provenance_of(screener, tally, many(text))}
+
         screened = screen_rows(self._session, screener, opened, many(text), inputs)
         if meter.dry:
             meter.show(str(screener.plan))
             deque(rows(), maxlen=0)
             meter.stop_if_dry()
         path = None if output is None else Path(output)
-        if escaped := write_table(path, opened, cells.types, rows(), inputs, escape):
+        if escaped := write_table(path, opened, cells.types, rows(), inputs, escape, records):
             meter.tell(
                 f"Put ' before {escaped:,} cells that a spreadsheet would run (see --no-escape)"
             )

@@ -25,8 +25,10 @@ def report(
     ----------
     rule
         The rule that the table was screened with, to draw it and say what would change a decision.
+        Parquet and xlsx files record it.
     text
-        The column of a screened table to show. May be repeated. By default its longest.
+        The column of a screened table to show. May be repeated. By default those that it records
+        as judged, or else all that hold prose.
     id
         The column that names each row. By default one named like `id`, or else its number.
     prefix

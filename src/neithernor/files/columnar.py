@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager, suppress
+from dataclasses import replace
 
 import pyarrow as pa
 import pyarrow.parquet as pq
@@ -10,6 +11,7 @@ from neithernor.errors import RunError
 from neithernor.files.cells import listing
 from neithernor.files.rows import TOO_LONG, Row, Table, distinct, too_long
 from neithernor.files.streams import Input
+from neithernor.records.provenance import RECORD_KEY, stored_records
 
 _BATCH_ROWS = 256
 
@@ -20,7 +22,9 @@ def open_parquet(file: Input) -> Table:
             yield from parquet.iter_batches(_BATCH_ROWS, use_threads=False)
 
     with _parquet(file) as parquet:
-        return _table(file.name, parquet.schema_arrow, batches)
+        stored = (parquet.metadata.metadata or {}).get(RECORD_KEY.encode())
+        table = _table(file.name, parquet.schema_arrow, batches)
+        return replace(table, records=stored_records(stored))
 
 
 @contextmanager

@@ -6,7 +6,7 @@ import json
 import math
 import re
 import sys
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager, suppress
 from itertools import chain
 from pathlib import Path
@@ -61,11 +61,17 @@ def write_table(
     rows: Iterable[Cells],
     inputs: Sequence[str | Path],
     escape: bool = True,
+    records: Callable[[], Cells] = dict,
 ) -> int:
     """Writes `like`'s columns and then the `added` ones, and counts the cells that it escaped.
 
-    `rows` has one for each of `like`'s. The output is validated before any row is taken.
+    `rows` has one for each of `like`'s. The output is validated before any row is taken. Parquet
+    and xlsx keep `like`'s records and the new `records`, which are asked for after the last row.
     """
+
+    def record() -> str:
+        return json.dumps(every) if (every := {**like.records, **records()}) else ""
+
     format = _format(path, like)
     if clashes := [name for name in added if name in like.columns or name in like.header]:
         raise RunError(f"{like.name} already has {listing(clashes)}; set ours apart with --prefix")
@@ -74,12 +80,12 @@ def write_table(
         from neithernor.files.parquet_writer import write_parquet
 
         with open_binary(path, inputs) as (stream, _):
-            write_parquet(stream, like, added, rows)
+            write_parquet(stream, like, added, rows, record)
     elif format == "xlsx":
         from neithernor.files.workbook_writer import write_workbook
 
         with open_binary(path, inputs) as (stream, folder):
-            write_workbook(stream, folder, like, added, rows)
+            write_workbook(stream, folder, like, added, rows, record)
     elif format == "ris":
         from neithernor.files.ris_writer import write_ris
 

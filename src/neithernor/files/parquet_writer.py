@@ -1,7 +1,7 @@
 """A table as Parquet, in the input's own types."""
 
 import datetime
-from collections.abc import Iterable, Mapping
+from collections.abc import Callable, Iterable, Mapping
 from itertools import islice
 from typing import BinaryIO
 
@@ -10,6 +10,7 @@ import pyarrow.parquet as pq
 
 from neithernor.files.cells import Typed, text_of
 from neithernor.files.rows import Table
+from neithernor.records.provenance import RECORD_KEY
 
 _GROUP_ROWS, _GROUP_BATCHES = 4096, 16
 _TYPES = {
@@ -23,9 +24,15 @@ _TYPES = {
 
 
 def write_parquet(
-    stream: BinaryIO, like: Table, added: Mapping[str, type], rows: Iterable[Mapping[str, object]]
+    stream: BinaryIO,
+    like: Table,
+    added: Mapping[str, type],
+    rows: Iterable[Mapping[str, object]],
+    record: Callable[[], str],
 ) -> None:
     schema = _infer(like) if like.schema is None else like.schema
+    kept = {key: one for key, one in (schema.metadata or {}).items() if key != RECORD_KEY.encode()}
+    schema = schema.with_metadata(kept)
     for name, kind in added.items():
         schema = schema.append(pa.field(name, _TYPES[kind]))
     columns = list(zip((*like.columns, *added), schema.types, strict=True))
@@ -36,11 +43,13 @@ def write_parquet(
         while True:
             own = [pa.table(batch) for batch in islice(batches, _GROUP_BATCHES)]
             if not (group := list(islice(rows, sum(map(len, own)) or _GROUP_ROWS))):
-                return
+                break
             arrays = pa.concat_tables(own).columns if own else []
             for name, kind in columns[len(arrays) :]:
                 arrays.append(_array([row.get(name) for row in group], kind))
             writer.write_table(pa.Table.from_arrays(arrays, schema=schema))
+        if text := record():
+            writer.add_key_value_metadata({RECORD_KEY: text})
 
 
 def _array(cells: list[object], kind: pa.DataType) -> pa.Array:

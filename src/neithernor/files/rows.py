@@ -45,6 +45,8 @@ class Table:
     """The JSON object that wraps the list of rows."""
     wanted: Sequence[str] = ()
     """The names of the columns that it was opened for, which hold the text."""
+    records: Mapping[str, object] = field(default_factory=dict)
+    """By prefix, what it records of the screenings that added its columns."""
 
     def __iter__(self) -> Iterator[Row]:
         return self.read()

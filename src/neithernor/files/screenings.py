@@ -2,6 +2,7 @@
 
 import math
 from dataclasses import replace
+from itertools import pairwise
 
 from neithernor.errors import RowError, RunError
 from neithernor.files.cells import is_empty, listing, quote, text_of
@@ -44,6 +45,11 @@ def saved_probability(cell: object) -> float | None:
 
 def _screening(table: Table, prefix: str, free: list[str]) -> ScreenColumns | None:
     own = ScreenColumns(prefix, (), ())
+    # A table may have had an `outcome` of its own. Ours stands before the probability.
+    with_outcome = replace(own, has_outcome=True)
+    pair = with_outcome.decision(""), own.probability("")
+    if pair[0] in free and (own.decision("") not in free or pair in pairwise(free)):
+        own = with_outcome
     names = [name.removeprefix(prefix) for name in free if name.startswith(prefix)]
     stems = dict.fromkeys(name.rpartition(".")[0] for name in names)
     rules = tuple(

@@ -3,7 +3,7 @@
 import datetime
 import io
 import tempfile
-from collections.abc import Iterable, Mapping
+from collections.abc import Callable, Iterable, Mapping
 from itertools import chain
 from pathlib import Path
 from typing import Any, BinaryIO
@@ -14,10 +14,12 @@ from xlsxwriter.exceptions import FileCreateError
 from neithernor.errors import RunError
 from neithernor.files.cells import Typed, quote, text_of
 from neithernor.files.rows import Table
+from neithernor.records.provenance import RECORD_KEY
 
 MAX_ROWS = 1_048_576
 MAX_COLUMNS = 16_384
 MAX_CELL_CHARACTERS = 32_767
+_RECORD_PART = 16_000
 _STYLES = {"text": "@", "percent": "0.00%", "date": "yyyy-mm-dd", "time": "hh:mm:ss"}
 _STYLES["moment"] = "yyyy-mm-dd hh:mm:ss"
 _REMEDY = "write .csv, .jsonl or .parquet instead"
@@ -29,6 +31,7 @@ def write_workbook(
     like: Table,
     added: Mapping[str, type],
     rows: Iterable[Mapping[str, object]],
+    record: Callable[[], str],
 ) -> None:
     columns = (*like.columns, *added)
     if len(columns) > MAX_COLUMNS:
@@ -46,6 +49,11 @@ def write_workbook(
             _check(index + 1, cells, f"row {index + 1} of the output")
             for position, column in enumerate(columns):
                 _write(sheet, index, position, cells.get(column), styles)
+        if text := record():
+            hidden = book.add_worksheet(RECORD_KEY)
+            hidden.hide()
+            for index, start in enumerate(range(0, len(text), _RECORD_PART)):
+                _write(hidden, index, 0, text[start : start + _RECORD_PART], styles)
         try:
             book.close()
         except FileCreateError as error:

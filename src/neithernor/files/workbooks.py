@@ -15,6 +15,7 @@ from neithernor.files.cells import SheetError, Typed, fold_name, listing
 from neithernor.files.grids import HEAD_ROWS, Expected, GridRow, Header, find_header, rows_of
 from neithernor.files.rows import TOO_LONG, Row, Table, too_long
 from neithernor.files.streams import Input
+from neithernor.records.provenance import RECORD_KEY, stored_records
 
 _ESCAPED_CONTROL = re.compile("_x(00[01][0-9A-F]|005F)_")
 _NEVER_CALCULATED = 124519
@@ -24,6 +25,9 @@ _NEVER_CALCULATED = 124519
 def open_workbook(file: Input, sheet: str | None, expected: Expected) -> Table:
     with _workbook(file) as book:
         title, header = _choose_sheet(file, book, sheet, expected)
+        hidden = (one for one in book.worksheets if one.sheet_state != "visible")
+        parts = (row for one in hidden if one.title == RECORD_KEY for _, row in _rows(one))
+        stored = "".join(str(_value(cell)) for row in parts for cell in row[:1])
     if header.error:
         raise RunError(f"{file.name}, {header.error}")
 
@@ -32,7 +36,7 @@ def open_workbook(file: Input, sheet: str | None, expected: Expected) -> Table:
             records = islice(_records(file, book[title]), header.start, None)
             yield from rows_of(file.name, header.names, records, delimiter=None)
 
-    return Table(file.name, "xlsx", read, header.names)
+    return Table(file.name, "xlsx", read, header.names, records=stored_records(stored))
 
 
 @contextmanager

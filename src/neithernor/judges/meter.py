@@ -5,7 +5,7 @@ from contextlib import contextmanager
 from dataclasses import dataclass, field
 
 from neithernor.backends.base import Usage
-from neithernor.errors import warn
+from neithernor.errors import JudgeError, OutageError, RunError, warn
 
 
 class Counted(Exception):
@@ -25,6 +25,18 @@ class Meter:
     usage: Usage = field(default_factory=Usage)
     unreadable: int = 0
     """Generated replies that held no answer."""
+    is_shared: bool = False
+    """Whether the judges serve many callers, as in the service."""
+
+    @contextmanager
+    def judging(self) -> Iterator[None]:
+        """Marks a failure to open or ask a shared judge as no caller's fault."""
+        try:
+            yield
+        except (RunError, OutageError) as error:
+            if self.is_shared:
+                raise JudgeError(str(error)) from error
+            raise
 
     @contextmanager
     def for_real(self) -> Iterator[None]:

@@ -135,7 +135,8 @@ class _Member:
             has_version = getattr(self.source, "version", None) is not None
             cache = kept.cache(settings) if has_version else kept.scratch(self.source)
             return Function(self.source, sentences, cache, kept.meter)
-        backend, name, revision = self._backend(self.source)
+        with kept.meter.judging():
+            backend, name, revision = self._backend(self.source)
         model = kept.cached(backend, settings)
         if backend.is_entailment:
             wording = ENTAILMENT | self._wording

@@ -6,7 +6,8 @@ from contextlib import contextmanager
 from contextvars import Context
 from dataclasses import dataclass
 
-from neithernor.errors import JudgeError, OutageError, RunError
+from neithernor.backends.server.dispatch import while_waiting
+from neithernor.errors import JudgeError, RunError
 from neithernor.judges.base import Findings, Judge
 from neithernor.records.claim import Claim
 from neithernor.records.setup import Setup
@@ -25,7 +26,8 @@ class _Call:
 
 class Pool:
     """Threads take turns, so nothing that they run need be thread-safe. A thread's turn pauses
-    when it calls the judge. Once none can go on, the last one asks for all of them."""
+    when it calls the judge. Once none can go on, the last one asks for all of them. A thread that
+    waits for a server gives up its turn meanwhile, so that a slow reply holds up no other."""
 
     def __init__(self) -> None:
         self._turn = threading.Condition()
@@ -35,12 +37,25 @@ class Pool:
     @contextmanager
     def turn(self) -> Iterator[None]:
         self._present.add(thread := threading.get_ident())
+        token = while_waiting.set(self._away)
         with self._turn:
             try:
                 yield
             finally:
+                while_waiting.reset(token)
                 self._present.remove(thread)
                 self._turn.notify_all()
+
+    @contextmanager
+    def _away(self) -> Iterator[None]:
+        self._present.remove(thread := threading.get_ident())
+        self._turn.notify_all()
+        self._turn.release()
+        try:
+            yield
+        finally:
+            self._present.add(thread)
+            self._turn.acquire()
 
     def ask(self, call: _Call) -> Findings:
         self._calls.append(call)
@@ -57,9 +72,6 @@ class Pool:
             raise JudgeError(str(call.outcome)) from call.outcome
         if isinstance(call.outcome, BaseException):
             raise call.outcome
-        for finding in call.outcome:
-            if isinstance(finding, OutageError):
-                raise JudgeError(str(finding)) from finding
         return call.outcome
 
 

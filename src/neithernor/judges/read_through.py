@@ -6,7 +6,7 @@ from dataclasses import dataclass, field
 from typing import Any, TypeVar
 
 from neithernor.backends.base import Outcomes
-from neithernor.errors import NotAsked, RowError
+from neithernor.errors import NotAsked, OutageError, RowError
 from neithernor.judges.cache import Cache, Entry
 from neithernor.judges.meter import Meter
 
@@ -49,9 +49,12 @@ class ReadThroughCache:
                 self.counted.put(keys[ask][0], Entry(""))
             found |= dict.fromkeys(new, NotAsked())
         elif new:
-            for done, (at, outcome) in enumerate(compute(new), 1):
-                found[new[at]] = outcome
-                if not isinstance(outcome, RowError):
-                    self.cache.put(keys[new[at]][0], write(outcome))
-                self.meter.on_progress(done, len(new))
+            with self.meter.judging():
+                for done, (at, outcome) in enumerate(compute(new), 1):
+                    if self.meter.is_shared and isinstance(outcome, OutageError):
+                        raise outcome
+                    found[new[at]] = outcome
+                    if not isinstance(outcome, RowError):
+                        self.cache.put(keys[new[at]][0], write(outcome))
+                    self.meter.on_progress(done, len(new))
         return [found[ask] for ask in asks]

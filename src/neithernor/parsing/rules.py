@@ -56,6 +56,8 @@ class Rules:
     decide: Decide | None = None
     notes: tuple[str, ...] = field(default=(), compare=False)
     """What the file holds that may be a slip."""
+    source: Mapping[str, Any] = field(default_factory=dict, compare=False, repr=False)
+    """As it was written, without its examples."""
 
     @cached_property
     def atoms(self) -> dict[str, str]:
@@ -202,7 +204,8 @@ def _rules(data: Mapping[str, Any]) -> Rules:
     inline = [text for text in specs if text not in wordings] if wordings else []
     notes = tuple(_notes(unused, list(shown), inline, names))
     rules = Rules(formulas, specs, values, outcomes, examples, _decide(data.get("decide")), notes)
-    return rules.with_kind(read_kind(data.get("if_unstated")))
+    source = {key: part for key, part in data.items() if key != "examples"}
+    return replace(rules, source=source).with_kind(read_kind(data.get("if_unstated")))
 
 
 def _notes(

@@ -117,10 +117,16 @@ class Decider:
             causes = (found.unreadable for found in verdict.evidence.values())
             cause = next(filter(None, causes), None) if answer == "unsure" else None
             return Decision(answer, chance, bounds, {}, missing, cause)
-        # Rounded to tenths, the order of strength survives, and the cache serves most rows.
         own = zip(statuses, verdict.probabilities[self.columns].tolist(), strict=True)
-        tenths = tuple(None if status is None else min(int(p * 10), 9) for status, p in own)
-        return Decision(answer, chance, bounds, self._reasons(tenths, value), missing)
+        known = [None if status is None else p for status, p in own]
+        return Decision(answer, chance, bounds, self.reasons(known, value), missing)
+
+    def reasons(self, chances: Sequence[float | None], holds: bool) -> dict[str, bool]:
+        """The fewest of the formula's known atoms that give it that value, with their statuses."""
+        # Rounded to tenths, the order of strength survives, and the cache serves most rows.
+        return self._reasons(
+            tuple(None if p is None else min(int(p * 10), 9) for p in chances), holds
+        )
 
     def is_settled(self, verdict: Verdict[Case]) -> bool:
         """Whether the atoms not yet asked cannot change the answer that statuses give."""

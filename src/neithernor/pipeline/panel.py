@@ -93,7 +93,8 @@ class Panel:
     def _main(self, wrap: Callable[[Judge], Judge] = lambda judge: judge) -> Judge:
         if self.profile and not self.profile.setup and self.profile.calibrator:
             return _Unsupplied()
-        pool = self.resources.pool
+        # A server takes requests side by side, so it needs no shared batch.
+        pool = None if self.settings.base_url else self.resources.pool
         judge = Pooled(pool, self.opener.judge) if pool else self.opener.judge
         return self.opener.legible(wrap(judge))
 

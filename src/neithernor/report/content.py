@@ -2,11 +2,13 @@
 
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
+from functools import lru_cache
 from typing import Any, Literal, NamedTuple
 
 from neithernor.evaluation.rules import RuleScores
 from neithernor.evaluation.summary import MethodSummary
 from neithernor.logic.formula import Formula, Operator
+from neithernor.logic.partial import remainder
 from neithernor.records.display import spelled_change
 
 Item = dict[str, Any]
@@ -28,6 +30,8 @@ class AtomView(NamedTuple):
     score: float | None = None
     decisive: bool = False
     overruled: bool = False
+    absence: str | None = None
+    """Why it has no probability."""
 
 
 class OptionView(NamedTuple):
@@ -56,14 +60,20 @@ class Content:
     warnings: Sequence[str] = ()
     thresholds: Sequence[str] = ()
     """In words, where answers were held back."""
+    made_by: str | None = None
 
 
 def tree(formula: Formula, places: Mapping[str, int], holds: Mapping[str, bool]) -> Tree:
     if not isinstance(formula, Operator):
         return places[formula.atoms[0]]
-    known = all(atom in holds for atom in formula.atoms)
-    operands = [tree(part, places, holds) for part in formula.operands]
-    return formula.heading, formula.evaluate(holds) if known else None, operands
+    statuses = tuple(map(holds.get, formula.atoms))
+    value = _partial_value(formula, statuses) if None in statuses else formula.evaluate(holds)
+    return formula.heading, value, [tree(part, places, holds) for part in formula.operands]
+
+
+@lru_cache(maxsize=4096)
+def _partial_value(formula: Formula, statuses: tuple[bool | None, ...]) -> bool | None:
+    return remainder(formula, dict(zip(formula.atoms, statuses, strict=True))).value
 
 
 def flip(

@@ -62,7 +62,7 @@ function chance(probability) {
   return span("chance", bar, probability.toFixed(2));
 }
 
-function atomLine([text, probability, holds, label, score, decisive, overruled]) {
+function atomLine([text, probability, holds, label, score, decisive, overruled, absence]) {
   const asked = probability !== null;
   const calibrated = score !== null && score.toFixed(2) !== probability.toFixed(2);
   return element(
@@ -73,7 +73,7 @@ function atomLine([text, probability, holds, label, score, decisive, overruled])
     overruled && tag("overruled", "overruled by the logic"),
     decisive && tag("decides"),
     label !== null && tag(asked && label !== probability >= 0.5 ? "wrong" : "label", `labelled ${label}`),
-    asked ? span("chance", calibrated && `raw ${score.toFixed(2)}`, chance(probability)) : tag("", "not asked"),
+    asked ? span("chance", calibrated && `raw ${score.toFixed(2)}`, chance(probability)) : tag("", absence ?? "not asked"),
   );
 }
 

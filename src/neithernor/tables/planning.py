@@ -9,6 +9,7 @@ from neithernor.comparisons.comparison import Comparison
 from neithernor.comparisons.plain_words import as_comparison
 from neithernor.drafting.lists import split_list
 from neithernor.errors import RunError, warn
+from neithernor.files.cells import fold_name
 from neithernor.files.rows import Table
 from neithernor.judges.kinds import tell_kinds
 from neithernor.logic.formula import And, Atom
@@ -72,13 +73,13 @@ def plan_rules(
     by_student: bool = False,
 ) -> RulePlan:
     """`stored` has, by wording, the plans that a profile or a student was fitted with."""
-    specs = rules.specs
+    specs, is_served = rules.specs, panel.resources.pool is not None
 
     def reads_values() -> bool:
         return not by_student and bool(panel.opener.value_reader)
 
     comparisons, values, rewritten = plan_comparisons(
-        rules, table, stored, reads_values, is_served=panel.resources.pool is not None
+        rules, table, stored, reads_values, is_served=is_served
     )
     # A Boolean column by its name alone would clash with the column that its atom gets.
     if lone := {
@@ -105,7 +106,11 @@ def plan_rules(
     for caution in rules.cautions({*comparisons, *lists}):
         warn(caution)
     tied = rules.columns | {name: one.column for name, one in values.items() if one.column}
-    columns = {name: table.find(column) if table else column for name, column in tied.items()}
+    present = set(map(fold_name, table.columns)) if table else set()
+    columns = {  # A request's rows may all lack a column, as they may for a comparison.
+        name: table.find(one) if table and (not is_served or fold_name(one) in present) else one
+        for name, one in tied.items()
+    }
     return RulePlan(rules.portable, comparisons, values, statements, rewritten, columns)
 
 

@@ -17,6 +17,9 @@ class Tally:
     def __init__(self, screener: Screener) -> None:
         self._screener = screener
         self.failed = 0
+        self.answered: set[str] = set()
+        """The atoms about which some judge had something to say."""
+        self.is_escalated = False
         self._unread, self._first_unread = 0, ""
         self._unknown: Counter[str] = Counter()
         self._first_unknown: dict[str, Screened] = {}
@@ -31,6 +34,10 @@ class Tally:
 
     def add(self, row: Screened) -> None:
         self.failed += bool(row.error)
+        for name, found in row.evidence.items():
+            if found.unstated < 1 or found.unreadable:
+                self.answered.add(name)
+            self.is_escalated |= found.by_stronger
         self._asked += ~np.isnan(row.atoms)
         self._yes += row.atoms >= 0.5
         if not row.error:

@@ -1,6 +1,8 @@
 """`ask` and `screen` over HTTP."""
 
 import asyncio
+import json
+import math
 from collections.abc import Callable
 from concurrent.futures import ThreadPoolExecutor
 from importlib.metadata import version
@@ -9,9 +11,13 @@ from typing import Any, TypeVar
 from fastapi import FastAPI, HTTPException, Request, Response
 from pydantic import BaseModel, ValidationError
 
-from neithernor.api.sharing import SharedReasoner
+from neithernor.api.inputs import many
+from neithernor.api.sharing import SharedReasoner, estimate_claims
 from neithernor.errors import JudgeError, NeitherNorError, collected_warnings
+from neithernor.files.cells import Typed
+from neithernor.records.provenance import RECORD_KEY
 from neithernor.records.result import Result
+from neithernor.tables.settings import ScreenSettings
 from neithernor.web.guard import MAX_BODY_BYTES
 from neithernor.web.service_bodies import Ask, Health, ProblemDetails, Screen, ScreenedRows
 
@@ -20,12 +26,13 @@ Body = TypeVar("Body", bound=BaseModel)
 MAX_ROWS = 1_000
 MAX_CLAIMS = 20_000
 OPEN_PATHS = ("/health", "/v1/health")
+_CLAIMS = "claims (rows times atoms, with each part of a long text and each sentence to quote)"
 _ERRORS_SHOWN = 5
 _PROBLEMS = {
     401: "The token is missing or wrong.",
     403: "The service has no token, and the request comes from another site's page.",
     408: "The body took too long to come.",
-    413: f"Over {MAX_BODY_BYTES:,} bytes, {MAX_ROWS:,} rows or {MAX_CLAIMS:,} rows times atoms.",
+    413: f"Over {MAX_BODY_BYTES:,} bytes, {MAX_ROWS:,} rows or {MAX_CLAIMS:,} claims.",
     422: "The request cannot be answered as it is.",
     429: "The queue is full.",
     503: "The judge has failed.",
@@ -43,13 +50,15 @@ def service(shared: SharedReasoner, queue: int, *, has_token: bool = False) -> F
         return result.model_copy(update={"warnings": tuple(warnings)}).model_dump_json()
 
     def screened(body: Screen) -> str:
-        keywords = body.model_dump(exclude_unset=True, exclude={"rows", "rule"})
+        keywords = body.model_dump(exclude_unset=True, exclude={"rows", "rule", "text"})
         _check_size(len(body.rows), MAX_ROWS, "rows")
         with shared.turn() as reasoner, collected_warnings() as warnings:
-            rules = shared.rules(body.rule)
-            _check_size(len(body.rows) * len(rules.atoms), MAX_CLAIMS, "rows times atoms")
-            rows = reasoner.screen(body.rows, rules, **keywords)
-        return ScreenedRows(rows=rows, warnings=warnings).model_dump_json()
+            rules, text = shared.rules(body.rule), many(body.text)
+            claims = estimate_claims(body.rows, rules, text, ScreenSettings(**keywords))
+            _check_size(claims, MAX_CLAIMS, _CLAIMS)
+            rows = reasoner.screen(body.rows, rules, text=text, **keywords)
+        (record,) = rows.attrs[RECORD_KEY].values()
+        return _exact_json({"rows": rows, "warnings": warnings, "record": record})
 
     @app.post("/v1/ask", response_model=Result, **_described(Ask, has_token))
     async def ask(request: Request) -> Response:
@@ -59,7 +68,10 @@ def service(shared: SharedReasoner, queue: int, *, has_token: bool = False) -> F
     @app.post("/v1/screen", response_model=ScreenedRows, **_described(Screen, has_token))
     async def screen(request: Request) -> Response:
         """Decide a rule on each row. A row that fails says why in its `error`."""
-        return await answer(screened, await _read(Screen, request))
+        body = await _read(Screen, request)
+        # Read again, since a float would lose the digits of a long number.
+        rows = json.loads(await request.body(), parse_float=Typed.of)["rows"]
+        return await answer(screened, body.model_copy(update={"rows": rows}))
 
     @app.get(OPEN_PATHS[0])
     @app.get(OPEN_PATHS[1], include_in_schema=False)
@@ -105,6 +117,19 @@ async def _read(kind: type[Body], request: Request) -> Body:
             for fault in error.errors(include_input=False)[:_ERRORS_SHOWN]
         ]
         raise HTTPException(422, "; ".join(faults)) from None
+
+
+def _exact_json(value: object) -> str:
+    """With each number as the request spelt it."""
+    if isinstance(value, dict):
+        pairs = (f"{_exact_json(key)}:{_exact_json(one)}" for key, one in value.items())
+        return "{" + ",".join(pairs) + "}"
+    if isinstance(value, list):
+        return "[" + ",".join(map(_exact_json, value)) + "]"
+    if isinstance(value, Typed):
+        return value.spelling
+    is_finite = not isinstance(value, float) or math.isfinite(value)
+    return json.dumps(value if is_finite else None, ensure_ascii=False)
 
 
 def _check_size(count: int, limit: int, what: str) -> None:

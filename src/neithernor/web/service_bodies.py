@@ -6,6 +6,7 @@ from typing import TYPE_CHECKING, Annotated, Any, Literal
 from pydantic import BaseModel, ConfigDict, Field, create_model
 
 from neithernor.limits import MAX_OPTIONS
+from neithernor.records.provenance import Provenance
 from neithernor.records.question import Probability
 from neithernor.tables.settings import ScreenSettings
 
@@ -55,6 +56,7 @@ else:
 class ScreenedRows(BaseModel):
     rows: list[Row] = Field(description="The rows as given, with the decisions as further cells.")
     warnings: list[str]
+    record: Provenance = Field(description="The rule, the judge and the release that decided.")
 
 
 class Health(BaseModel):

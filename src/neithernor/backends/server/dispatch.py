@@ -3,6 +3,8 @@
 import threading
 from collections import deque
 from collections.abc import Callable, Generator, Iterable
+from contextlib import AbstractContextManager, nullcontext
+from contextvars import ContextVar
 from queue import SimpleQueue
 from typing import TypeVar
 
@@ -10,6 +12,10 @@ from neithernor.errors import RowError
 
 Job = TypeVar("Job")
 T = TypeVar("T")
+while_waiting: ContextVar[Callable[[], AbstractContextManager[None]]] = ContextVar(
+    "while_waiting", default=nullcontext
+)
+"""Entered around each wait for a reply. A caller that holds a lock can give it up there."""
 
 
 def dispatch(
@@ -56,7 +62,8 @@ def dispatch(
             threading.Thread(target=serve, daemon=True).start()
         fill()
         while running:
-            job, group, outcome = done.get()
+            with while_waiting.get()():
+                job, group, outcome = done.get()
             running -= 1
             if isinstance(outcome, Exception) and not isinstance(outcome, RowError):
                 raise outcome
