@@ -92,5 +92,5 @@ class RuleExplainer:
             if abs(chance - (one.probability or 0)) > ROUNDING:
                 raise RunError(
                     f"{one.row.row.origin}: the saved probability is {one.probability:.2f}, and "
-                    f"this --rule gives {chance:.2f}. Give the rule that screened the table"
+                    f"this --rule gives {chance:.2f}. Give the one that it was screened with"
                 )
