@@ -12,7 +12,7 @@ from neithernor.errors import RunError, warn
 from neithernor.records.claim import Claim
 from neithernor.records.text import is_question
 
-# FLAN's own form for entailment.
+# The options that FLAN was taught for entailment.
 _OPTIONS = "\nOPTIONS:\n- Yes\n- It's impossible to say\n- No"
 _ONE_WORD = "Answer yes, no, or unknown if the text does not say. "
 _INSTRUCTION_TUNED = {
@@ -30,7 +30,7 @@ _INSTRUCTION_TUNED = {
     "text.yes-no": "Does this text clearly show that $atom?",
     "text.positive": "It is true that $atom.",
     "text.negative": "It is not true that $atom.",
-    "fact.statement": 'Based on the text above can we conclude that "$atom"?' + _OPTIONS,
+    "fact.statement": "Based on the text above, is it true that $atom?" + _OPTIONS,
     "fact.question": "Based on the text above, $atom" + _OPTIONS,
     "fact.true": "Yes",
     "fact.unstated": "It's impossible to say",
@@ -110,7 +110,7 @@ class Wording:
         """The prompt for `labels`: the part that atoms share, and the rest."""
         if claim.is_fact and self.has_facts:
             if not is_question(atom := claim.atom):
-                return self.context(claim), self.fill("fact.statement", atom=atom)
+                return self.context(claim), self.fill("fact.statement", atom=atom.removesuffix("."))
             in_sentence = atom[0].lower() + atom[1:] if atom[1:2].islower() else atom
             return self.context(claim), self.fill("fact.question", atom=in_sentence)
         whole = self.templates.get(claim.kind)
