@@ -55,7 +55,7 @@ def test_rows_go_in_batches_until_each_is_confident():
 
 def test_the_cap_goes_to_the_most_informative_claims():
     with pytest.warns(UserWarning, match="--max-escalations was reached"):
-        rows = screen("a", [0.3], [0.45], [0.25], escalate=Strong(), max_escalations=1)
+        rows = screen("a", [0.3], [0.45], [0.35], escalate=Strong(), max_escalations=1)
     assert [row["decision"] for row in rows] == ["unsure", "yes", "unsure"]
 
 

@@ -91,7 +91,7 @@ class Function:
             got = f"a {type(reply).__name__}" if values is None else f"{len(values):,} values"
             raise RunError(
                 f"{name} returned {got} for {len(claims):,} claims. "
-                "It must return a list with one probability for each"
+                "It must return a list with one answer for each"
             )
         return values
 

@@ -2,7 +2,7 @@
 
 Every operator is defined by how many of its inputs may be true. Evaluation, enumeration, decision
 diagrams and the integer program all work from that, so a new operator needs only a class here and
-its spelling in the parser.
+its spellings, which docs/architecture.md lists.
 """
 
 from __future__ import annotations
