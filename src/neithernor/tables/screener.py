@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
-from functools import cache
+from functools import cache, cached_property
 from typing import TYPE_CHECKING
 
 import numpy as np
@@ -79,7 +79,7 @@ class Screener:
     def __call__(
         self, rows: Iterable[TextRow], pipeline: Pipeline | None = None
     ) -> Iterator[Screened]:
-        pipeline = pipeline or self.pipeline()
+        pipeline = pipeline or self._usual_pipeline
         for chunk in self.chunks(rows):
             verdicts = iter(pipeline([self.case(row) for row in chunk if not row.error]))
             for row in chunk:
@@ -177,6 +177,11 @@ class Screener:
     def chunks(self, rows: Iterable[TextRow]) -> Iterator[list[TextRow]]:
         atoms = len(self.rules.atoms)
         return chunks(rows, lambda row: len(row.text) * atoms + len(str(row.row.cells)))
+
+    @cached_property
+    def _usual_pipeline(self) -> Pipeline:
+        """One for all calls, since a cluster's worker has a call for each chunk, and one cap."""
+        return self.pipeline()
 
     @property
     def _reads_once(self) -> bool:
