@@ -33,6 +33,20 @@ def judge(claims):
     assert claims[0].passage != "z", "the last row"
     return [ord(claim.passage[0]) % 10 / 10 for claim in claims]
 """
+READER = """
+def weak(claims):
+    return [c.passage.strip("Ticket .") if c.value else (0.1, 0.1, 0.8) for c in claims]
+
+weak.reads_values = True
+
+def strong(claims):
+    return [(0.9, 0.05, 0.05)] * len(claims)
+"""
+POLICY = """
+values:
+  number: {ask: Which ticket is it?, type: number}
+outcomes: {small: number < 2, late: Is it late?, fine: otherwise}
+"""
 RULE = """
 atoms:
   shared: a c
@@ -224,3 +238,25 @@ class TestTwoNodes:
         assert alone.status == 2 and warning == "warning: mind this" and "last row" in error
         monkeypatch.setenv("RAY_ADDRESS", on_cluster[-1])
         assert run(*call, *on_cluster[:2], "--workers", "1") == alone
+
+    def test_facts_values_outcomes_and_a_capped_stronger_judge_are_alike(
+        self, on_cluster, run, small_chunks
+    ):
+        Path("mine.py").write_text(READER)
+        Path("rule.yaml").write_text(POLICY)
+        write_tickets(3 * small_chunks)
+        call = [
+            "screen",
+            "in.csv",
+            "--text",
+            "text",
+            "--rule",
+            "rule.yaml",
+            "--judge",
+            "mine.py:weak",
+        ]
+        call += ["--escalate", "mine.py:strong", "--max-escalations", "5"]
+        alone = run(*call)
+        assert alone.out.count("stronger judge") == 5
+        assert all(word in alone.out for word in (",small,", ",late,", ",unsure,"))
+        assert run(*call, *on_cluster, "--workers", "1")[:2] == alone[:2]

@@ -57,7 +57,9 @@ def test_a_passage_past_the_window_is_answered_by_a_real_model():
     with pytest.raises(RowError, match="--sentences"):
         Reasoner(T5).ask(*asked, context=passage)
     found = Reasoner(T5, sentences=1).ask(*asked, context=passage)
-    assert found.atoms == Reasoner(T5, cache=False, reading="separate").ask(*asked, context=CAT).atoms
+    assert (
+        found.atoms == Reasoner(T5, cache=False, reading="separate").ask(*asked, context=CAT).atoms
+    )
 
 
 def test_a_profile_keeps_the_count(server):

@@ -84,3 +84,14 @@ def test_the_command_estimates_counts_and_caches_a_servers_calls(run, server):
     assert "1 claims escalated (2 such calls saved)" in first.err
     assert "by the stronger judge" in first.out
     assert (len(server.calls), second.out) == (1, first.out)
+
+
+def test_an_unsure_row_is_escalated_however_unlikely_it_is():
+    (row,) = screen("a AND b AND c", [0.4, 0.4, 0.4], escalate=Strong())
+    assert row["decision"] == "yes"
+
+
+def test_lazy_mode_skips_no_atom_that_a_stronger_judge_could_make_matter():
+    reasoner = Reasoner(judge=as_written, escalate=Strong(0.01))
+    (row,) = reasoner.screen([{"text": "[0.55, 0.99]"}], "a OR b", text="text", lazy=True)
+    assert row["decision"] == "yes"

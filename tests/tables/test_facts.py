@@ -251,3 +251,29 @@ def test_the_default_model_tells_facts_from_signs_with_no_flags():
         ("no", None),
         ("unsure", "the applicant was convicted of fraud"),
     ]
+
+
+def test_a_fit_with_no_labels_leaves_facts_as_they_are():
+    rows = [row_of({"n": n} | ({} if n > 40 else {"adult": n > 20})) for n in range(100)]
+    profile = Reasoner(judge=stated).fit_rule(rows, "adult", text="text", if_unstated="unknown")
+    found = Reasoner(judge=stated, profile=profile).screen(rows, "adult", text="text")
+    assert [found[n]["probability"] for n in (0, 30, 60)] == pytest.approx(
+        [0.075, 0.925, 0.5], abs=0.01
+    )
+
+
+def test_a_fact_is_missing_where_it_could_move_the_probability_past_the_cut():
+    def judge(claims):
+        return [{"a": (0.6, 0.4, 0), "b": (0.7, 0.3, 0), "c": SHARES[None]}[c.atom] for c in claims]
+
+    (row,) = screen("a AND (b OR c)", {}, judge=judge, decide="likelier")
+    assert (row["decision"], row["missing"]) == ("unsure", "c")
+
+
+def test_a_denied_fact_is_quoted_by_the_sentence_that_denies_it():
+    def judge(claims):
+        return [SHARES[False if "not" in claim.passage else None] for claim in claims]
+
+    rows = [{"text": "I like cake. I do not live there. Bye."}]
+    (row,) = Reasoner(judge=judge).screen(rows, "Do you live there?", text="text", quotes=True)
+    assert row["quotes"] == 'NOT Do you live there?: "I do not live there."'

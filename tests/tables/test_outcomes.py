@@ -6,7 +6,7 @@ import re
 import pandas as pd
 import pytest
 
-from neithernor import Reasoner, RunError
+from neithernor import Profile, Reasoner, RunError
 
 pytestmark = pytest.mark.filterwarnings("ignore::neithernor.errors.NeitherNorWarning")
 POLICY = {
@@ -90,7 +90,7 @@ def test_a_judge_that_cannot_read_values_is_refused_before_it_is_asked(rule):
 
 def test_a_row_for_which_no_outcome_holds_is_unsure():
     (row,) = screen(("Hello.", ""), rule={"outcomes": {"ban": "it is rude"}})
-    assert (row["outcome"], row["decided_by"]) == ("unsure", "no outcome holds")
+    assert (row["outcome"], row["decided_by"]) == ("unsure", "no outcome clearly holds")
 
 
 def test_outcomes_are_fitted_with_a_guarantee_and_evaluated():
@@ -134,3 +134,47 @@ def test_a_boolean_column_is_a_condition_by_its_name_but_never_taken_for_its_own
     assert [(row["decision"], row["is_vip"]) for row in found] == [("yes", "true"), ("no", "false")]
     with pytest.raises(RunError, match="may hold an atom's labels"):
         Reasoner(judge=reader).evaluate_rule(rows, "spam", text="text")
+
+
+@pytest.mark.parametrize(
+    ("decide", "scores", "outcome"),
+    [
+        (None, "0.4 0.45", "close"),
+        ("cautious", "0.4 0.45", "unsure"),
+        ("cautious", "0.01 0.02", "close"),
+        ("likelier", "0.4 0.45", "deny"),
+    ],
+)
+def test_outcomes_follow_the_way_to_decide(decide, scores, outcome):
+    def judge(claims):
+        return [float(c.passage.split()["ab".index(c.atom[-1])]) for c in claims]
+
+    rule = {"outcomes": {"deny": "it is a", "ask": "it is b", "close": "otherwise"}}
+    assert screen((scores, ""), rule=rule, judge=judge, decide=decide)[0]["outcome"] == outcome
+
+
+def test_a_guarantee_covers_the_values_that_are_read():
+    def rows(misread):
+        ages = (12 if misread and n % 3 == 0 else 40 for n in range(200))
+        return [
+            {"text": f"I am {age}. {'fool' * (n % 2)} #{n}", "label": n % 2}
+            for n, age in enumerate(ages)
+        ]
+
+    rule = {"values": {"age": POLICY["values"]["age"]}, "rule": "it is rude AND age >= 18"}
+    with pytest.raises(RunError, match="ruled out by a value"):
+        Reasoner(judge=reader).fit_rule(rows(True), rule, text="text", min_recall=0.9)
+    profile = Reasoner(judge=reader).fit_rule(rows(False), rule, text="text", min_recall=0.9)
+    fitted = Reasoner(judge=reader, profile=Profile.model_validate_json(profile.to_json()))
+    assert fitted.screen(rows(False)[1:2], rule, text="text")[0]["decision"] == "yes"
+    rule["values"] = {"age": {"ask": "How old is the dog?", "type": "number"}}
+    with pytest.raises(RunError, match="does not hold for the value 'age'"):
+        fitted.screen(rows(False), rule, text="text")
+
+
+def test_a_tied_column_is_text_enough_to_fit_and_evaluate_on():
+    rows = [{"text": "", "reply": f"{'fool' * (n % 2)} {n}", "label": n % 2} for n in range(10)]
+    rule = {"atoms": POLICY["atoms"], "rule": "rude"}
+    assert "10 rows" in Reasoner(judge=reader).fit_rule(rows, rule, text="text").fitted_on
+    found = Reasoner(judge=reader).evaluate_rule(rows, rule, text="text", compare="direct")
+    assert (found.skipped, found.mean_auc) == (0, {"structured": 1, "direct": 1})

@@ -5,6 +5,7 @@ from dataclasses import replace
 from pathlib import Path
 
 from neithernor.api.session import Session
+from neithernor.errors import warn
 from neithernor.files.rows import Table
 from neithernor.judges.base import Findings
 from neithernor.judges.meter import Meter
@@ -43,6 +44,8 @@ def screen_rows(
         from neithernor.tables.students import student_for
 
         student = student_for(screener, text_rows(table, text), teacher, inputs)
+        if screener.panel.meter.dry and session.judge.stronger:
+            warn("a dry run cannot tell what a student will doubt, so it counts no escalations")
         screener.panel.meter.stop_if_dry()
         yield from screener(rows, screener.pipeline(student))
 

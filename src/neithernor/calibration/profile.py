@@ -17,6 +17,7 @@ from neithernor.records.question import Probability
 from neithernor.records.setup import Measure, Setup
 from neithernor.records.stored import Stored
 from neithernor.records.text import normal_wording
+from neithernor.records.values import ValueQuestion
 
 VERSION = 3
 NO_PROFILE = "none"
@@ -64,6 +65,8 @@ class Profile(Stored):
     """For rules: a calibrator for each atom, by its wording."""
     thresholds: dict[str, Thresholds] = Field(default_factory=dict)
     """For rules: by the formula that they were certified for."""
+    values: dict[str, ValueQuestion] = Field(default_factory=dict)
+    """For rules: the values that were read, by name."""
     chunk_size: int | None = None
     """For rules: the size of the parts in which long texts were judged."""
 

@@ -18,18 +18,27 @@ SHARED_SPREADS = (0.5, 2.0)
 _QUANTILES = 41
 
 
-def fit_atoms(examples: Examples, base_rates: Sequence[float | None]) -> list[AtomFit]:
+def fit_atoms(
+    examples: Examples, base_rates: Sequence[float | None], are_facts: Sequence[bool]
+) -> list[AtomFit]:
     """Every example has the same atoms, one for each of `base_rates`. Some may have no label."""
     scores = examples.scores.reshape(-1, len(base_rates))
-    start = list(map(_label_free, scores.T, base_rates))
+    stated = [
+        column[free]
+        for column, free in zip(scores.T, examples.free.reshape(scores.shape).T, strict=True)
+    ]
+    start = list(map(_label_free, stated, base_rates, are_facts))
     return list(map(_with_quantiles, _from_labels(scores, start, examples.target), scores.T))
 
 
-def _label_free(scores: Floats, base_rate: float | None) -> Platt:
+def _label_free(scores: Floats, base_rate: float | None, is_fact: bool) -> Platt:
     """Centred on the base rate or, with none given, on the share of rows that it is sure of.
 
-    Models say yes to much that is only possible, so a hesitant yes counts for little.
+    Models say yes to much that is only possible, so a hesitant yes counts for little. For a
+    fact they say "not stated" instead, so it needs no shift.
     """
+    if not len(scores) or (is_fact and base_rate is None):
+        return Platt(slope=1, intercept=0)
     logits = logit(scores)
     rate = float(np.clip((scores**4).mean() if base_rate is None else base_rate, 1e-4, 1 - 1e-4))
     intercept = scipy.optimize.brentq(lambda shift: sigmoid(logits + shift).mean() - rate, -40, 40)

@@ -75,7 +75,7 @@ class RuleEvaluation(Record):
     rules: tuple[RuleSummary, ...]
     mean_auc: dict[str, float | None]
     skipped: int
-    """Rows that failed or have no text. They are in no figure."""
+    """Rows that failed or have no text. The latter count as `unsure` in the confusions alone."""
 
     def to_frame(self, backend: FrameBackend = "pandas") -> Any:
         """One row for each rule and method."""
@@ -133,8 +133,8 @@ def evaluate_rules(
     for one in screened:
         if one.error:
             meter.on_failure(one.error)
-    judged = [one for one in screened if not one.error and (one.row.text or _is_decided(one))]
-    warn_of_overlap(screener.profile, (screener.case(one.row) for one in judged))
+    judged = [one for one in screened if not one.error]
+    warn_of_overlap(screener.profile, (screener.case(one.row) for one in judged if one.has_text))
     summaries = []
     for name in rules.decided:
         own = [
@@ -144,7 +144,9 @@ def evaluate_rules(
         ]
         summary = _summary(name, rules, own)
         if direct:
-            labelled = [one.row for one, _ in own if name in one.row.rule_labels]
+            labelled = [
+                one.row for one, _ in own if name in one.row.rule_labels and _is_ranked(one)
+            ]
             scores = _DirectBaseline(screener, name).evaluate(labelled, train)
             summary = summary.model_copy(update={"direct": scores})
         if wrong:
@@ -155,7 +157,7 @@ def evaluate_rules(
     for method in ("structured", "direct") if direct else ("structured",):
         aucs = [auc.value for one in summaries if (auc := getattr(one, method).auc)]
         mean_auc[method] = fmean(aucs) if aucs else None
-    skipped = len(screened) - len(judged)
+    skipped = len(screened) - sum(map(_is_ranked, judged))
     return RuleEvaluation(rules=tuple(summaries), mean_auc=mean_auc, skipped=skipped)
 
 
@@ -175,7 +177,11 @@ def _summary(name: str, rules: Rules, rows: Sequence[tuple[Screened, Decision]])
         scores = _outcome_scores(counts)
     else:
         formula = str(rules.formulas[name])
-        decided = [(one.row.rule_labels[name], d) for one, d in rows if name in one.row.rule_labels]
+        decided = [
+            (one.row.rule_labels[name], d)
+            for one, d in rows
+            if name in one.row.rule_labels and _is_ranked(one)
+        ]
         scores = rule_scores(
             np.array([decision.probability for _, decision in decided]),
             np.array([DECISIONS.index(decision.answer) for _, decision in decided], np.intp),
@@ -218,8 +224,9 @@ def _wrong_rows(
             )
 
 
-def _is_decided(screened: Screened) -> bool:
-    return any(decision.answer != "unsure" for decision in screened.decisions)
+def _is_ranked(screened: Screened) -> bool:
+    """Whether it has a probability, which takes a text or a decision without one."""
+    return screened.has_text or any(decision.answer != "unsure" for decision in screened.decisions)
 
 
 def rule_scores(chances: Floats, decisions: NDArray[np.intp], labels: Labels) -> RuleScores:
@@ -250,7 +257,8 @@ class _DirectBaseline:
         tested = [
             screener.plan.comparisons.get(atom) for atom in screener.rules.formulas[name].atoms
         ]
-        self._columns = list({column: None for one in tested if one for column in one.columns})
+        compared = (column for one in tested if one for column in one.columns)
+        self._columns = list(dict.fromkeys([*compared, *screener.plan.columns.values()]))
         formula = screener.rules.worded(name)
         self._wordings = list(dict.fromkeys(word(formula) for word in WORDINGS))
 

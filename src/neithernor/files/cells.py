@@ -137,6 +137,12 @@ def is_blank(cell: object, depth: int = 0) -> bool:
     return isinstance(cell, SheetError) or (read.isalpha() and bool(_STAND_IN.fullmatch(text)))
 
 
+def is_undecided(cell: object) -> bool:
+    """Whether a cell of labels is empty, or says something like "maybe"."""
+    text = fold_text(text_of(cell))
+    return not text or text in _UNDECIDED or bool(_STAND_IN.fullmatch(text))
+
+
 def truth(cell: object) -> bool | None:
     """A label as true or false. None if the row has none, or its reviewers disagree."""
     text = fold_text(unicodedata.normalize("NFKC", text_of(cell)))
@@ -144,7 +150,7 @@ def truth(cell: object) -> bool | None:
         text = noted.pop() if len(noted) == 1 else ""
     if _TRUE.fullmatch(text) or _FALSE.fullmatch(text):
         return bool(_TRUE.fullmatch(text))
-    if not text or text in _UNDECIDED or _STAND_IN.fullmatch(text):
+    if is_undecided(text):
         return None
     raise RowError(
         f"{quote(cell)} is neither true nor false; write 1/0, true/false, yes/no or include/exclude"

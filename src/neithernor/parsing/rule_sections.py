@@ -46,7 +46,9 @@ def read_outcomes(entries: Any) -> tuple[dict[str, Any], str | None]:
     conditions = named({"outcomes": entries}, "outcomes")
     if UNSURE in map(str.lower, conditions):
         raise RowError(f"`{UNSURE}` is what an undecided row gets. Name that outcome otherwise")
-    rest = [name for name, spec in conditions.items() if str(spec).strip().lower() in _OTHERWISE]
+    rest = [
+        name for name, spec in conditions.items() if str(spec).strip(" .").lower() in _OTHERWISE
+    ]
     if not rest:
         return conditions, None
     if rest != list(conditions)[-1:] or len(conditions) == 1:

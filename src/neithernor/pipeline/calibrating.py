@@ -82,6 +82,8 @@ class Calibration:
     def _owns(self, verdict: Verdict[Case], atom: str) -> bool:
         if atom not in verdict.evidence or atom not in verdict.case.wordings:
             return False
+        if verdict.evidence[atom].is_unknown:
+            return False
         if verdict.case.claims[atom].supplied is None or self._for_supplied:
             return True
         if self._profile and self._profile.abstention:

@@ -1,7 +1,6 @@
 """From the evidence on a row's atoms to a rule's decision."""
 
-from collections.abc import Mapping, Sequence
-from dataclasses import replace
+from collections.abc import Sequence
 from functools import lru_cache
 from typing import Literal, NamedTuple
 
@@ -106,6 +105,10 @@ class Decider:
         elif not self.thresholds:
             answer = "unsure" if value is None else "yes" if value else "no"
         missing = self._most_useful(statuses) if value is None else ()
+        if self.thresholds and value is not None and bounds[0] < bounds[1]:
+            still_open = self._most_useful(self._statuses(verdict, EXACT))
+            unknown = {atom for atom, found in verdict.evidence.items() if found.is_unknown}
+            missing = tuple(atom for atom in still_open if atom in unknown)
         if answer == "no" and settled is None and (self.cautious or not self.thresholds):
             firm = self._refuting_statuses(verdict)
             if self._remainder(firm).value is False:
@@ -179,19 +182,6 @@ def _is_fact(verdict: Verdict[Case], atom: str) -> bool:
     """Whether its evidence allows that the row does not state it."""
     found = verdict.evidence.get(atom)
     return bool(found and found.unstated > 0 and not found.unreadable)
-
-
-def first_outcome(decisions: Mapping[str, Decision]) -> Decision:
-    """One decision from those of the outcomes, each of which says whether that outcome wins."""
-    name = max(
-        decisions, key=lambda one: (decisions[one].answer == "yes", decisions[one].probability)
-    )
-    if decisions[name].answer == "yes":
-        return replace(decisions[name], answer=name)
-    still_open = (one for one in decisions.values() if not one.deciding)
-    missing = tuple({atom: None for one in still_open for atom in one.missing})
-    cause = next((one.unreadable for one in decisions.values() if one.unreadable), None)
-    return replace(decisions[name], answer="unsure", deciding={}, missing=missing, unreadable=cause)
 
 
 class RuleInference:

@@ -1,16 +1,16 @@
 """The policy that has a stronger judge check the atoms that are both doubtful and decisive."""
 
 import math
-from collections.abc import Callable, Mapping
+from collections.abc import Mapping
 from dataclasses import dataclass, field
 from typing import ClassVar
 
 from neithernor.errors import warn
 from neithernor.judges.base import UNKNOWN, Evidence
 from neithernor.judges.meter import Meter
-from neithernor.logic.engine import Floats
 from neithernor.logic.inference import Problem, Solution
 from neithernor.pipeline.case import Case, Verdict, Verdicts
+from neithernor.pipeline.deciding import RuleInference
 from neithernor.pipeline.policies import Policy, Requests
 
 LEAST_DOUBT = 0.05
@@ -28,14 +28,16 @@ class Escalation(Policy):
     confidence: float
     most_claims: int | None
     meter: Meter
-    filled: Callable[[Floats], Floats] = lambda probabilities: probabilities
-    """Gives a probability to each atom that was not asked."""
+    rules: RuleInference | None = None
+    """For rows, which are in doubt also while their decision is `unsure`."""
     _sent: set[int] = field(default_factory=set)
     """The hashes of the claims so far. One that comes again is in the cache."""
 
     def choose(self, verdicts: Verdicts) -> Requests:
         new = (v for v in verdicts if not any(one.by_stronger for one in v.evidence.values()))
         self.meter.usage.escalatable += len({v.case.claims[a] for v in new for a in _judged(v)})
+        if self.rules:
+            self.rules(verdicts)
         best = ((self._most_informative(verdict), verdict) for verdict in verdicts)
         ranked = [(*choice, verdict) for choice, verdict in best if choice]
         requests = []
@@ -58,15 +60,15 @@ class Escalation(Policy):
 
     def _most_informative(self, verdict: Verdict[Case]) -> tuple[float, str] | None:
         """The atom whose status would most lower the entropy of the answers in doubt."""
-        chances = dict(
-            zip(verdict.case.atoms, self.filled(verdict.probabilities).tolist(), strict=True)
-        )
+        filled = self.rules.filled(verdict.probabilities) if self.rules else verdict.probabilities
+        chances = dict(zip(verdict.case.atoms, filled.tolist(), strict=True))
         doubts = {atom: min(chances[atom], 1 - chances[atom]) for atom in _judged(verdict)}
         doubtful = sorted((a for a in doubts if doubts[a] >= LEAST_DOUBT), key=lambda a: -doubts[a])
         gains = dict.fromkeys(doubtful[:MOST_CANDIDATES], 0.0)
-        for problem in verdict.case.problems if gains else ():
+        for at, problem in enumerate(verdict.case.problems if gains else ()):
             solution = problem.solve(chances, "marginal")
-            if solution.confidence < self.confidence:
+            is_unsure = self.rules and verdict.decisions[at].answer == "unsure"
+            if is_unsure or solution.confidence < self.confidence:
                 for atom in gains.keys() & set(problem.atoms):
                     gains[atom] += _information(problem, solution, chances, atom)
         best = max(gains, key=lambda atom: round(gains[atom], 9), default=None)

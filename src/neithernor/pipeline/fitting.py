@@ -96,7 +96,7 @@ def warn_of_overlap(profile: Profile | None, cases: Iterable[Case]) -> None:
 
 def fingerprint(case: Case) -> str:
     """Of what the judge reads beside the atoms."""
-    claim = next(iter(case.claims.values()), None)
+    claim = next((one for one in case.claims.values() if one.question or one.passage), None)
     context = (claim.question, claim.passage) if claim else ()
     shown = context if any(context) else case.atoms
     return hashlib.sha256(ascii(shown).encode()).hexdigest()[:12]
@@ -140,6 +140,8 @@ def _example(
         fixed=[
             at
             for atom, at in places.items()
-            if atom not in case.wordings or (is_judged and case.claims[atom].supplied is not None)
+            if atom not in case.wordings
+            or verdict.evidence[atom].is_unknown
+            or (is_judged and case.claims[atom].supplied is not None)
         ],
     )

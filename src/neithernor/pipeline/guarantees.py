@@ -89,6 +89,12 @@ class Guarantees:
         for_recall, for_error = (held.part(part) for part in self._parts(len(held.labels)))
         if self.min_recall:
             found = recall_threshold(for_recall.bounds[for_recall.labels, 1], self.min_recall)
+            if found == 0:
+                raise RunError(
+                    f"--min-recall {self.min_recall:g} cannot hold: too many rows where the rule "
+                    "holds are ruled out by a value that was read from their text. Check its "
+                    "question with `eval-rule --wrong`"
+                )
             cap = min(cap, found or 0)
         if self.max_error:
             certified = self.min_confidence(_answers(plan, cap), _answers(for_error, cap), "rows")

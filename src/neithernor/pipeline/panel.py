@@ -3,7 +3,6 @@
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
 from functools import cached_property
-from typing import Any
 
 from neithernor.calibration.profile import RAW, Profile
 from neithernor.errors import JudgeError, NotAsked, RowError, RunError
@@ -17,6 +16,7 @@ from neithernor.judges.routed import Routed
 from neithernor.judges.settings import JudgeSettings
 from neithernor.parsing.rules import AtomJudge
 from neithernor.pipeline.calibrating import Calibration
+from neithernor.pipeline.deciding import RuleInference
 from neithernor.pipeline.escalation import Escalation
 from neithernor.records.claim import Claim
 from neithernor.records.setup import PatternSetup, Setup
@@ -62,7 +62,9 @@ class Panel:
         return Routed(lambda: self._main(for_texts), judges)
 
     def escalation(
-        self, wrap: Callable[[Judge], Judge] = lambda judge: judge, **fields: Any
+        self,
+        wrap: Callable[[Judge], Judge] = lambda judge: judge,
+        rules: RuleInference | None = None,
     ) -> list[Escalation]:
         """The policy of `--escalate`, if that is set. Its judge is opened when needed."""
         if not (stronger := self.settings.stronger):
@@ -83,7 +85,7 @@ class Panel:
                 confidence=limits[0],
                 most_claims=limits[1],
                 meter=self.meter,
-                **fields,
+                rules=rules,
             )
         ]
 

@@ -60,4 +60,9 @@ def _best(sentences: list[str], findings: list[Evidence | RowError]) -> Evidence
     scored = [found._replace(quote=text) for text, found in pairs if isinstance(found, Evidence)]
     if len(scored) < len(sentences):
         warn("some sentences could not be judged, so a quote may be missing or not the best")
-    return max(scored, key=lambda found: found.true, default=UNKNOWN)
+    # For a fact, that is the sentence which most clearly states it, or its opposite.
+    return max(
+        scored,
+        key=lambda one: max(one.true, one.false) if one.unstated else one.true,
+        default=UNKNOWN,
+    )

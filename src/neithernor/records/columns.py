@@ -1,5 +1,6 @@
 """The columns that `screen` adds to a table, declared once for its writers and its readers."""
 
+from collections import Counter
 from collections.abc import Mapping
 from dataclasses import dataclass, field
 
@@ -59,9 +60,10 @@ class ScreenColumns:
         if self.has_judged_by:
             named.append((self.judged_by(), str))
         named.append((self.error(), str))
-        if len(types := dict(named)) < len(named):
-            raise RunError("an atom or a value has the name of a column such as `error`. Rename it")
-        return types
+        counts = Counter(name for name, _ in named)
+        if clashes := [name for name in counts if counts[name] > 1]:
+            raise RunError(f"the result has a column {clashes[0]!r}. Rename that atom or value")
+        return dict(named)
 
     def _of(self, rule: str, finding: str) -> str:
         return f"{self.prefix}{rule}.{finding}" if rule else self.prefix + finding

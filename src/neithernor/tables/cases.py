@@ -79,6 +79,9 @@ class CaseMaker:
         text = "" if has_no_text(cell) else readable_text(cell)
         return tidy(text), (text,)
 
+    def has_text(self, row: TextRow) -> bool:
+        return bool(row.text) or any(self.text_for(name, row)[0] for name in self._plan.columns)
+
     def slim(self, row: TextRow) -> TextRow:
         """The row with no cell but those that the rules name."""
         compared = (column for one in self._plan.comparisons.values() for column in one.columns)

@@ -41,7 +41,7 @@ class AddedCells:
             cells[names.missing(rule)] = (
                 "; ".join(self._screener.missing(screened, decision)) or None
             )
-            if screened.row.text or decision.answer != "unsure":
+            if screened.has_text or decision.answer != "unsure":
                 cells[names.probability(rule)] = decision.probability
                 cells[names.decided_by(rule)] = decided_by(decision, is_outcome=names.has_outcome)
             if names.has_quotes:
@@ -54,7 +54,7 @@ class AddedCells:
 
     def _judged_by(self, screened: Screened) -> str | None:
         judged = {atom: one for atom, one in screened.evidence.items() if atom in self._judged}
-        if not (judged and screened.row.text):
+        if not (judged and screened.has_text):
             return None
         atoms_of: dict[str, list[str]] = {"student": [], "model": [], "stronger judge": []}
         for atom, found in judged.items():
@@ -75,20 +75,21 @@ def decided_by(decision: Decision, *, is_outcome: bool = False) -> str | None:
     if decision.missing:
         return f"unknown: {'; '.join(decision.missing)}"
     if is_outcome and decision.answer == "unsure":
-        return "no outcome holds"
+        return "no outcome clearly holds"
     if decision.bounds in ((0, 0), (1, 1)):
         return None  # the rule is always true, or never
-    is_likelier = (decision.answer != "no") == (decision.probability >= 0.5)
+    is_likelier = is_outcome or (decision.answer != "no") == (decision.probability >= 0.5)
     return "only the sum of uncertain atoms" if is_likelier else "the threshold"
 
 
 def _quotes(decision: Decision, screened: Screened) -> str | None:
-    """For an atom that is false, its best sentence is only the nearest that the text comes."""
-    lines = [
-        f'{atom if holds else f"NOT {atom} (nearest)"}: "{quote}"'
-        for atom, holds in decision.deciding.items()
-        if (quote := screened.evidence[atom].quote)
-    ]
+    lines = []
+    for atom, holds in decision.deciding.items():
+        found = screened.evidence[atom]
+        # A text can deny a fact. For a sign that is absent, it only comes more or less near.
+        status = atom if holds else f"NOT {atom}" if found.unstated else f"NOT {atom} (nearest)"
+        if found.quote:
+            lines.append(f'{status}: "{found.quote}"')
     for name, value in screened.values.items():
         lines += [f'{name}: "{words}"' for words in (value.quotes if value else ())]
     return "\n".join(lines) or None

@@ -89,7 +89,12 @@ class RuleFitter:
             meter.tell(_described(formula, bounds, [one.decisions[at] for one in fit.verdicts]))
         if not self.guarantees:  # a guarantee needs rows drawn at random
             self._suggest(fit.verdicts)
-        found = {"fitted_on": fitted_on, "thresholds": thresholds, "chunk_size": raw.chunk_size}
+        found: dict[str, Any] = {
+            "fitted_on": fitted_on,
+            "thresholds": thresholds,
+            "chunk_size": raw.chunk_size,
+        }
+        found["values"] = dict(raw.plan.values)
         return fit.profile.model_copy(update=found)
 
     def _cases(self, rows: Sequence[TextRow]) -> list[RowCase]:
@@ -97,7 +102,7 @@ class RuleFitter:
         for row in rows:
             if row.error:
                 self.raw.panel.meter.on_failure(f"{row.row.origin}: {row.error}")
-        usable = [row for row in rows if row.text and not row.error]
+        usable = [row for row in rows if not row.error and self.raw.case.has_text(row)]
         if not usable:
             raise RunError("no row has a text that could be judged")
         usable = self._left_open(usable)
@@ -127,9 +132,12 @@ class RuleFitter:
     def _calibrate(self, examples: Examples) -> dict[str, Any]:
         atoms = self.raw.rules.atoms
         rates = [self.base_rates.get(name) for name in atoms]
-        fits = fit_atoms(examples, rates) if examples.items else [_UNCHANGED] * len(atoms)
-        by_name = dict(zip(atoms, fits, strict=True))
         plans = self.raw.plan.statements
+        are_facts = [name in plans and plans[name].kind == "fact" for name in atoms]
+        fits = (
+            fit_atoms(examples, rates, are_facts) if examples.items else [_UNCHANGED] * len(atoms)
+        )
+        by_name = dict(zip(atoms, fits, strict=True))
         if reversed_atoms := [atoms[name] for name in plans if by_name[name].slope < 0]:
             against = f"the labels run against the judge on {listing(reversed_atoms)}"
             if len(reversed_atoms) == len(plans):

@@ -6,9 +6,9 @@ from neithernor.calibration.profile import Profile
 from neithernor.errors import RunError, warn
 from neithernor.judges.opening import OtherJudge
 from neithernor.judges.routed import Routed
-from neithernor.parsing.rules import Rules
 from neithernor.pipeline.panel import Panel
 from neithernor.records.setup import PatternSetup, same_judge
+from neithernor.tables.planning import RulePlan
 from neithernor.tables.settings import ScreenSettings
 
 
@@ -21,7 +21,7 @@ def rule_profile(panel: Panel) -> Profile | None:
 
 def check_profile(
     panel: Panel,
-    rules: Rules,
+    plan: RulePlan,
     judges: Routed,
     judged_atoms: Mapping[str, str],
     settings: ScreenSettings,
@@ -29,6 +29,7 @@ def check_profile(
     """Refuses another judge and a guarantee that would not hold, and warns of other gaps."""
     if not (profile := rule_profile(panel)):
         return
+    rules = plan.rules
     for wording in judged_atoms.values():
         fitted, own = profile.atom_setups.get(wording), judges.own.get(wording)
         if wording not in profile.atoms:
@@ -42,6 +43,11 @@ def check_profile(
     bounds = profile.thresholds.values()
     formulas = (str(rules.worded(name)) for name in rules.formulas)
     gaps = [f"the rule {one}" for one in formulas if bounds and one not in profile.thresholds]
+    gaps += [
+        f"the value {name!r}"
+        for name, one in plan.values.items()
+        if bounds and one != profile.values.get(name)
+    ]
     if settings.chunk_size not in (None, profile.chunk_size):
         gaps.append("this --chunk-size")
     is_cautious = (settings.decide or rules.decide) == "cautious"

@@ -9,6 +9,7 @@ from neithernor.files.cells import (
     fold_name,
     has_no_text,
     is_blank,
+    is_undecided,
     listing,
     quote,
     readable_text,
@@ -114,7 +115,7 @@ def _answers(row: Row, columns: Mapping[str, str], rules: Rules) -> dict[str, st
         cell = row.cells.get(column)
         if word := words.get(fold_name(text_of(cell))):
             answers[name] = word
-        elif rules.outcomes and not has_no_text(cell):
+        elif rules.outcomes and not is_undecided(cell):
             raise RowError(
                 f"{quote(cell)} is no outcome; write one of {listing([*words.values()])}"
             )

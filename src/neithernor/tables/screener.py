@@ -17,8 +17,9 @@ from neithernor.logic.engine import Floats
 from neithernor.pipeline.calibrating import Calibration
 from neithernor.pipeline.case import Case, Decision, Verdict
 from neithernor.pipeline.comparing import ComparingValues, ComparisonJudge, values_read
-from neithernor.pipeline.deciding import Decider, RuleInference, first_outcome
+from neithernor.pipeline.deciding import Decider, RuleInference
 from neithernor.pipeline.lazy import UNKNOWN_QUANTILES, LazyPlanner, score_draws
+from neithernor.pipeline.outcomes import first_outcome
 from neithernor.pipeline.panel import Panel
 from neithernor.pipeline.policies import Policy
 from neithernor.pipeline.quoting import BestSentence, Quoting
@@ -47,6 +48,8 @@ class Screened:
     values: Mapping[str, Value | None] = field(default_factory=dict)
     decisions: tuple[Decision, ...] = ()
     """For each rule, or whether each outcome wins. A failure has none."""
+    has_text: bool = False
+    """Whether there was a text to judge, in the text's columns or in one that is tied."""
 
 
 class Screener:
@@ -74,7 +77,7 @@ class Screener:
         ]
         problems = [decider.problem for decider in self.deciders.values()]
         self.case = CaseMaker(plan, problems, self.judged_atoms, fitted)
-        check_profile(panel, rules, self.judges, self.judged_atoms, settings)
+        check_profile(panel, plan, self.judges, self.judged_atoms, settings)
 
     def __call__(
         self, rows: Iterable[TextRow], pipeline: Pipeline | None = None
@@ -88,7 +91,9 @@ class Screener:
     def pipeline(self, student: "StandIn | None" = None) -> Pipeline:
         """Asks what is free, reads values, and then asks about the atoms that still matter."""
         wanted: Wanted = self.inference.open_atoms
-        if self.settings.lazy and not (self.panel.meter.dry or student or self._reads_once):
+        # A stronger judge may overturn the atom on which lazy mode stopped.
+        asks_all = self.panel.meter.dry or student or self.panel.settings.stronger
+        if self.settings.lazy and not (asks_all or self._reads_once):
             wanted = LazyPlanner(self.inference, self._draws)
         # A student knows no more of a text than its teacher.
         taught = self.panel.opener.legible(student) if student and self.settings.budget else student
@@ -96,7 +101,7 @@ class Screener:
             *self._free_policies(),
             *self.value_policies(),
             Policy((lambda atom: taught) if taught else self.judge_for, wanted),
-            *self.panel.escalation(self._for_texts, filled=self.inference.filled),
+            *self.panel.escalation(self._for_texts, rules=self.inference),
         ]
         if self.settings.quotes:
             policies.append(self.quoting(self._deciding_atoms))
@@ -154,7 +159,11 @@ class Screener:
     def results(self, decisions: Sequence[Decision]) -> dict[str, Decision]:
         """By the rule's name. Outcomes give one decision, whose name is empty."""
         by_rule = dict(zip(self.rules.formulas, decisions, strict=True))
-        return {"": first_outcome(by_rule)} if self.rules.outcomes else by_rule
+        return (
+            {"": first_outcome(by_rule, self.inference.deciders[0])}
+            if self.rules.outcomes
+            else by_rule
+        )
 
     def missing(self, screened: Screened, decision: Decision) -> list[str]:
         """The names of the facts and values that could settle a decision."""
@@ -228,7 +237,8 @@ class Screener:
         if verdict.error:
             return self._failed(row, verdict.error)
         atoms = np.where(verdict.unknown, np.nan, verdict.probabilities)
-        return Screened(row, None, atoms, verdict.evidence, values_read(verdict), verdict.decisions)
+        values, has_text = values_read(verdict), self.case.has_text(row)
+        return Screened(row, None, atoms, verdict.evidence, values, verdict.decisions, has_text)
 
     def _failed(self, row: TextRow, error: RowError | str) -> Screened:
         return Screened(row, f"{row.row.origin}: {error}", np.full(len(self.rules.atoms), np.nan))
