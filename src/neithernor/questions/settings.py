@@ -24,6 +24,6 @@ class ReadingSettings(Checked):
 class LogicSettings(ReadingSettings):
     inference: Inference | None = setting(
         None,
-        "The most probable answer (the default), or the paper's integer program.",
+        "ilp: the paper's integer program. marginal: the most probable answer (the default).",
         compared=True,
     )
