@@ -47,12 +47,13 @@ def main() -> None:
             unmarked.append(at)
     references = [screened(reasoner, policy, reference_rule(policy)) for policy in policies]
 
-    for name, chosen in (("all", range(len(policies))), ("with no CHECK", unmarked)):
-        cases = sum(len(drafted[at]) for at in chosen)
-        print(f"{name}: {len(chosen)} policies, {cases} cases")
-        for source, found in (("drafts", drafted), ("reference rules", references)):
-            if chosen:
-                print(f"  {source}: {macro_accuracy([found[at] for at in chosen])}")
+    print(f"{len(policies)} policies, {sum(map(len, drafted))} cases")
+    print(f"{len(unmarked)} drafts have no CHECK")
+    for source, found in (("drafts", drafted), ("reference rules", references)):
+        print(f"{source}: macro accuracy {macro_accuracy(found)}")
+        # These are too few for every answer to occur, so they are counted.
+        right = [label == got for at in unmarked for label, got in found[at]]
+        print(f"  where the draft has no CHECK: {sum(right)} of {len(right)} cases right")
 
 
 if __name__ == "__main__":

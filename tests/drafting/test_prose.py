@@ -272,6 +272,12 @@ def test_a_plain_structure_needs_no_check(text, meaning):
         ("You can't join if you:\n* smoke\n* don't sail", "Can I join?", "NOT smokes AND sails"),
         ("You can join if you're:\n* a pilot\n* a sailor", "Can I join?", "pilot OR sailor"),
         ("You can join if you:\n* own a boat\n* can swim", "Can I join?", "boat AND can swim"),
+        (
+            "The fund helps farmers with flooded land.",
+            "Is it for me?",
+            "a farmer with flooded land",
+        ),
+        ("Those who own a boat may moor it here.", "Can I moor?", "the writer owns a boat"),
         ("# You're from Peru\nYou can't join.", "Can I join?", "NOT from Peru"),
     ],
 )

@@ -51,12 +51,9 @@ def condition(text: str, context: Context) -> Formula:
         text = text[: remark.start()]
         if remark[1]:
             context.passage.doubt("the words after the dash were left out")
-    if found := phrases.find(r"(?<=\w),? but not both$", text):
-        choice = condition(text[: found.start()], context)
-        if isinstance(choice, Or):
-            return exactly(1, *choice.operands)
-        context.passage.doubt('"but not both" was left out. Write it with EXACTLY 1 OF')
-        return choice
+    found = phrases.find(r"(?<=\w),? but not both$", text)
+    if found and isinstance(choice := condition(text[: found.start()], context), Or):
+        return exactly(1, *choice.operands)
     if found := phrases.find(r"(?<=\w),? (unless|except(?: if| when| for)?) (?=\w)", text):
         before, after = phrases.around(found, text)
         rule, exception = condition(before, context), condition(after, context)

@@ -55,11 +55,10 @@ def combined(criteria: list[Criterion], passages: list[Passage], question: str, 
         condition, consequence = criterion.condition, criterion.consequence
         # Each "We included …" narrows a review, where each "Escalate if …" widens a rule.
         narrows = phrases.find(r"^(?!.*\balso\b).*\bincluded?\b", consequence)
-        if agrees(consequence, meaning):
-            if criterion.is_necessary or narrows:
-                required.append(condition)
-            else:
-                sufficient[criterion] = condition
+        if agrees(consequence, meaning) and (criterion.is_necessary or narrows):
+            required.append(condition)
+        elif agrees(consequence, meaning):
+            sufficient[criterion] = condition
         elif consequence == ELIGIBLE and criterion.is_necessary:
             sufficient[criterion] = negated(condition)  # Breaking it is what "yes" stands for.
         else:

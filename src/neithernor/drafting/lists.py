@@ -100,8 +100,8 @@ def _is_short_phrase(item: _Words) -> bool:
 
 def _may_be_a_verb(item: _Words) -> bool:
     """As in "takes drugs or smokes" and "mentions drugs or glorifies violence"."""
-    first = item[0]
-    if len(item) == 1:
+    first, *rest = item
+    if not rest:
         return vocabulary.VERB_OF.get(first) in vocabulary.OTHER_VERBS and first != "lost"
     return first in vocabulary.VERB_OF or (first.islower() and singular(first) != first)
 

@@ -47,6 +47,5 @@ def parts_of(formula: Formula, kind: type[And | Or]) -> list[Formula]:
 
 def joined(conjunction: str, parts: list[Formula]) -> Formula:
     """The parts under "and" or "or", flat and with none twice."""
-    if conjunction == "and":
-        return all_of(*parts_of(all_of(*parts), And))
-    return either(*parts_of(either(*parts), Or))
+    combine = all_of if conjunction == "and" else either
+    return combine(*parts_of(combine(*parts), And if conjunction == "and" else Or))

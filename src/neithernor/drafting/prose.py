@@ -34,6 +34,8 @@ def read_prose(text: str, question: str = "") -> Draft:
     reader = _Reader(question, _row_noun(text, question))
     for item in outline(text):
         reader.read(item)
+    for passage in reader.remarks:
+        passage.doubt("it was left out, since no condition was found in it")
     if not reader.criteria:
         reader.read_remarks()
     if not reader.criteria:
@@ -77,25 +79,23 @@ class _Reader:
                 self.otherwise = last[1].lower()
             elif sentence.is_title and not sentence.children:
                 if phrases.find(r"^(?:if|you)\b", text):
-                    self._leave_out(context.passage)
+                    self.remarks.append(context.passage)
             elif self._is_listed(text, sentence) or not self._read_criterion(text, context):
                 self._read_plain(text, bool(sentence.style), context)
 
     def read_remarks(self) -> None:
         """With no criterion anywhere, the plain sentences are taken for criteria."""
-        chosen = others = self.remarks
-        if self.question:
-            # Most of them only describe. One that says who is meant is the best guess.
-            cue = r"^if |^you(?: are|.re) |\b(?:who|that are) "
-            others = sorted(chosen, key=lambda one: not phrases.find(cue, one.text))
-            chosen, others = others[:1], [one for one in others[1:] if one.text.startswith("You")]
-        for passage in chosen:
+        clauses, leads_to = {one: Item(one.text).words for one in self.remarks}, ELIGIBLE
+        if self.question and clauses:
+            # Most of them only describe. The first that says who is meant is the best guess.
+            meant = {one: who for one in clauses if (who := statements.who_is_meant(clauses[one]))}
+            clauses = dict([next(iter((meant or clauses).items()))])
+            others = [one.text for one in self.remarks if one not in clauses]
+            leads_to = next((text for text in others if text.startswith("You ")), ELIGIBLE)
+        for passage, text in clauses.items():
             passage.doubts = ["no condition was found, so it was read as one"]
             context = Context(self.passages, passage, self.noun, follows_if=bool(self.question))
-            text = Item(passage.text).words
-            text = re.sub(r"^.*? (?:who |that (?=are ))", "you ", text) if self.question else text
             if self.question or not phrases.find(NOT_REQUIRED, text):
-                leads_to = others[0].text if self.question and others else ELIGIBLE
                 self._add(condition(text, context), context, leads_to)
 
     def _read_section(self, section: str, text: str, context: Context) -> None:
@@ -123,15 +123,13 @@ class _Reader:
         link = phrases.find(_IF, text) or phrases.find(_WHEN, text)
         if link and self._read_conditional(link, text, context):
             return True
-        is_about_rows = self.noun or phrases.find(f"^(?!Some ).*(?:eligible|{LIST})", text)
+        is_about_rows = self.noun or phrases.find(f"^(?!Some |.* who ).*(?:eligible|{LIST})", text)
         if is_about_rows and (found := _subject_and_verdict(text, context)):
-            is_necessary = bool(phrases.find(r"\bonly\b", text))
-            self._add(condition(found[0], context), context, found[1], is_necessary)
-        elif self._is_duty(text):
+            self._add(condition(found[0], context), context, found[1], "only " in text.lower())
+            return True
+        if is_duty := self._is_duty(text):
             self._add(_duty(text, context), context)
-        else:
-            return False
-        return True
+        return is_duty
 
     def _read_conditional(self, link: re.Match[str], text: str, context: Context) -> bool:
         before, after = phrases.around(link, text)
@@ -208,7 +206,7 @@ class _Reader:
             context.passage.doubt("it stands under no heading, and was read as a requirement")
             self._add(condition(text, context), context)
         else:
-            self._leave_out(context.passage)
+            self.remarks.append(context.passage)
 
     def _read_lead_in(self, text: str, context: Context) -> None:
         """Reads a list whose lead-in is its consequence, as "You need a licence for:" is."""
@@ -242,10 +240,6 @@ class _Reader:
         """With the defaults, the formula is a requirement."""
         consequence = phrases.trimmed(then.replace(LIST, "")) or ELIGIBLE
         self.criteria.append(Criterion(formula, consequence, only, context.passage))
-
-    def _leave_out(self, passage: Passage) -> None:
-        passage.doubt("it was left out, since no condition was found in it")
-        self.remarks.append(passage)
 
 
 def _subject_and_verdict(text: str, context: Context) -> tuple[str, str] | None:

@@ -2,7 +2,6 @@
 
 import json
 import re
-from typing import Any
 
 from neithernor.drafting import phrases
 from neithernor.drafting.conditions import statement
@@ -56,7 +55,7 @@ def _parsed(written: str, answers: list[str]) -> tuple[dict[str, tuple[str, str]
     """Each letter's quote and fact; each formula with its answer; and the last answer."""
     try:
         # A server that ignores the schema may let the model write around its JSON.
-        data: Any = json.JSONDecoder().raw_decode(written[written.index("{") :])[0]
+        data = json.JSONDecoder().raw_decode(written[written.index("{") :])[0]
         facts = {one["id"]: (str(one["quote"]), one["fact"].strip(". ")) for one in data["facts"]}
         branches = [(formula_of(one["if"].strip()), one["then"].lower()) for one in data["rules"]]
         otherwise = data["else"].lower()

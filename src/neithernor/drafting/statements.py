@@ -18,6 +18,12 @@ _NEGATED = re.compile(
     r"(?i)(can)not |(is|are|was|were|has|have|had|did|will|would) (?:not|never) (?!only)"
     r"|(has|have|is|are) no (?!longer|more|less)"
 )
+# A noun for people, and what is said of them up to the sentence's own verb.
+_PEOPLE = (
+    r"\b(?!offers|covers|numbers|orders|grants|plants)"
+    r"(those|people|\w+(?= who )|\w{2,}(?:ers|ors|ants|ients|dents|ees))\b( who)?"
+    r"(.*?)(?=,|(?<=s) to |(?<!who) (?:must|can|may|are)\b|$)"
+)
 _AFTER_A_NOUN = {"", "of", "and", "or", "that", "which", *AUXILIARIES}
 
 
@@ -70,19 +76,26 @@ def as_clause(phrase: str, noun: str) -> str | None:
         if link.endswith(("ing", "ed")) or link in vocabulary.PREPOSITIONS:
             verb = VERB_OF.get(link) if link.endswith("ing") else None
             return f"they {verb or 'are ' + link} {rest}"
-    if not noun and (found := re.match(r"(?:[\w-]+ ){1,3}who (.+)", phrase)):
-        return f"you {found[1]}"
     first, second, *_ = *phrase.split(" "), ""
-    if first.endswith("ed") and second in vocabulary.PREPOSITIONS:
-        return f"it was {phrase}"
+    is_participle = first.endswith("ed") and second in vocabulary.PREPOSITIONS
+    if is_participle or first in ("in", "about", "from"):
+        return f"it {'was' if is_participle else 'is'} {phrase}"
     if first in ("has", "have") and noun == "study" and phrase.count(" ") == 1:
         return f"the participant has {second}"
-    if first in ("in", "about", "from"):
-        return f"it is {phrase}"
     is_present = first in VERB_OF and not first.endswith(("ed", "ing"))
     if first in AUXILIARIES or (is_present and second not in _AFTER_A_NOUN):
         return f"{'it' if first.endswith('s') else 'they' if noun else 'you'} {phrase}"
     return None
+
+
+def who_is_meant(sentence: str) -> str | None:
+    """A clause for the people that it names: "you are a farmer" for "It helps farmers"."""
+    if re.match("If |You are ", sentence):
+        return sentence
+    if not (found := phrases.find(_PEOPLE, sentence)):
+        return None
+    kind = "" if found[1].lower() in ("those", "people") else f" a {singular(found[1].lower())}"
+    return ("you" if found[2] else f"you are{kind}") + sentence[found.start(3) : found.end(3)]
 
 
 def framed(phrase: str, noun: str) -> str:

@@ -33,11 +33,8 @@ def rule_file(draft: Draft, question: str) -> str:
     renamed = {wording: Atom(name) for wording, name in names.items()}
     outcomes = {name: rule.substitute(renamed) for name, rule in draft.outcomes.items()}
 
-    lines = [comment(ADVICE)]
-    if question:
-        lines.append(comment(f"The question: {question}"))
-    elif YES in outcomes:
-        lines.append(comment(f'"yes" means: {draft.meaning}.'))
+    aim = f"The question: {question}" if question else f'"yes" means: {draft.meaning}.'
+    lines = [comment(ADVICE), comment(aim)] if YES in outcomes else [comment(ADVICE)]
     # What a person leaves out of their own account is unknown, and not false.
     asks_for_oneself = re.search(r"\b(?:I|[Mm]y|me)\b", question)
     if asks_for_oneself or any(wording.startswith("the writer") for wording in names):
