@@ -16,10 +16,11 @@ def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("data", type=Path)
     parser.add_argument("--only", choices=["accuracy", "time"])
+    parser.add_argument("--sentences", type=int, nargs="*", default=[3])
     given = parser.parse_args()
     items = list(build_questions(given.data / "hallmarks" / "sample-100.csv"))
-    for name, sentences in (("the whole passage", None), ("three sentences", 3)):
-        print(name)
+    for sentences in (None, *given.sentences):
+        print(f"{sentences} sentences" if sentences else "the whole passage")
         if given.only != "accuracy":
             reasoner = Reasoner(sentences=sentences, cache=False)
             reasoner.solve(items[-1:])

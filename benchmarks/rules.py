@@ -5,7 +5,6 @@ python benchmarks/rules.py DATA
 
 import argparse
 import warnings
-from collections import defaultdict
 from pathlib import Path
 from statistics import fmean
 from typing import Any
@@ -28,39 +27,33 @@ def with_rule_labels(table: pd.DataFrame, formula: str) -> pd.DataFrame:
 
 
 def calibrations(table: pd.DataFrame, formulas: list[str], direct: bool) -> None:
+    """The rules stand in one file, so each comment is read once, with all ten atoms."""
+    rules = {f"rule{number}": formula for number, formula in enumerate(formulas)}
+    file = {"atoms": ATOMS, "rules": rules}
     fitting, held = table[:FITTING_ROWS], table[FITTING_ROWS:]
+    texts = fitting[["text"]]
+    labelled = texts.assign(
+        **{name: with_rule_labels(fitting, formula).label for name, formula in rules.items()}
+    )
+    rates = {atom: round(fitting[atom].mean(), 2) for atom in ATOMS}
     plain = Reasoner()
-    found = defaultdict(list)
-    for formula in formulas:
-        rule = {"atoms": ATOMS, "rule": formula}
-        labelled = with_rule_labels(fitting, formula)
-        rates = {atom: round(fitting[atom].mean(), 2) for atom in parse_formula(formula).atoms}
-        profiles = {
-            "no profile": None,
-            "no labels": plain.fit_rule(fitting[["text"]], rule, text="text"),
-            "base rates": plain.fit_rule(fitting[["text"]], rule, text="text", base_rate=rates),
-            "rule labels": plain.fit_rule(labelled, rule, text="text"),
-            "rule labels, for balanced accuracy": plain.fit_rule(
-                labelled, rule, text="text", measure="balanced-accuracy"
-            ),
-            "atom labels": plain.fit_rule(fitting, rule, text="text"),
-        }
-        for name, profile in profiles.items():
-            evaluation = Reasoner(profile=profile).evaluate_rule(held, rule, text="text")
-            found[name].append(evaluation.rules[0].structured)
-        if direct:
-            evaluation = plain.evaluate_rule(
-                held, rule, text="text", compare="direct", train=labelled
-            )
-            found["direct"].append(evaluation.rules[0].direct)
-        print(
-            formula,
-            *(f"{name} {figures(scores[-1:])}" for name, scores in found.items()),
-            sep=" | ",
-        )
-    print("\nMean AUC and balanced accuracy")
-    for name, scores in found.items():
-        print(f"  {name}: {figures(scores)}")
+    profiles = {
+        "no profile": None,
+        "no labels": plain.fit_rule(texts, file, text="text"),
+        "base rates": plain.fit_rule(texts, file, text="text", base_rate=rates),
+        "rule labels": plain.fit_rule(labelled, file, text="text"),
+        "rule labels, for balanced accuracy": plain.fit_rule(
+            labelled, file, text="text", measure="balanced-accuracy"
+        ),
+        "atom labels": plain.fit_rule(fitting, file, text="text"),
+    }
+    print("Mean AUC and balanced accuracy")
+    for name, profile in profiles.items():
+        evaluation = Reasoner(profile=profile).evaluate_rule(held, file, text="text")
+        print(f"  {name}: {figures([rule.structured for rule in evaluation.rules])}")
+    if direct:
+        evaluation = plain.evaluate_rule(held, file, text="text", compare="direct", train=labelled)
+        print(f"  direct: {figures([rule.direct for rule in evaluation.rules])}")
 
 
 def figures(scores: list[Any]) -> str:
@@ -110,14 +103,18 @@ def guarantees(table: pd.DataFrame) -> None:
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("data", type=Path)
-    parser.add_argument("--no-direct", action="store_true", help="leave out the slow baseline")
+    parser.add_argument("--only", nargs="+", default=["calibrations", "lazy", "guarantees"])
+    parser.add_argument("--direct", action="store_true", help="add the slow baseline")
     given = parser.parse_args()
     warnings.simplefilter("ignore", UserWarning)
     table = pd.read_csv(given.data / "goemotions" / "sample-600.csv", keep_default_na=False)
     formulas = (given.data / "goemotions" / "rules.txt").read_text().splitlines()
-    calibrations(table, formulas, not given.no_direct)
-    lazy_mode(table, formulas)
-    guarantees(table)
+    if "calibrations" in given.only:
+        calibrations(table, formulas, given.direct)
+    if "lazy" in given.only:
+        lazy_mode(table, formulas)
+    if "guarantees" in given.only:
+        guarantees(table)
 
 
 if __name__ == "__main__":

@@ -74,3 +74,8 @@ def hearing() -> Iterator[list[str]]:
 
 def first_line(error: Exception) -> str:
     return str(error).strip().partition("\n")[0] or type(error).__name__
+
+
+def counted(count: int, noun: str) -> str:
+    """For a message: `1 row`, `1,200 rows`."""
+    return f"{count:,} {noun}" if count == 1 else f"{count:,} {noun}s"

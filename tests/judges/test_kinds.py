@@ -102,7 +102,7 @@ def test_keywords_are_whole_words_in_any_case_and_need_no_model():
 
 def test_a_slow_regular_expression_fails_its_row_alone(monkeypatch):
     monkeypatch.setattr("neithernor.judges.pattern.SECONDS_A_TEXT", 0.05)
-    with pytest.warns(UserWarning, match="1 rows failed"):
+    with pytest.warns(UserWarning, match="1 row failed"):
         found = screened({"regex": r"^(a|aa|aaa)+$"}, ["a" * 200 + "!", "aa"])
     assert ("took over" in found.error[0], found.decision[1]) == (True, "yes")
 
@@ -125,7 +125,7 @@ def test_a_real_entailment_model_judges_tables_questions_and_single_atoms():
     assert [method.overall.accuracy.value for method in methods[:2]] == [1, 1]
     own = screened({"text": "the writer is happy", "model": ENTAILMENT}, TEXTS.text)
     assert own.decision.tolist() == ["yes", "no"]
-    with pytest.warns(UserWarning, match="1 rows failed"):
+    with pytest.warns(UserWarning, match="1 row failed"):
         long = reasoner.screen(pd.DataFrame({"text": ["Fine. " * 600]}), rule, text="text")
     assert "--chunk-size" in long.error[0]
 

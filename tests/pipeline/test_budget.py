@@ -122,7 +122,7 @@ def test_a_table_within_the_budget_is_judged_whole_and_failures_stay_failures():
         return [None if claim.passage == "bad" else 0.9 for claim in claims]
 
     table = pd.DataFrame({"text": ["good", "", "bad"]})
-    with pytest.warns(UserWarning, match="1 rows failed"):
+    with pytest.warns(UserWarning, match="1 row failed"):
         found = Reasoner(judge=judge).screen(table, "it is fine", text="text", budget=5)
     assert found.decision.fillna("").tolist() == ["yes", "unsure", ""]
     assert found.judged_by.fillna("").tolist() == ["model", "", ""]

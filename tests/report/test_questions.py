@@ -216,7 +216,7 @@ def test_an_item_that_one_method_lacks_is_in_no_figure(tmp_path, report, capsys)
     Reasoner(cache=False).evaluate(marked()).save(path := tmp_path / "r.jsonl")
     path.write_text("".join(path.read_text("utf-8").splitlines(True)[:-1]), "utf-8")
     assert "<dd>66.7%</dd>" in report(path)
-    assert "1 items are in no figure" in capsys.readouterr().err
+    assert "leave out 1 item," in capsys.readouterr().err
 
 
 @pytest.mark.parametrize("suffix", ["xlsx", "csv", "parquet"])

@@ -185,7 +185,7 @@ def test_a_frame_screened_with_conditions_and_quotes_gives_a_page(tmp_path, with
 
     days = pa.table({"note": ["It was dry. The sun shone."] * 3, "year": [2020, 1990, None]})
     rule = "year >= 2010 AND sunny"
-    with pytest.warns(NeitherNorWarning, match="unknown in 1 rows"):
+    with pytest.warns(NeitherNorWarning, match="unknown in 1 row."):
         screened = Reasoner(judge=judge).screen(days, rule, text="note", quotes=True)
     write_report(screened, tmp_path / "page.html", rule=rule if with_rule else None)
     new, old, undated = items_of((tmp_path / "page.html").read_text("utf-8"))

@@ -123,7 +123,7 @@ def test_the_command_counts_unknown_cells_and_no_calls(run, tmp_path):
     (tmp_path / "t.csv").write_text("text,year\na text,2011\nanother,soon\n")
     done = run("screen", tmp_path / "t.csv", "--text", "text", "--rule", "year >= 2010")
     assert done.status == 0
-    assert "unknown in 1 rows" in done.err
+    assert "unknown in 1 row." in done.err
     assert "year is 'soon'" in done.err
     assert "0 calls" in done.err
 

@@ -16,7 +16,7 @@ from neithernor.api.screening import screen_rows
 from neithernor.api.session import Session
 from neithernor.calibration.profile import Profile
 from neithernor.comparisons.binding import possible_columns
-from neithernor.errors import RunError, warn
+from neithernor.errors import RunError, counted, warn
 from neithernor.evaluation.rules import RuleEvaluation, evaluate_rules
 from neithernor.files.output import write_table
 from neithernor.files.rows import Table
@@ -61,7 +61,10 @@ class TableMethods:
         rows = tally.watch(screen_rows(self._session, screener, table, text))
         screened = frames.extended(whole, cells.types, map(cells, rows))
         if tally.failed:
-            warn(f"{tally.failed:,} rows failed. The column `{cells.names.error()}` says why")
+            warn(
+                f"{counted(tally.failed, 'row')} failed. "
+                f"The column `{cells.names.error()}` says why"
+            )
         tally.warn()
         records = {**table.records, cells.names.prefix: provenance_of(screener, tally, text)}
         return frames.like_given(frames.with_records(screened, records), frame)

@@ -4,7 +4,7 @@ from collections import defaultdict
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
 
-from neithernor.errors import RowError, RunError, warn
+from neithernor.errors import RowError, RunError, counted, warn
 from neithernor.evaluation.metrics import Answer, MarkedItem, atom_scores, attribute_misses, compare
 from neithernor.evaluation.summary import Attribution, Evaluation, MethodSummary, Scores, Selective
 from neithernor.logic.inference import Problem
@@ -64,7 +64,8 @@ def from_saved(saved: Sequence[Saved], problems: Sequence[Problem] = ()) -> Eval
     runs = [run for own in by_method.values() for run in own.values()]
     shared = {at: item for at, item in items.items() if all(at in run for run in runs)}
     if len(shared) < len(items):
-        warn(f"{len(items) - len(shared):,} items are in no figure, since some method lacks them")
+        lacking = counted(len(items) - len(shared), "item")
+        warn(f"the figures leave out {lacking}, which some method lacks")
     methods = [
         MethodRuns([[run[at] for at in shared] for run in own.values()])
         for own in by_method.values()

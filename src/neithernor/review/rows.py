@@ -7,7 +7,7 @@ from collections import Counter, defaultdict
 from collections.abc import Sequence
 from itertools import count, islice
 
-from neithernor.errors import RunError, warn
+from neithernor.errors import RunError, counted, warn
 from neithernor.files.cells import fold_name, fold_text, listing, text_of
 from neithernor.files.rows import Table
 from neithernor.review.labels import Opened
@@ -24,7 +24,10 @@ def read_rows(table: Table, text: Sequence[str]) -> list[TextRow]:
     if not any(row.text for row in rows):
         raise RunError(f"{table.name} has no text in {listing(text)}. Check --text")
     if broken := [f"{row.row.origin}: {row.error}" for row in rows if row.error]:
-        warn(f"{len(broken):,} rows cannot be read, and come last. The first is {broken[0]}")
+        warn(
+            f"{counted(len(broken), 'row')} cannot be read, and will come last. "
+            f"The first is {broken[0]}"
+        )
     return rows
 
 

@@ -5,7 +5,7 @@ from collections.abc import Iterable, Iterator
 
 import numpy as np
 
-from neithernor.errors import warn
+from neithernor.errors import counted, warn
 from neithernor.files.cells import quote
 from neithernor.tables.screener import Screened, Screener
 
@@ -60,7 +60,8 @@ class Tally:
 
     def warn(self) -> None:
         if self._unread:
-            warn(f"{self._unread:,} rows could not be read. The first is {self._first_unread}")
+            rows = counted(self._unread, "row")
+            warn(f"{rows} could not be read. The first is {self._first_unread}")
         self._warn_of_unknown_cells()
         self._warn_of_one_sided_atoms()
 
@@ -76,8 +77,8 @@ class Tally:
                 for one, cause in causes.items()
             )
             warn(
-                f"{self._screener.rules.atoms[name]!r} is unknown in {count:,} rows. The first is "
-                f"{first.row.row.origin}, where {', and '.join(described)}"
+                f"{self._screener.rules.atoms[name]!r} is unknown in {counted(count, 'row')}. "
+                f"The first is {first.row.row.origin}, where {', and '.join(described)}"
             )
 
     def _warn_of_one_sided_atoms(self) -> None:
