@@ -15,7 +15,7 @@ from decisions import EMOTIONS, TRAIN_COMMENTS, read
 
 from neithernor import Reasoner, parse_formula
 
-LIMITS = (0.7, 0.8, 0.85, 0.9)
+LIMITS = (0.7, 0.8, 0.82, 0.9)
 
 
 def questions(data: Path, model: str | None, url: str | None, count: int) -> None:

@@ -103,9 +103,9 @@ def test_evaluating_on_the_fitted_rows_is_pointed_out(recwarn):
 
 
 @pytest.mark.parametrize("labels", [[1, None] * 60, [1, None] * 58 + [1, 0, 1, 0]])
-def test_a_guarantee_from_labels_that_are_no_random_sample_is_pointed_out(labels):
+def test_a_guarantee_from_labels_that_are_no_random_sample_is_refused(labels):
     table = pd.DataFrame({"text": map(str, range(1, 121)), "label": labels})
-    with pytest.warns(UserWarning, match="no random sample"):
+    with pytest.raises(RunError, match="no random sample"):
         Reasoner(judge=odd).fit_rule(table, "it is odd", text="text", min_recall=0.9)
 
 

@@ -96,6 +96,17 @@ def test_it_applies_with_no_flags_and_only_to_its_own_model_and_prompt():
 
 
 @on_the_default_model
+def test_an_atom_that_a_profile_lacks_is_scored_as_with_none():
+    rule = {"atoms": {"red": "it is red"}, "rule": "red", "if_unstated": False}
+    table = pd.DataFrame({"text": ["a red ant", "a big bus"], "label": [0, 1]})
+    plain = Reasoner(reading="separate")
+    profile = plain.fit_rule(table, rule | {"atoms": {"red": "it is big"}}, text="text")
+    with pytest.warns(UserWarning, match="no calibration for"):
+        lacking = Reasoner(profile=profile).screen(TABLE, rule, text="text")
+    assert list(lacking["red"]) == list(plain.screen(TABLE, rule, text="text")["red"])
+
+
+@on_the_default_model
 def test_the_default_is_right_for_the_right_reasons_and_says_when_nothing_fits():
     reasoner = Reasoner()
     result = reasoner.ask(FRIDGE, ["milk AND cheese", "NEITHER milk NOR butter", "books OR shoes"])

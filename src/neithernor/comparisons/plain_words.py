@@ -264,7 +264,9 @@ def _constant(words: str) -> str:
     assert amount
     if amount.is_percent:
         return f"{float(amount.low * 100):.15g}%"
-    return f"{float(amount.low):.15g} {amount.unit or ''}".strip()
+    if amount.currency == "$":
+        return f"${float(amount.low):.15g}"
+    return f"{float(amount.low):.15g} {amount.unit or amount.currency}".strip()
 
 
 def _is_plural(who: str) -> bool:

@@ -4,6 +4,7 @@ import json
 from collections.abc import Sequence
 from functools import cache
 from importlib.resources import files
+from itertools import chain, islice
 
 import numpy as np
 from numpy.typing import NDArray
@@ -14,10 +15,11 @@ from neithernor.records.claim import Claim
 from neithernor.records.setup import AtomKind
 
 
-def tell_kinds(default_model: Prompted, statements: Sequence[str]) -> list[AtomKind]:
+def tell_kinds(default_model: Prompted, atoms: Sequence[Sequence[str]]) -> list[AtomKind]:
+    """Each atom comes as its statements, of which a plain list has several."""
     weights, intercept = _probe()
-    logits = atom_states(default_model, statements) @ weights + intercept
-    return ["fact" if logit > 0 else "sign" for logit in logits]
+    logits = iter(atom_states(default_model, [*chain(*atoms)]) @ weights + intercept)
+    return ["fact" if sum(islice(logits, len(parts))) > 0 else "sign" for parts in atoms]
 
 
 def atom_states(judge: Prompted, statements: Sequence[str]) -> NDArray[np.float32]:

@@ -28,14 +28,12 @@ from neithernor.judges.replies import (
     read_confidence,
     read_label,
 )
-from neithernor.judges.wording import Wording, default_templates
+from neithernor.judges.wording import SHORT_TEXT, Wording, default_templates
 from neithernor.records.claim import Claim
 from neithernor.records.setting import values_of
 from neithernor.records.setup import Elicit, PromptedSetup, Prompting
 
 SAMPLES = 5
-SHORT_TEXT = 600
-"""In a text of fewer characters each fact is read alone: their prompts would outweigh the text."""
 REPLY_TOKENS = 16
 SAMPLING_TEMPERATURE = 0.7
 GENERATIVE: tuple[Elicit, ...] = ("sampled", "verbalized")
@@ -120,6 +118,7 @@ class Prompted:
         others = (
             replace(one, question=claim.question, passage=claim.passage) for one in claim.beside
         )
+        # Facts' prompts would outweigh a short text, so each is read alone.
         is_short = len(claim.passage) < SHORT_TEXT
         prompts = (self._wording.prompt(one) for one in others if not (is_short and one.is_fact))
         return tuple(sorted({query for shared, query in prompts if shared == context}))

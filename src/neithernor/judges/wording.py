@@ -4,6 +4,7 @@ Whatever several atoms share comes first and the atom as late as it can, so that
 server's prefix cache reads the shared part once.
 """
 
+import re
 from collections.abc import Mapping
 from dataclasses import dataclass, replace
 from string import Template
@@ -12,6 +13,10 @@ from neithernor.errors import RunError, warn
 from neithernor.records.claim import Claim
 from neithernor.records.text import is_question
 
+SHORT_TEXT = 600
+"""In characters. A shorter text leaves much unsaid, and `fact.short` says so more readily."""
+_CLAUSE = re.compile(r"(?i)(?:the|this|there|it|they|you|your|he|she|I|we) ")
+"""`fact.short` is good English only around a clause, and not around "Female sex"."""
 # The options that FLAN was taught for entailment.
 _OPTIONS = "\nOPTIONS:\n- Yes\n- It's impossible to say\n- No"
 _ONE_WORD = "Answer yes, no, or unknown if the text does not say. "
@@ -30,7 +35,8 @@ _INSTRUCTION_TUNED = {
     "text.yes-no": "Does this text clearly show that $atom?",
     "text.positive": "It is true that $atom.",
     "text.negative": "It is not true that $atom.",
-    "fact.statement": "Based on the text above, is it true that $atom?" + _OPTIONS,
+    "fact.statement": 'Based on the text above can we conclude that "$atom"?' + _OPTIONS,
+    "fact.short": "Based on the text above, is it true that $atom?" + _OPTIONS,
     "fact.question": "Based on the text above, $atom" + _OPTIONS,
     "fact.true": "Yes",
     "fact.unstated": "It's impossible to say",
@@ -49,6 +55,7 @@ _CHAT = _INSTRUCTION_TUNED | {
     "statement.yes-no": 'Answer yes or no. Is this statement true: "$atom"?',
     "text.yes-no": "Answer yes or no. Does this text clearly show that $atom?",
     "fact.statement": _ONE_WORD + 'Going by the text, is this true: "$atom"?',
+    "fact.short": _ONE_WORD + 'Going by the text, is this true: "$atom"?',
     "fact.question": _ONE_WORD + "Going by the text, $atom",
     "fact.true": "yes",
     "fact.unstated": "unknown",
@@ -110,7 +117,9 @@ class Wording:
         """The prompt for `labels`: the part that atoms share, and the rest."""
         if claim.is_fact and self.has_facts:
             if not is_question(atom := claim.atom):
-                return self.context(claim), self.fill("fact.statement", atom=atom.removesuffix("."))
+                is_short = len(claim.passage) < SHORT_TEXT and _CLAUSE.match(atom)
+                name = "fact.short" if is_short else "fact.statement"
+                return self.context(claim), self.fill(name, atom=atom.removesuffix("."))
             in_sentence = atom[0].lower() + atom[1:] if atom[1:2].islower() else atom
             return self.context(claim), self.fill("fact.question", atom=in_sentence)
         whole = self.templates.get(claim.kind)

@@ -37,7 +37,7 @@ class Calibration:
         """`setup_for` tells who judges an atom. Without it, there is no general calibration."""
         self._profile, self._setup_for = profile, setup_for
         self._for_supplied = bool(profile and not profile.setup and not profile.atoms)
-        self._has_fits = bool(profile and profile.atoms)
+        self._fits = profile.atoms if profile else {}
         self._atom_maps = cache(self._stacked)
 
     def apply(self, verdict: Verdict[Case]) -> None:
@@ -51,13 +51,7 @@ class Calibration:
             return
         scores = weighted(verdict, self._profile.weighting if self._profile else None)
         if case.form == TEXT_FORM:
-            # The general calibration is for signs. It makes the three answers of a fact worse.
-            wordings = tuple(
-                case.wordings.get(atom, "")
-                if self._has_fits or not case.claims[atom].is_fact
-                else ""
-                for atom in case.atoms
-            )
+            wordings = tuple(self._wording_to_calibrate(case, atom) for atom in case.atoms)
             slopes, intercepts = self._atom_maps(wordings)
             calibrated = np.where(
                 np.isnan(slopes), scores, sigmoid(slopes * logit(scores) + intercepts)
@@ -78,6 +72,11 @@ class Calibration:
         fitted = self._profile and self._profile.calibrator
         calibrator = fitted or self._general(case.form, case.atoms[0])
         return calibrator is not None and not isinstance(calibrator, Platt | Isotonic)
+
+    def _wording_to_calibrate(self, case: Case, atom: str) -> str:
+        """The general calibration is for signs. It makes the three answers of a fact worse."""
+        wording = case.wordings.get(atom, "")
+        return wording if wording in self._fits or not case.claims[atom].is_fact else ""
 
     def _owns(self, verdict: Verdict[Case], atom: str) -> bool:
         if atom not in verdict.evidence or atom not in verdict.case.wordings:
@@ -105,9 +104,8 @@ class Calibration:
 
     def _stacked(self, wordings: Sequence[str]) -> Floats:
         """Slopes and intercepts, which are NaN for an atom that keeps its score."""
-        fitted = self._profile and self._profile.atoms
         fits = [
-            (fitted.get(atom) if fitted else self._general(TEXT_FORM, atom)) if atom else None
+            self._fits.get(atom) or self._general(TEXT_FORM, atom) if atom else None
             for atom in wordings
         ]
         terms = [(f.slope, f.intercept) if isinstance(f, Platt) else (np.nan,) * 2 for f in fits]

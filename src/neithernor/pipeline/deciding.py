@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 from functools import lru_cache
-from typing import Literal, NamedTuple
+from typing import Literal
 
 import numpy as np
 from numpy.typing import NDArray
@@ -21,15 +21,8 @@ Statuses = tuple[bool | None, ...]
 """For each of a rule's atoms: true, false, or None if it is open."""
 
 
-class Doubt(NamedTuple):
-    """An atom counts as true or false if the opposite is at most this likely."""
-
-    sign: float
-    fact: float
-
-
-LIKELIER, EXACT = Doubt(0.5, 0.5), Doubt(0.0, 0.0)
-CONFIDENT, CLEAR = Doubt(0.28, 0.2), Doubt(0.05, 0.05)
+LIKELIER, CONFIDENT, CLEAR, EXACT = 0.5, 0.2, 0.05, 0.0
+"""Limits of doubt: an atom counts as true or false if the opposite is at most this likely."""
 _HOLDS = (0,)
 _ROUNDING = 1e-12
 
@@ -74,7 +67,7 @@ class Decider:
         limits = self.thresholds or Thresholds()
         return np.digitize(probabilities, [limits.no_below, limits.yes_from])
 
-    def remainder(self, verdict: Verdict[Case], doubt: Doubt) -> Remainder:
+    def remainder(self, verdict: Verdict[Case], doubt: float) -> Remainder:
         """What is left of the rule, given the atoms that are within that limit of doubt."""
         return self._remainder(self._statuses(verdict, doubt))
 
@@ -145,7 +138,7 @@ class Decider:
         is_guessed = any(found.by_student for found in verdict.evidence.values())
         return self._statuses(verdict, CLEAR if is_whole and not is_guessed else EXACT)
 
-    def _statuses(self, verdict: Verdict[Case], doubt: Doubt) -> Statuses:
+    def _statuses(self, verdict: Verdict[Case], doubt: float) -> Statuses:
         statuses: list[bool | None] = []
         chances = verdict.probabilities[self.columns].tolist()
         for atom, chance in zip(self.formula.atoms, chances, strict=True):
@@ -154,9 +147,9 @@ class Decider:
                 continue
             opposite = min(chance, 1 - chance)
             if found.unstated:  # Half of that chance is in the probability on either side.
-                is_firm = doubt.fact and opposite - found.unstated / 2 <= doubt.fact
+                is_firm = doubt > 0 and opposite - found.unstated / 2 <= doubt
             else:
-                is_firm = opposite <= doubt.sign + _ROUNDING
+                is_firm = opposite <= doubt + _ROUNDING
             statuses.append(chance >= 0.5 if is_firm else None)
         return tuple(statuses)
 

@@ -31,6 +31,7 @@ UNITS: dict[str, tuple[str, str, int | Fraction]] = {
     "miles": ("miles?", "length", 1_609_344),
 }
 """By name: its spellings, what it measures, and its size."""
+_DOLLARS = ("USD", "CAD", "AUD")
 _MEAN_MONTH = Fraction(1_461 * DAY, 48)
 _MONTH_STARTS = [datetime(2000 + month // 12, month % 12 + 1, 1) for month in range(48)]
 
@@ -58,6 +59,8 @@ class Amount:
     since: datetime | None = None
     """Where a span between two dates starts, which tells how long its months are."""
     is_percent: bool = False
+    currency: str = ""
+    """A code such as `EUR`, or `$` for any dollar. A plain number has none, and meets any."""
 
     @classmethod
     def of(cls, number: Fraction | int, unit: str | None = None) -> "Amount":
@@ -90,7 +93,8 @@ class Amount:
         since = self.since or other.since
         ours, theirs = ours.to(unit, since), theirs.to(unit, since)
         plain_unit = self.plain_unit or other.plain_unit
-        return Amount(ours.low + theirs.low, ours.high + theirs.high, unit, plain_unit, since)
+        low, high = ours.low + theirs.low, ours.high + theirs.high
+        return Amount(low, high, unit, plain_unit, since, currency=self._shared_currency(other))
 
     def __mul__(self, other: "Amount") -> "Amount":
         """`nights * rate` is a plain number, and `2 * 30 days` a span."""
@@ -99,7 +103,8 @@ class Amount:
             raise Incomparable(f"{ours.unit} cannot be multiplied by {theirs.unit}")
         ends = [a * b for a in (ours.low, ours.high) for b in (theirs.low, theirs.high)]
         measured = ours if ours.unit else theirs
-        return Amount(min(ends), max(ends), measured.unit, measured.plain_unit)
+        currency = self.currency or other.currency
+        return Amount(min(ends), max(ends), measured.unit, measured.plain_unit, currency=currency)
 
     def inverse(self) -> "Amount":
         if self.unit and not self.plain_unit:
@@ -111,6 +116,7 @@ class Amount:
 
     def orders(self, other: "Amount") -> set[int]:
         """How it may stand to the other: -1 below, 0 equal, 1 above."""
+        self._shared_currency(other)
         if self.unit == other.unit:
             low, high = self.low - other.high, self.high - other.low
         else:
@@ -122,6 +128,12 @@ class Amount:
             difference = ours + theirs.scaled(-1)
             low, high = difference.low, difference.high
         return orders_between(low < 0, low <= 0 <= high, high > 0)
+
+    def _shared_currency(self, other: "Amount") -> str:
+        vaguer, clearer = sorted((self.currency, other.currency))
+        if vaguer in ("", clearer) or (vaguer == "$" and clearer in _DOLLARS):
+            return clearer
+        raise Incomparable(f"{self.currency} cannot be compared with {other.currency}")
 
     def _beside(self, other: "Amount") -> "Amount":
         if self.unit or not other.unit:

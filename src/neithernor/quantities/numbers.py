@@ -17,6 +17,8 @@ _WORD = (
     r"|[mb]illion)\b"
 )
 _CODE = "usd|eur|gbp|chf|jpy|cad|aud|inr"
+_CURRENCIES = {"€": "EUR", "£": "GBP", "¥": "JPY", "₹": "INR", "us$": "USD", "c$": "CAD"}
+_CURRENCIES |= {"a$": "AUD", "dollar": "$", "euro": "EUR", "pound": "GBP"}
 UNIT = rf"(?:{'|'.join(spellings for spellings, _, _ in UNITS.values())})\b"
 NUMBER = re.compile(
     rf"""(?<!\w)(?<!\d[.,:/])
@@ -95,7 +97,9 @@ def _amount(number: Fraction, found: re.Match[str]) -> Amount:
     if found["percent"] or found["cents"]:
         number /= 100
     amount = Amount.of(number, unit_named(found["unit"]) if found["unit"] else None)
-    return replace(amount, is_percent=True) if found["percent"] else amount
+    money = (found["money"] or found["late_money"] or "").strip().lower().removesuffix("s")
+    currency = _CURRENCIES.get(money, money.upper())
+    return replace(amount, is_percent=bool(found["percent"]), currency=currency)
 
 
 def _time_of_day(text: str) -> Amount | None:

@@ -30,7 +30,7 @@ from neithernor.tables.tally import one_sided
 # Enough to see how each atom is spread, and to find rows worth labelling.
 MOST_UNLABELLED = 500
 SUGGESTIONS = 10
-# How seldom a random sample would look as unlike the other rows as one that gets a warning.
+# How seldom a random sample would look as unlike the other rows as one that is refused.
 UNLIKELY = 0.001
 _UNCHANGED = AtomFit(slope=1, intercept=0, quantiles=UNKNOWN_QUANTILES)
 
@@ -177,9 +177,9 @@ class RuleFitter:
                 or scipy.stats.ks_2samp(sample.bounds[:, 0], others)[1] < UNLIKELY
             )
         ):
-            warn(
+            raise RunError(
                 "the labelled rows are unlike the rest, so they seem to be no random sample, and "
-                "the guarantee may not hold. Label rows drawn at random, whatever they say"
+                "a guarantee would not hold. Label rows drawn at random, whatever they say"
             )
         return self.guarantees.certify(judged([*chain(*fit.plan)]), judged([*chain(*fit.held)]))
 

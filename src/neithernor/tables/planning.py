@@ -170,12 +170,15 @@ def _plan_statements(
         for name, spec in specs.items()
         if spec.wording not in stored
     }
+    lists = {name: split_list(specs[name].statement) for name in kinds}
+    parts = {
+        name: (specs[name].statement,) if items is None else items.atoms
+        for name, items in lists.items()
+    }
     untold = [name for name, kind in kinds.items() if not kind and not specs[name].judge]
     model = panel.opener.prompted if untold else None
     if model and model.states_facts and is_default_model(model.setup):
-        kinds |= zip(
-            untold, tell_kinds(model, [specs[name].statement for name in untold]), strict=True
-        )
+        kinds |= zip(untold, tell_kinds(model, [parts[name] for name in untold]), strict=True)
     plans = {}
     for name, spec in specs.items():
         if fitted := stored.get(spec.wording):
@@ -186,11 +189,10 @@ def _plan_statements(
                 )
             plans[name] = fitted.model_copy(update={"parts": fitted.parts or (spec.statement,)})
             continue
-        items = split_list(spec.statement)
         plans[name] = AtomPlan(
             kind=kinds[name] or "sign",
-            parts=(spec.statement,) if items is None else items.atoms,
-            needs_all=isinstance(items, And),
+            parts=parts[name],
+            needs_all=isinstance(lists[name], And),
             column=spec.column,
         )
     return plans

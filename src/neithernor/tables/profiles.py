@@ -33,7 +33,7 @@ def check_profile(
     for wording in judged_atoms.values():
         fitted, own = profile.atom_setups.get(wording), judges.own.get(wording)
         if wording not in profile.atoms:
-            warn(f"the profile has no calibration for {wording!r}, so its raw score is used")
+            warn(f"the profile has no calibration for {wording!r}, so it is scored as with none")
         elif not same_judge(fitted, own.setup if own else None) and (
             had := fitted or profile.setup
         ):

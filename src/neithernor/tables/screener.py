@@ -110,10 +110,7 @@ class Screener:
         def setup_for(wording: str) -> Setup:
             return teachers.get(wording) or self.judges.setup_for(wording)
 
-        calibration = (
-            Calibration(self.profile) if self.profile else self.panel.calibration(setup_for)
-        )
-        return Pipeline(policies, calibration, self.inference)
+        return Pipeline(policies, self.panel.calibration(setup_for), self.inference)
 
     def raw_pipeline(self, *policies: Policy) -> Pipeline:
         """Asks what is free, then what the `policies` ask, and calibrates nothing."""
