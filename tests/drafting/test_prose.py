@@ -266,6 +266,7 @@ def test_a_plain_structure_needs_no_check(text, meaning):
         ("You pay no fee if you are a student.", "Do I pay a fee?", "NOT student"),
         ("You are exempt if you are a student.", "Do I have to pay?", "NOT student"),
         ("You must register if you sell boats.", "Do I need to register?", "sells boats"),
+        ("If you retire, you get a pension, not a grant.", "Do I get a pension?", "retires"),
         ("You must own a boat to qualify.", "Can I join?", "owns a boat"),
         ("Your grant will end unless you study.", "Will my grant end?", "NOT studies"),
         ("You can join if you sail. Call us if you are lost.", "Can I join?", "sails"),

@@ -37,6 +37,7 @@ def is_verdict(consequence: str) -> bool:
 
 def agrees(consequence: str, meaning: str) -> bool:
     """Whether the consequence answers yes to what `meaning` says or asks."""
+    consequence = re.sub(r", not .*", "", consequence)  # "a pension, not a lump sum" grants one.
     texts = [phrases.words_of(phrases.masked(text)) for text in (consequence, meaning)]
     flips = sum(not turning.isdisjoint(words) for turning in (ADVERSE, _DENIALS) for words in texts)
     return flips % 2 == 0
