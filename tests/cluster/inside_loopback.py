@@ -30,7 +30,7 @@ from neithernor.errors import warn
 
 def judge(claims):
     warn("mind this")
-    assert claims[0].passage != "z", "the last row"
+    assert claims[0].passage != "z b", "the last row"
     return [ord(claim.passage[0]) % 10 / 10 for claim in claims]
 """
 READER = """
@@ -228,7 +228,7 @@ class TestTwoNodes:
         Path("mine.py").write_text(FUNCTION)
         Path("wording.yaml").write_text("text.yes-no: Is it true that $atom?")
         Path("rule.yaml").write_text(RULE)
-        Path("in.csv").write_text("text\na b\nb c\nc d\nd e\nz\n")
+        Path("in.csv").write_text("text\na b\nb c\nc d\nd e\nz b\n")
         call = ["screen", "in.csv", "--text", "text", "--rule", "rule.yaml", "--no-cache"]
         call += ["--model", T5, "--precision", "float32", "--device", "cpu"]
         call += ["--judge", "entails", "--judge", "mine.py:judge", "--wording", "wording.yaml"]

@@ -6,7 +6,7 @@ from neithernor import Reasoner
 from neithernor.errors import NeitherNorError
 from neithernor.judges.keywords import Keywords
 from neithernor.judges.pattern import Pattern
-from neithernor.review.labels import row_keys
+from neithernor.review.rows import digest
 
 
 def find(keyword, text):
@@ -142,7 +142,7 @@ def test_stored_labels_still_know_a_row_by_its_text_as_written(run, tmp_path, na
     (tmp_path / "r.yaml").write_text("atoms: {it: {keywords: [naps]}}\nrule: it")
     events = [
         {"format": "neithernor-labels", "version": 1},
-        {"event": "label", "row": row_keys([content])[0], "label": "include", "reason": "chosen"},
+        {"event": "label", "row": digest(content, 0), "label": "include", "reason": "chosen"},
     ]
     (tmp_path / "l.jsonl").write_text("".join(json.dumps(event) + "\n" for event in events))
     flags = ["--text", "abstract", "--rule", tmp_path / "r.yaml", "--labels", tmp_path / "l.jsonl"]

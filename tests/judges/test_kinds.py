@@ -125,9 +125,8 @@ def test_a_real_entailment_model_judges_tables_questions_and_single_atoms():
     assert [method.overall.accuracy.value for method in methods[:2]] == [1, 1]
     own = screened({"text": "the writer is happy", "model": ENTAILMENT}, TEXTS.text)
     assert own.decision.tolist() == ["yes", "no"]
-    with pytest.warns(UserWarning, match="1 row failed"):
-        long = reasoner.screen(pd.DataFrame({"text": ["Fine. " * 600]}), rule, text="text")
-    assert "--chunk-size" in long.error[0]
+    long = reasoner.screen("Fine. " * 300 + "Please refund me.", "the writer asks for a refund")
+    assert (long["decision"], long["error"]) == ("yes", None)
 
 
 def test_a_model_in_memory_judges_until_its_weights_change():

@@ -46,15 +46,13 @@ def check_installed() -> None:
 
 @contextmanager
 def connected(settings: EngineSettings) -> Iterator[None]:
-    address = settings.ray_address or os.environ.get("RAY_ADDRESS") or "local"
+    address = _address(settings)
     os.environ.update(QUIET)
     # At any other level, Ray's core prints a false alarm about Ray Data's workers on every run.
     os.environ.setdefault("RAY_BACKEND_LOG_LEVEL", "fatal")
     if address == "local":
         # Without a token, the machine's other users could run code in the cluster.
         os.environ.update(LOOPBACK_ONLY, RAY_AUTH_MODE="token", RAY_AUTH_TOKEN=_TOKEN)
-    elif address != "auto":
-        _check_reachable(address)
     with _muted():
         import ray.data  # noqa: F401
 
@@ -129,8 +127,14 @@ def _muted() -> Iterator[None]:
             os.dup2(saved.fileno(), 2)
 
 
-def _check_reachable(address: str) -> None:
+def _address(settings: EngineSettings) -> str:
+    return settings.ray_address or os.environ.get("RAY_ADDRESS") or "local"
+
+
+def check_reachable(settings: EngineSettings) -> None:
     """Ray itself would go on trying for minutes."""
+    if (address := _address(settings)) in ("local", "auto"):
+        return
     try:
         parts = urlsplit(f"//{address}")
         if not (parts.hostname and parts.port) or parts.path:

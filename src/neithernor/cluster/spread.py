@@ -9,7 +9,7 @@ from typing import Any, Generic
 from neithernor.api.engine import OpenStep, Output, Row
 from neithernor.backends.base import Usage
 from neithernor.cluster.placement import for_workers, place
-from neithernor.cluster.session import check_installed, connected
+from neithernor.cluster.session import check_installed, check_reachable, connected
 from neithernor.cluster.settings import EngineSettings
 from neithernor.errors import collected_warnings, warn
 from neithernor.judges.meter import Meter
@@ -41,6 +41,7 @@ class Spread:
     def __init__(self, engine: EngineSettings, model: JudgeSettings, meter: Meter) -> None:
         check_installed()
         self._engine, self._model, self._meter = engine, for_workers(model), meter
+        check_reachable(engine)
 
     def __call__(
         self,
