@@ -91,17 +91,16 @@ class Decider:
     def _decide(
         self, verdict: Verdict[Case], answer: Answer, chance: float, bounds: tuple[float, float]
     ) -> Decision:
-        statuses = self._statuses(verdict, LIKELIER)
+        statuses, exact = self._statuses(verdict, LIKELIER), self._statuses(verdict, EXACT)
         value = self._remainder(statuses).value
-        if (settled := self.remainder(verdict, EXACT).value) is not None:
+        if (settled := self._remainder(exact).value) is not None:
             answer = "yes" if settled else "no"
         elif not self.thresholds:
             answer = "unsure" if value is None else "yes" if value else "no"
         missing = self._most_useful(statuses) if value is None else ()
         if self.thresholds and value is not None and bounds[0] < bounds[1]:
-            still_open = self._most_useful(self._statuses(verdict, EXACT))
             unknown = {atom for atom, found in verdict.evidence.items() if found.is_unknown}
-            missing = tuple(atom for atom in still_open if atom in unknown)
+            missing = tuple(atom for atom in self._most_useful(exact) if atom in unknown)
         if answer == "no" and settled is None and (self.cautious or not self.thresholds):
             firm = self._refuting_statuses(verdict)
             if self._remainder(firm).value is False:

@@ -78,12 +78,11 @@ class Panel:
                 raise JudgeError(f"the stronger judge failed: {error}") from error
             return [_of_stronger(one) if isinstance(one, RowError) else one for one in findings]
 
-        limits = self.settings.escalate_below, self.settings.max_escalations
         return [
             Escalation(
                 lambda atom: judge,
-                confidence=limits[0],
-                most_claims=limits[1],
+                confidence=self.settings.escalate_below,
+                most_claims=self.settings.max_escalations,
                 meter=self.meter,
                 rules=rules,
             )
