@@ -6,8 +6,8 @@ import pytest
 from neithernor import Reasoner, RunError
 from neithernor.comparisons.binding import bind_comparisons
 from neithernor.comparisons.plain_words import as_comparison
-from neithernor.comparisons.values import parse_value
 from neithernor.errors import NeitherNorWarning
+from neithernor.records.value_types import parse_value
 
 RETURN = "the customer returns the item within 30 days of delivery"
 

@@ -1,7 +1,7 @@
 import pytest
 
 from neithernor.comparisons.binding import bind_comparisons
-from neithernor.comparisons.values import parse_value
+from neithernor.records.value_types import parse_value
 from neithernor.records.values import ValueQuestion
 from neithernor.tables.frames import as_table
 

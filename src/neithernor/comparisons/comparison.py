@@ -6,7 +6,6 @@ from contextlib import contextmanager
 from dataclasses import dataclass
 from functools import cached_property
 
-from neithernor.comparisons.conventions import Reading
 from neithernor.comparisons.expressions import (
     Expression,
     Name,
@@ -17,9 +16,9 @@ from neithernor.comparisons.expressions import (
     orders,
 )
 from neithernor.comparisons.grammar import AGGREGATES
-from neithernor.comparisons.values import Value
 from neithernor.files.cells import fold_text, has_no_text, is_empty, quote
 from neithernor.quantities.amounts import Incomparable
+from neithernor.records.value_types import Reading, Value
 
 Cells = Mapping[str, object]
 Values = Mapping[str, Value | None]

@@ -15,10 +15,10 @@ from typing import NamedTuple
 from packaging.version import Version
 
 from neithernor.comparisons.comparison import MIRRORED, Comparison, Link
-from neithernor.comparisons.conventions import Reading
 from neithernor.comparisons.expressions import Constant, Expression, Name, Operation, names_in
 from neithernor.quantities.amounts import Amount, Incomparable
 from neithernor.quantities.dates import TICK, Moment
+from neithernor.records.value_types import Reading
 
 _STEPS = (0, 1, -1, Fraction(1, 2), Fraction(1, 10**12), Fraction(-1, 10**12))
 

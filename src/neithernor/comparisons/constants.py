@@ -3,13 +3,14 @@
 import re
 from dataclasses import replace
 
-from neithernor.comparisons.conventions import VERSION, Reading, version_of
+from neithernor.comparisons.conventions import VERSION, version_of
 from neithernor.comparisons.expressions import Name
 from neithernor.comparisons.grammar import is_quoted, unquoted
 from neithernor.errors import RowError
 from neithernor.quantities.amounts import Amount, Incomparable
 from neithernor.quantities.dates import Moment, moments_of
 from neithernor.quantities.numbers import amount_of
+from neithernor.records.value_types import Reading
 
 _TRUTHS = {"true": True, "yes": True, "1": True, "false": False, "no": False, "0": False}
 _SEVERAL = re.compile(r"""(?i)["“”]|(?:^|\s)'|\s(?:and|or|not)\s|&&|\|\||, |^[(\[]""")

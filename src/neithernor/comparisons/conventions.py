@@ -5,7 +5,7 @@ from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field, replace
 from datetime import date, datetime, tzinfo
 from fractions import Fraction
-from typing import Literal, NamedTuple
+from typing import Literal
 
 import numpy as np
 from packaging.version import InvalidVersion, Version
@@ -16,8 +16,8 @@ from neithernor.files.rows import Row
 from neithernor.quantities.amounts import Amount, Incomparable
 from neithernor.quantities.dates import Moment, moments_of
 from neithernor.quantities.numbers import amounts_of
+from neithernor.records.value_types import Readings
 
-Reading = Amount | Moment | Version | bool | str
 Percent = Literal["fractions", "points"]
 VERSION = re.compile(r"(?i)(?:v\d+|\d+\.\d+\.\d+)[\w.+-]{0,40}")
 PERCENT = re.compile("(?i)%|percent|pct")
@@ -25,14 +25,6 @@ _COMPACT_DATE = re.compile(
     r"(?P<year>(?:19|20)\d\d)(?P<month>0[1-9]|1[0-2])(?P<day>[0-3]\d)?"
     r"|(?P<first_month>0?[1-9]|1[0-2])\.(?P<last_year>(?:19|20)\d\d)"
 )
-
-
-class Readings(NamedTuple):
-    """What a cell or a quote may mean: one thing, or two with the doubt between them."""
-
-    options: tuple[Reading, ...]
-    doubt: str = ""
-    """In words. Cells of one row with the same doubt are resolved the same way."""
 
 
 @dataclass(frozen=True)
@@ -60,7 +52,7 @@ class Convention:
         if isinstance(cell, date):
             text = str(cell) if getattr(cell, "tzinfo", None) else text
         elif amounts := _amounts(cell, text):
-            numbers = settled(
+            numbers = Readings.of(
                 amounts, self.decimal_sign, "its column does not show the decimal sign"
             )
             if (
@@ -73,16 +65,10 @@ class Convention:
             return numbers
         if moments := moments_of(text, self.zone):
             doubt = "its column does not show whether the day or the month comes first"
-            return settled(moments, self.first_in_dates, doubt)
+            return Readings.of(moments, self.first_in_dates, doubt)
         if has_no_text(cell):
             raise Incomparable("it is empty")
         return Readings((version_of(text) if VERSION.fullmatch(text) else text,))
-
-
-def settled(options: Mapping[str, Reading], convention: str | None, doubt: str) -> Readings:
-    if convention and convention in options:
-        return Readings((options[convention],))
-    return Readings(tuple(dict.fromkeys(options.values())), doubt)
 
 
 def version_of(text: str) -> Version:

@@ -8,12 +8,12 @@ from fractions import Fraction
 from functools import reduce
 from typing import Literal
 
-from neithernor.comparisons.conventions import Convention, Reading, Readings, version_of
-from neithernor.comparisons.values import Value
+from neithernor.comparisons.conventions import Convention, version_of
 from neithernor.errors import RowError
 from neithernor.files.cells import Repeated, is_empty, quote, text_of, truth, unpack
 from neithernor.quantities.amounts import Amount, Incomparable
 from neithernor.quantities.dates import Moment, moments_of
+from neithernor.records.value_types import Reading, Readings, Value
 
 ReadAs = Literal["quantity", "text", "truth", "version", "anything"]
 

@@ -12,10 +12,11 @@ from neithernor.comparisons.grammar import (
     operands_of,
     unquoted,
 )
-from neithernor.comparisons.values import unit_in, unit_of
 from neithernor.errors import RowError
 from neithernor.files.cells import fold_name, listing
 from neithernor.files.rows import Table
+from neithernor.quantities.amounts import unit_in
+from neithernor.records.value_types import unit_of
 from neithernor.records.values import ValueQuestion
 
 AS_STATEMENT = (

@@ -90,7 +90,7 @@ class _Wording(NamedTuple):
         at = self.pattern.count("#", 0, found.start())
         ends = list(filter(None, map(amount_of, self.numbers[at : at + found[0].count("#")])))
         if found[0].lower().startswith("within") and len(ends) == 1:
-            return measure_of(ends[0].unit) not in ("time", "calendar")
+            return not ends[0].is_span
         if len(ends) != 2 or re.search(_BOUND, found[0]):
             return False
         return ends[0].low >= ends[1].low and ends[0].unit in (None, ends[1].unit)
@@ -186,7 +186,7 @@ def _money(wording: _Wording) -> tuple[Values, str] | None:
 def _span(wording: _Wording) -> tuple[Values, str] | None:
     """The text may give the two dates, or the time between them."""
     found = wording.match(_SPAN)
-    if not found or measure_of(wording.amounts[0].unit) not in ("time", "calendar"):
+    if not found or not wording.amounts[0].is_span:
         return None
     event, anchor, direction = found["event"], found["anchor"], found["direction"].lower()
     is_within = found["test"].lower().startswith("within")

@@ -8,15 +8,9 @@ from neithernor.backends.base import Prompt, Request
 from neithernor.errors import RowError, TooLongError
 from neithernor.judges.base import all_or_fault, in_groups
 from neithernor.judges.cached_model import CachedModel
-from neithernor.quantities.mentions import (
-    Mention,
-    amount_in,
-    dates_in,
-    figures_in,
-    moments_in,
-    numbers_in,
-)
+from neithernor.quantities.mentions import Mention, amount_in, dates_in, phrase_in
 from neithernor.quantities.numbers import is_money
+from neithernor.records.value_types import PARSED_TYPES
 from neithernor.records.values import ValueQuestion
 
 Asked = tuple[ValueQuestion, str]
@@ -139,7 +133,7 @@ def _halves(text: str) -> tuple[str, str]:
 
 
 def _mentions(question: ValueQuestion, text: str) -> list[Mention]:
-    return dates_in(text) if question.type == "date" else numbers_in(text)
+    return PARSED_TYPES[question.type].mentions(text)
 
 
 def _around(mention: Mention, text: str) -> str:
@@ -155,53 +149,29 @@ def _quotes(reply: str, text: str, question: ValueQuestion) -> list[str]:
         reply = re.sub(r"(?m)^\s*(?:[-*•]|\d\d?[.)])\s+", "", reply)
     if question.type == "text":
         items = re.split(r"[\n;]|, (?:and )?| and ", reply) if question.several else [reply]
-        phrases = [_phrase(item, text) for item in items if item.strip()]
+        phrases = [phrase_in(item, text) for item in items if item.strip()]
         return list(dict.fromkeys(phrases)) if all(phrases) else []
     unused = _mentions(question, text)
     if question.type == "number" and re.fullmatch(r"\d{4}\.?", reply):  # It may be a date's year.
         unused += [
             Mention(reply[:4], one.start) for one in dates_in(text) if reply[:4] in one.words
         ]
+    fits = PARSED_TYPES[question.type].fits
     found: list[Mention] = []
     for said in _mentions(question, reply):
-        fitting = [one for one in unused if _fits(said.words, one.words, question)]
+        fitting = [one for one in unused if fits(said.words, one.words)]
         fitting = [one for one in fitting if one.words == said.words] or fitting
         if fitting and _agree([one.words for one in fitting], question):
             found.append(fitting[0])
             unused.remove(fitting[0])
-        elif not any(_fits(said.words, one.words, question) for one in found):
+        elif not any(fits(said.words, one.words) for one in found):
             return []
     return [one.words for one in found]
 
 
-def _phrase(reply: str, text: str) -> str:
-    words = reply.strip(" \t\n.\"'“”*`").split()
-    pattern = r"(?<!\w)" + r"\s+".join(map(re.escape, words)) + r"(?!\w)"
-    return found[0] if words and (found := re.search(pattern, text, re.IGNORECASE)) else ""
-
-
-def _fits(said: str, stated: str, question: ValueQuestion) -> bool:
-    """Whether the reply's words give the value that the text's do, however either spells it."""
-    if question.type == "date":
-        is_part = bool(_phrase(said, stated))  # such as "1 March" of "1 March 2025"
-        return is_part or bool({*moments_in(said).values()} & {*moments_in(stated).values()})
-    figures, given = figures_in(stated), figures_in(said)
-    return bool(given) and all(
-        any(
-            one.low in (other.low, other.low * 100 if other.is_percent else None)
-            and (one.unit == other.unit or None in (one.unit, other.unit))
-            for other in figures
-        )
-        for one in given
-    )
-
-
 def _agree(quotes: Sequence[str], question: ValueQuestion) -> bool:
-    if question.type == "number":
-        return len({amount_in(words) for words in quotes}) <= 1
-    if question.type == "date":
-        return len({frozenset(moments_in(words).values()) for words in quotes}) <= 1
-    return len({words.casefold() for words in quotes}) <= 1
+    meaning = str.casefold if question.type == "text" else PARSED_TYPES[question.type].meaning
+    return len(set(map(meaning, quotes))) <= 1
 
 
 def _repeats(mention: Mention, text: str) -> bool:

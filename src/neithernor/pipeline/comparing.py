@@ -4,11 +4,11 @@ from collections.abc import Sequence
 from dataclasses import dataclass, replace
 
 from neithernor.comparisons.comparison import Comparison
-from neithernor.comparisons.values import Value, parse_value
 from neithernor.judges.base import Evidence, Findings
 from neithernor.pipeline.case import Case, Verdict
 from neithernor.pipeline.policies import Policy
 from neithernor.records.claim import Claim
+from neithernor.records.value_types import Value, parse_value
 
 
 @dataclass(frozen=True)

@@ -45,6 +45,18 @@ def unit_named(word: str) -> str | None:
     return next(spelled, None)
 
 
+def unit_in(name: str) -> str | None:
+    """The unit that a name gives its numbers, as `days_open`, `weight (kg)` and `age` do."""
+    words = " ".join(re.findall(r"[A-Z]?[a-z]+|[A-Z]+|\d+", name)).lower()
+    # "Hours per week" are hours, and "sales in 30 days" are no days.
+    words = re.sub(r"\b(?:per|\d+) \w+", "", words)
+    for word in words.split():
+        unit = unit_named(word) if len(word) > 1 else None
+        if unit and (word == unit or measure_of(unit) in ("mass", "length")):
+            return unit
+    return "years" if "age" in words.split() else None
+
+
 def measure_of(unit: str | None) -> str | None:
     return UNITS[unit][1] if unit else None
 
@@ -65,6 +77,10 @@ class Amount:
     @classmethod
     def of(cls, number: Fraction | int, unit: str | None = None) -> "Amount":
         return cls(Fraction(number), Fraction(number), unit)
+
+    @property
+    def is_span(self) -> bool:
+        return measure_of(self.unit) in ("time", "calendar")
 
     def scaled(self, factor: Fraction | int) -> "Amount":
         low, high = sorted((self.low * factor, self.high * factor))

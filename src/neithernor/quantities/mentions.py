@@ -72,9 +72,30 @@ def numbers_in(text: str) -> list[Mention]:
     return mentions
 
 
-def figures_in(words: str) -> list[Amount]:
-    """Each number of a mention by itself."""
-    return [amount for found in NUMBER.finditer(words) if (amount := amount_of(found[0]))]
+def phrase_in(reply: str, text: str) -> str:
+    """The text's own spelling of a reply's words. Empty if they are not in the text."""
+    words = reply.strip(" \t\n.\"'“”*`").split()
+    pattern = r"(?<!\w)" + r"\s+".join(map(re.escape, words)) + r"(?!\w)"
+    return found[0] if words and (found := re.search(pattern, text, re.IGNORECASE)) else ""
+
+
+def gives_date(said: str, stated: str) -> bool:
+    is_part = bool(phrase_in(said, stated))  # such as "1 March" of "1 March 2025"
+    return is_part or bool({*moments_in(said).values()} & {*moments_in(stated).values()})
+
+
+def gives_number(said: str, stated: str) -> bool:
+    """Whether each number that is said is among those stated, as "18" is in "18 months old"."""
+
+    def figures(words: str) -> list[Amount]:
+        return [amount for found in NUMBER.finditer(words) if (amount := amount_of(found[0]))]
+
+    def is_same(one: Amount, other: Amount) -> bool:
+        is_equal = one.low == other.low or (other.is_percent and one.low == other.low * 100)
+        return is_equal and (one.unit == other.unit or None in (one.unit, other.unit))
+
+    given, options = figures(said), figures(stated)
+    return bool(given) and all(any(is_same(one, other) for other in options) for one in given)
 
 
 def amount_in(words: str, decimal_sign: str = ".") -> Amount | None:

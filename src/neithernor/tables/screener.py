@@ -8,7 +8,6 @@ from typing import TYPE_CHECKING
 import numpy as np
 
 from neithernor.calibration.profile import Thresholds
-from neithernor.comparisons.values import Value
 from neithernor.errors import RowError
 from neithernor.judges.base import UNKNOWN, Evidence, Findings, Judge, Scorer, ask_each
 from neithernor.judges.chunked import Chunked
@@ -26,6 +25,7 @@ from neithernor.pipeline.quoting import BestSentence, Quoting
 from neithernor.pipeline.steps import Pipeline, chunks
 from neithernor.records.claim import Claim
 from neithernor.records.setup import PromptedSetup, Setup
+from neithernor.records.value_types import Value
 from neithernor.tables.cases import CaseMaker, RowCase
 from neithernor.tables.planning import RulePlan
 from neithernor.tables.profiles import check_profile, rule_profile
