@@ -65,7 +65,7 @@ class Bench:
 
     def groups(self, claims: list[Claim]) -> list[list[str]]:
         """The prompts as the model reads them, by the text that they share."""
-        wording, tokens = Wording(self._panel().opener.judge.setup.wording), self.backend._tokens
+        wording, tokens = Wording(self._panel().opener.setup.wording), self.backend._tokens
 
         def rendered(claim: Claim) -> str:
             text = Prompt(*wording.prompt(claim), ()).text

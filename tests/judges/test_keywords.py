@@ -4,8 +4,7 @@ import pytest
 
 from neithernor import Reasoner
 from neithernor.errors import NeitherNorError
-from neithernor.judges.keywords import Keywords
-from neithernor.judges.pattern import Pattern
+from neithernor.judges.pattern import Keywords
 from neithernor.review.rows import digest
 
 
@@ -120,7 +119,7 @@ def test_keywords_that_only_resemble_search_syntax_are_found():
 def test_profiles_name_keywords_as_release_d210dd7_did():
     edge = r"[^\W\p{Han}\p{Hiragana}\p{Katakana}\p{Thai}]"
     stored = rf"(?i)(?<!{edge})a\-b[\s-]+c\w*(?!{edge})|(?<!{edge})退款(?!{edge})"
-    assert Pattern.of_keywords(["a-b c*", "退款"]).setup.pattern == stored
+    assert Keywords(["a-b c*", "退款"]).setup.pattern == stored
 
 
 @pytest.mark.filterwarnings("ignore:.* is empty in")

@@ -11,10 +11,10 @@ from neithernor.checking.examples import example_table
 from neithernor.drafting.lists import split_list
 from neithernor.errors import RunError
 from neithernor.files.cells import fold_name, listing, readable_text
-from neithernor.judges.chunked import PART_CHARACTERS
 from neithernor.judges.meter import Meter
 from neithernor.judges.pooled import Pool
 from neithernor.judges.resources import Resources
+from neithernor.judges.wrappers import PART_CHARACTERS
 from neithernor.parsing.rule_files import names_a_file
 from neithernor.parsing.rules import Rules, read_rules
 from neithernor.records.claim import Claim

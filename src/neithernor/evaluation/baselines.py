@@ -7,7 +7,7 @@ from dataclasses import dataclass
 
 from neithernor.backends.base import Prompt, Request
 from neithernor.errors import RowError
-from neithernor.judges.base import Judge, in_groups
+from neithernor.judges.base import Scorer, in_groups
 from neithernor.judges.cached_model import CachedModel
 from neithernor.judges.replies import read_label
 from neithernor.records.claim import Claim
@@ -101,7 +101,7 @@ class Direct:
         return draw.choices(range(len(weights)), weights)[0]
 
 
-def by_judge(judge: Judge, questions: Sequence[Question], *, single: bool) -> list[Reply]:
+def by_judge(judge: Scorer, questions: Sequence[Question], *, single: bool) -> list[Reply]:
     """For a judge that picks no letter: each option is one claim, operators and all."""
     claims = [
         [Claim(option, one.question, one.paragraph or "", kind="answer") for option in one.choices]

@@ -1,7 +1,7 @@
 """What every judge offers."""
 
 from collections import defaultdict
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from typing import NamedTuple, Protocol, TypeVar
 
 import numpy as np
@@ -70,17 +70,16 @@ class Evidence(NamedTuple):
 UNKNOWN = Evidence(true=0.0, unstated=1.0)
 Findings = Sequence[Evidence | RowError]
 Scorer = Callable[[Sequence[Claim]], Findings]
-"""All that the pipeline needs of a judge."""
+"""A fault of one claim comes back in its place. A fault of all of them raises `RunError`."""
 
 
 class Judge(Protocol):
-    """A fault of one claim comes back in its place. A fault of all of them raises `RunError`."""
+    """A `Scorer` with an identity, to which a calibration or a guarantee belongs."""
 
     @property
-    def setup(self) -> Setup:
-        """Its identity, to which a calibration or a guarantee belongs."""
+    def setup(self) -> Setup: ...
 
-    def __call__(self, claims: Sequence[Claim], *, hidden: bool = False) -> Findings: ...
+    def __call__(self, claims: Sequence[Claim]) -> Findings: ...
 
 
 def uncertain(score: float) -> float:
@@ -88,20 +87,31 @@ def uncertain(score: float) -> float:
     return min(max(score, MARGIN), 1 - MARGIN)
 
 
+def attempt_each(
+    step: Callable[[Ask], Output], inputs: Iterable[Ask | RowError]
+) -> list[Output | RowError]:
+    """Applies `step` to each input. A fault, given or raised, takes the place of the output."""
+    outputs: list[Output | RowError] = []
+    for one in inputs:
+        try:
+            outputs.append(one if isinstance(one, RowError) else step(one))
+        except RowError as error:
+            outputs.append(error)
+    return outputs
+
+
 def in_groups(
-    groups: Sequence[Sequence[Ask]], answer: Callable[[list[Ask]], Sequence[Output | RowError]]
-) -> Iterator[list[Output] | RowError]:
-    """All groups are answered in one call. Each gets its own outputs, or the first fault."""
-    asks = [ask for group in groups for ask in group]
+    groups: Sequence[Sequence[Ask] | RowError],
+    answer: Callable[[list[Ask]], Sequence[Output | RowError]],
+) -> list[list[Output] | RowError]:
+    """Answers all the groups in one call. Each gets its own outputs, or its first fault."""
+    asks = [ask for group in groups if not isinstance(group, RowError) for ask in group]
     outputs = iter(answer(asks) if asks else ())
-    for group in groups:
-        yield all_or_fault([next(outputs) for _ in group])
+    return attempt_each(lambda group: all_or_fault([next(outputs) for _ in group]), groups)
 
 
-def from_judgement(found: Judgement | RowError) -> Evidence | RowError:
+def from_judgement(found: Judgement) -> Evidence:
     """From a model's labels for true and false, or for true, not stated and false."""
-    if isinstance(found, RowError):
-        return found
     true, *unstated, false = found.probabilities
     evidence = Evidence.of_fact(true, false, *unstated) if unstated else Evidence(uncertain(true))
     return evidence._replace(hidden=found.hidden)

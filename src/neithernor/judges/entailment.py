@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 
 from neithernor.backends.base import Prompt
-from neithernor.judges.base import Findings, from_judgement, warn_of_two_answers
+from neithernor.judges.base import Findings, attempt_each, from_judgement, warn_of_two_answers
 from neithernor.judges.cached_model import CachedModel
 from neithernor.judges.wording import Wording
 from neithernor.records.claim import Claim
@@ -16,11 +16,12 @@ class Entailment:
     model: CachedModel
     setup: EntailmentSetup
 
-    def __call__(self, claims: Sequence[Claim], *, hidden: bool = False) -> Findings:
+    def __call__(self, claims: Sequence[Claim]) -> Findings:
         if not self.states_facts and any(claim.is_fact for claim in claims):
             warn_of_two_answers(self.setup)
+        hidden = any(claim.needs_state for claim in claims)
         found = self.model.score(list(map(self._pair, claims)), hidden=hidden)
-        return list(map(from_judgement, found))
+        return attempt_each(from_judgement, found)
 
     @property
     def states_facts(self) -> bool:

@@ -47,8 +47,8 @@ class Function:
     def reads_values(self) -> bool:
         return bool(getattr(self._function, "reads_values", False))
 
-    def __call__(self, claims: Sequence[Claim], *, hidden: bool = False) -> Findings:
-        if hidden:
+    def __call__(self, claims: Sequence[Claim]) -> Findings:
+        if any(claim.needs_state for claim in claims):
             raise RunError("the probe needs a local model's hidden state. Use another --calibrator")
         found = self._cached(claims, self._shares)
         if any(c.is_fact and isinstance(one, float) for c, one in zip(claims, found, strict=True)):

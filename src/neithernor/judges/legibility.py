@@ -4,10 +4,9 @@ import re
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from functools import lru_cache
-from typing import cast
 
 from neithernor.backends.local.speller import OTHER_MODEL
-from neithernor.judges.base import UNKNOWN, Evidence, Findings, Judge, Scorer
+from neithernor.judges.base import UNKNOWN, Evidence, Findings, Scorer
 from neithernor.records.claim import Claim
 from neithernor.records.setup import Setup
 
@@ -50,13 +49,10 @@ class Legible:
     A question needs an answer, so it is sent, and its evidence carries the cause."""
 
     judge: Scorer
+    setup: Setup
     cause: Callable[[str], str | None]
 
-    @property
-    def setup(self) -> Setup:
-        return cast(Judge, self.judge).setup
-
-    def __call__(self, claims: Sequence[Claim], **options: bool) -> Findings:
+    def __call__(self, claims: Sequence[Claim]) -> Findings:
         texts = [f"{claim.passage}\n{claim.question}".strip() for claim in claims]
         causes = {text: self.cause(text) for text in set(texts)}
         skipped = [
@@ -64,7 +60,7 @@ class Legible:
             for claim, text in zip(claims, texts, strict=True)
         ]
         asked = [claim for claim, skip in zip(claims, skipped, strict=True) if not skip]
-        answers = iter(self.judge(asked, **options) if asked else ())
+        answers = iter(self.judge(asked) if asked else ())
         findings = [UNKNOWN if skip else next(answers) for skip in skipped]
         return [
             one._replace(unreadable=cause) if cause and isinstance(one, Evidence) else one

@@ -1,16 +1,14 @@
 """From settings, and the setup that a profile was fitted with, to a judge."""
 
 from dataclasses import dataclass, fields, replace
-from functools import cached_property
+from functools import cached_property, partial
 from typing import Any
 
 from neithernor.backends.base import Backend
 from neithernor.backends.checkpoint import FOLDER_PIN
 from neithernor.errors import RunError, warn
-from neithernor.judges.averaged import Averaged
-from neithernor.judges.base import Judge, Scorer
+from neithernor.judges.base import Scorer
 from neithernor.judges.entailment import Entailment
-from neithernor.judges.excerpted import Excerpted
 from neithernor.judges.function import Function
 from neithernor.judges.legibility import Legible, unreadable_cause
 from neithernor.judges.own_wording import own_wording
@@ -19,7 +17,9 @@ from neithernor.judges.resources import Resources
 from neithernor.judges.settings import DEFAULT_MODEL, JudgeSettings
 from neithernor.judges.sources import InMemory, JudgeSource, Named, sources_of
 from neithernor.judges.wording import ENTAILMENT
+from neithernor.judges.wrappers import Excerpted, averaged
 from neithernor.records.setup import (
+    AveragedSetup,
     EntailmentSetup,
     FunctionSetup,
     MemberSetup,
@@ -58,14 +58,19 @@ class Opener:
         return " + ".join(member.name for member in self._members)
 
     @cached_property
-    def judge(self) -> Judge:
+    def setup(self) -> Setup:
+        setups = tuple(member.bare.setup for member in self._members)
+        return setups[0] if len(setups) == 1 else AveragedSetup(members=setups)
+
+    @cached_property
+    def judge(self) -> Scorer:
         judges = [member.judge for member in self._members]
-        kinds, settings = {judge.setup.kind for judge in judges}, self._settings
+        kinds, settings = {setup.kind for setup in members_of(self.setup)}, self._settings
         if "prompted" not in kinds and (settings.elicit or settings.hypotheses):
             warn(f"--elicit and --hypotheses are for a prompted model, and not for {self.name}")
         if kinds == {"function"} and settings.wording:
             warn(f"--wording is for a model, and not for {self.name}")
-        return judges[0] if len(judges) == 1 else Averaged(judges)
+        return judges[0] if len(judges) == 1 else partial(averaged, judges)
 
     @property
     def prompted(self) -> Prompted | None:
@@ -89,7 +94,7 @@ class Opener:
             causes = (unreadable_cause(m.model.backend, m.setup.model, text) for m in models)
             return next(filter(None, causes), None)
 
-        return Legible(judge, cause)
+        return Legible(judge, self.setup, cause)
 
 
 @dataclass
@@ -120,7 +125,7 @@ class _Member:
         return setup.name if isinstance(setup, FunctionSetup) else setup.model
 
     @property
-    def judge(self) -> Judge:
+    def judge(self) -> Scorer:
         judge, kept = self.bare, self.kept
         if not (count := judge.setup.sentences):
             return judge

@@ -8,9 +8,8 @@ from dataclasses import dataclass
 
 from neithernor.backends.server.dispatch import while_waiting
 from neithernor.errors import JudgeError, RunError
-from neithernor.judges.base import Findings, Judge
+from neithernor.judges.base import Findings, Scorer
 from neithernor.records.claim import Claim
-from neithernor.records.setup import Setup
 
 # Time for requests that were sent together to arrive. A model takes far longer over one claim.
 GATHERING_SECONDS = 0.005
@@ -18,9 +17,8 @@ GATHERING_SECONDS = 0.005
 
 @dataclass
 class _Call:
-    judge: Judge
+    judge: Scorer
     claims: Sequence[Claim]
-    hidden: bool
     outcome: Findings | BaseException | None = None
 
 
@@ -57,7 +55,9 @@ class Pool:
             self._present.add(thread)
             self._turn.acquire()
 
-    def ask(self, call: _Call) -> Findings:
+    def ask(self, judge: Scorer, claims: Sequence[Claim]) -> Findings:
+        """The judges of one pool must be alike: any of them may answer for the others."""
+        call = _Call(judge, claims)
         self._calls.append(call)
         self._turn.wait(GATHERING_SECONDS)
         while call.outcome is None:
@@ -65,8 +65,7 @@ class Pool:
                 self._turn.wait()
                 continue
             calls, self._calls = self._calls, []
-            for hidden in {one.hidden for one in calls}:
-                _answer([one for one in calls if one.hidden == hidden])
+            _answer(calls)
             self._turn.notify_all()
         if isinstance(call.outcome, RunError):
             raise JudgeError(str(call.outcome)) from call.outcome
@@ -75,26 +74,11 @@ class Pool:
         return call.outcome
 
 
-@dataclass(frozen=True)
-class Pooled:
-    """The judges of one pool must be alike: any of them may answer for the others."""
-
-    pool: Pool
-    judge: Judge
-
-    @property
-    def setup(self) -> Setup:
-        return self.judge.setup
-
-    def __call__(self, claims: Sequence[Claim], *, hidden: bool = False) -> Findings:
-        return self.pool.ask(_Call(self.judge, claims, hidden))
-
-
 def _answer(calls: list[_Call]) -> None:
     claims = [claim for call in calls for claim in call.claims]
     try:
         # In a context of its own, since the judge's warnings are no single caller's.
-        found = iter(Context().run(calls[0].judge, claims, hidden=calls[0].hidden))
+        found = iter(Context().run(calls[0].judge, claims))
     except BaseException as error:
         if len(calls) == 1 or not isinstance(error, Exception):
             for call in calls:

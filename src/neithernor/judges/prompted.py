@@ -2,26 +2,26 @@
 
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, replace
-from functools import cached_property
+from functools import cached_property, partial
 from statistics import fmean
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 
 from neithernor.backends.base import Backend, Judgement, Prompt, Request
 from neithernor.errors import RowError, RunError
-from neithernor.judges import hypotheses, value_reading
+from neithernor.judges import value_reading
 from neithernor.judges.base import (
     MARGIN,
     Evidence,
     Findings,
+    attempt_each,
     from_judgement,
     in_groups,
     uncertain,
     warn_of_two_answers,
 )
 from neithernor.judges.cached_model import CachedModel
-from neithernor.judges.hypotheses import Pair
 from neithernor.judges.replies import (
     opens_with_confidence,
     opens_with_label,
@@ -35,8 +35,19 @@ from neithernor.records.setup import Elicit, PromptedSetup, Prompting
 
 SAMPLES = 5
 REPLY_TOKENS = 16
+SENTENCE_TOKENS = 64
+CONSTRAINT_TOKENS = 128
 SAMPLING_TEMPERATURE = 0.7
 GENERATIVE: tuple[Elicit, ...] = ("sampled", "verbalized")
+_SIDES = ("positive", "negative")
+
+
+class Pair(NamedTuple):
+    """The two opposing hypotheses about a claim."""
+
+    context: str
+    positive: str
+    negative: str
 
 
 def prompted_setup(
@@ -63,19 +74,20 @@ class Prompted:
     setup: PromptedSetup
     seed: int = 0
 
-    def __call__(self, claims: Sequence[Claim], *, hidden: bool = False) -> Findings:
+    def __call__(self, claims: Sequence[Claim]) -> Findings:
         if not self.states_facts and any(claim.is_fact for claim in claims):
             warn_of_two_answers(f"{self.setup}, as it is prompted here,")
-        if self.setup.elicit in (None, "yes-no"):
-            return list(map(from_judgement, self.model.score(self._prompts(claims), hidden=hidden)))
-        ask, read = self._ways[self.setup.elicit]
-        pairs = self._pairs(claims)
-        asks = [[] if isinstance(pair, RowError) else ask(pair) for pair in pairs]
-        outputs = in_groups(asks, lambda some: self._outputs(some, hidden))
-        return [
-            pair if isinstance(pair, RowError) else _evidence(read, own, hidden)
-            for pair, own in zip(pairs, outputs, strict=True)
-        ]
+        elicit, hidden = self.setup.elicit, any(claim.needs_state for claim in claims)
+        score = partial(self.model.score, hidden=hidden)
+        if elicit is None or elicit == "yes-no":
+            return attempt_each(from_judgement, score(self._prompts(claims)))
+        if hidden and elicit in GENERATIVE:
+            raise RunError("the probe needs --elicit yes-no, paired or independent")
+        ask, read = self._ways[elicit]
+        asks = attempt_each(ask, self._pairs(claims))
+        if elicit in GENERATIVE:
+            return attempt_each(read, in_groups(asks, self.model.generate))
+        return attempt_each(read, in_groups(asks, score))
 
     @property
     def states_facts(self) -> bool:
@@ -88,13 +100,12 @@ class Prompted:
 
     def read_values(self, claims: Sequence[Claim]) -> Findings:
         asked = [(claim.value, claim.passage) for claim in claims if claim.value]
-        found = value_reading.read_values(self.model, asked)
-        return [one if isinstance(one, RowError) else Evidence.of_value(one) for one in found]
+        return attempt_each(Evidence.of_value, value_reading.read_values(self.model, asked))
 
     @cached_property
-    def _ways(self) -> dict[Elicit, tuple[Callable[[Pair], list[Any]], Callable[[Any], float]]]:
+    def _ways(self) -> dict[Elicit, tuple[Callable[[Pair], list[Any]], Callable[[Any], Evidence]]]:
         return {
-            "paired": (self._paired, _first_label),
+            "paired": (self._paired, lambda judgements: from_judgement(judgements[0])),
             "independent": (self._independent, _normalised),
             "sampled": (self._sampled, self._share_of_a),
             "verbalized": (self._verbalized, self._stated),
@@ -143,11 +154,12 @@ class Prompted:
         temperature = self.setup.temperature or 0
         return [Request(text, REPLY_TOKENS, temperature, self.seed, opens_with_confidence)]
 
-    def _share_of_a(self, replies: list[str]) -> float:
-        return 1 - self._mean([read_label(reply, ("A", "B")) for reply in replies], replies)
+    def _share_of_a(self, replies: list[str]) -> Evidence:
+        share_of_b = self._mean([read_label(reply, ("A", "B")) for reply in replies], replies)
+        return Evidence(uncertain(1 - share_of_b))
 
-    def _stated(self, replies: list[str]) -> float:
-        return self._mean([read_confidence(reply) for reply in replies], replies)
+    def _stated(self, replies: list[str]) -> Evidence:
+        return Evidence(uncertain(self._mean(list(map(read_confidence, replies)), replies)))
 
     def _mean(self, readings: Sequence[float | None], replies: list[str]) -> float:
         readable = [reading for reading in readings if reading is not None]
@@ -159,41 +171,56 @@ class Prompted:
             )
         return fmean(readable)
 
-    def _pairs(self, claims: Sequence[Claim]) -> Sequence[Pair | RowError]:
-        if self.setup.hypotheses == "template":
-            return [hypotheses.from_templates(claim, self._wording) for claim in claims]
-        split = self.setup.hypotheses == "constraints"
-        return hypotheses.written_by(self.model, claims, self._wording, split_question=split)
+    def _pairs(self, claims: Sequence[Claim]) -> list[Pair | RowError]:
+        contexts = list(map(self._wording.context, claims))
+        if self.setup.hypotheses != "template":
+            written = self._write_hypotheses(claims, contexts)
+            # In a dry run the templates stand in, so that the scoring is counted too.
+            if not self.model.meter.dry:
+                return list(map(self._opposing, contexts, written))
+        return [
+            Pair(context, *(self._wording.about(claim, side) for side in _SIDES))
+            for claim, context in zip(claims, contexts, strict=True)
+        ]
 
-    def _outputs(self, asks: list[Any], hidden: bool) -> Sequence[Any]:
-        if self.setup.elicit not in GENERATIVE:
-            return self.model.score(asks, hidden=hidden)
-        if hidden:
-            raise RunError("the probe needs --elicit yes-no, paired or independent")
-        return self.model.generate(asks)
+    def _write_hypotheses(
+        self, claims: Sequence[Claim], contexts: list[str]
+    ) -> list[list[str] | RowError]:
+        """Has the model write them, if need be once it has listed the question's constraints."""
+        fill, generate = self._wording.fill, self.model.generate
+        splits = self.setup.hypotheses == "constraints"
+        lists: Sequence[str | RowError] = [""] * len(claims)
+        if splits:
+            ask = fill("write.constraints")
+            lists = generate([Request(context + ask, CONSTRAINT_TOKENS) for context in contexts])
+        requests: list[list[Request] | RowError] = []
+        for claim, context, listed in zip(claims, contexts, lists, strict=True):
+            if isinstance(listed, RowError) and not self.model.meter.dry:
+                requests.append(listed)
+                continue
+            given = fill("write.given", constraints=str(listed).strip()) if splits else ""
+            asks = (fill(f"write.{side}", atom=claim.atom) for side in _SIDES)
+            requests.append([Request(context + given + ask, SENTENCE_TOKENS) for ask in asks])
+        return in_groups(requests, generate)
+
+    def _opposing(self, context: str, replies: list[str] | RowError) -> Pair | RowError:
+        if isinstance(replies, RowError):
+            return replies
+        positive, negative = (" ".join(reply.split()) for reply in replies)
+        if positive and negative and positive != negative:
+            return Pair(context, positive, negative)
+        self.model.meter.unreadable += 1
+        return RowError(
+            "the model did not write two opposing hypotheses. Use --hypotheses template"
+        )
 
     @cached_property
     def _wording(self) -> Wording:
         return Wording(self.setup.wording)
 
 
-def _first_label(judgements: list[Judgement]) -> float:
-    return judgements[0].probabilities[0]
-
-
-def _normalised(judgements: list[Judgement]) -> float:
+def _normalised(judgements: list[Judgement]) -> Evidence:
     positive, negative = (max(judgement.probabilities[0], MARGIN) for judgement in judgements)
-    return positive / (positive + negative)
-
-
-def _evidence(
-    read: Callable[[Any], float], outputs: list[Any] | RowError, hidden: bool
-) -> Evidence | RowError:
-    if isinstance(outputs, RowError):
-        return outputs
-    states: list[Any] = [output.hidden for output in outputs] if hidden else [None]
-    state = states[0] if len(states) == 1 else np.concatenate(states)
-    try:
-        return Evidence(uncertain(read(outputs)), hidden=state)
-    except RowError as error:
-        return error
+    states = [one.hidden for one in judgements if one.hidden is not None]
+    score = uncertain(positive / (positive + negative))
+    return Evidence(score, hidden=np.concatenate(states) if states else None)

@@ -1,7 +1,7 @@
 """Which judge each atom goes to."""
 
 from collections.abc import Callable, Mapping, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 
 from neithernor.judges.base import Evidence, Findings, Judge, Scorer
 from neithernor.records.claim import Claim
@@ -29,5 +29,7 @@ class Routed:
     def __call__(self, claims: Sequence[Claim], *, hidden: bool = False) -> Findings:
         """Asks the main judge about the claims that came with no score."""
         unscored = [claim for claim in claims if claim.supplied is None]
-        found = iter(self.main()(unscored, hidden=hidden) if unscored else ())
+        if hidden:
+            unscored = [replace(claim, needs_state=True) for claim in unscored]
+        found = iter(self.main()(unscored) if unscored else ())
         return [next(found) if one.supplied is None else Evidence(one.supplied) for one in claims]

@@ -2,15 +2,14 @@
 
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
-from functools import cached_property
+from functools import cached_property, partial
 
 from neithernor.calibration.profile import RAW, Profile
 from neithernor.errors import JudgeError, NotAsked, RowError, RunError
-from neithernor.judges.base import Findings, Judge
+from neithernor.judges.base import Findings, Judge, Scorer
 from neithernor.judges.meter import Meter
 from neithernor.judges.opening import Opener
-from neithernor.judges.pattern import Pattern
-from neithernor.judges.pooled import Pooled
+from neithernor.judges.pattern import Keywords, Pattern
 from neithernor.judges.resources import Resources
 from neithernor.judges.routed import Routed
 from neithernor.judges.settings import JudgeSettings
@@ -19,8 +18,9 @@ from neithernor.pipeline.calibrating import Calibration
 from neithernor.pipeline.deciding import RuleInference
 from neithernor.pipeline.escalation import Escalation
 from neithernor.records.claim import Claim
-from neithernor.records.setup import PatternSetup, Setup
+from neithernor.records.setup import Setup
 
+Wrapper = Callable[[Scorer], Scorer]
 _NOT_SUPPLIED = (
     "the profile was fitted on supplied scores, and its calibration holds for no other judge"
 )
@@ -51,9 +51,7 @@ class Panel:
         """For questions."""
         return Routed(self._main)
 
-    def text_judge(
-        self, own: Mapping[str, AtomJudge], for_texts: Callable[[Judge], Judge]
-    ) -> Routed:
+    def text_judge(self, own: Mapping[str, AtomJudge], for_texts: Wrapper) -> Routed:
         """For a table. `own` is by the atoms' wording, and `for_texts` wraps each model."""
         judges = {
             wording: self._own_model(wording, judge, for_texts) if judge.model else _pattern(judge)
@@ -63,7 +61,7 @@ class Panel:
 
     def escalation(
         self,
-        wrap: Callable[[Judge], Judge] = lambda judge: judge,
+        wrap: Wrapper = lambda judge: judge,
         rules: RuleInference | None = None,
     ) -> list[Escalation]:
         """The policy of `--escalate`, if that is set. Its judge is opened when needed."""
@@ -91,15 +89,15 @@ class Panel:
     def calibration(self, setup_for: Callable[[str], Setup]) -> Calibration:
         return Calibration(self.profile, None if self.is_raw else setup_for)
 
-    def _main(self, wrap: Callable[[Judge], Judge] = lambda judge: judge) -> Judge:
+    def _main(self, wrap: Wrapper = lambda judge: judge) -> Judge:
         if self.profile and not self.profile.setup and self.profile.calibrator:
             return _Unsupplied()
         # A server takes requests side by side, so it needs no shared batch.
         pool = None if self.settings.base_url else self.resources.pool
-        judge = Pooled(pool, self.opener.judge) if pool else self.opener.judge
+        judge = partial(pool.ask, self.opener.judge) if pool else self.opener.judge
         return self.opener.legible(wrap(judge))
 
-    def _own_model(self, wording: str, judge: AtomJudge, wrap: Callable[[Judge], Judge]) -> Judge:
+    def _own_model(self, wording: str, judge: AtomJudge, wrap: Wrapper) -> Judge:
         shared = self.settings
         settings = JudgeSettings(
             judge.model, device=shared.device, cache=shared.cache, no_cache=shared.no_cache
@@ -114,9 +112,7 @@ def _of_stronger(error: RowError) -> RowError:
 
 
 def _pattern(judge: AtomJudge) -> Pattern:
-    if judge.regex:
-        return Pattern(PatternSetup(pattern=judge.regex))
-    return Pattern.of_keywords(judge.keywords)
+    return Pattern(judge.regex) if judge.regex else Keywords(judge.keywords)
 
 
 @dataclass(frozen=True)
@@ -125,6 +121,6 @@ class _Unsupplied:
     def setup(self) -> Setup:
         raise RunError(f"{_NOT_SUPPLIED}. Fit a profile with yours")
 
-    def __call__(self, claims: Sequence[Claim], *, hidden: bool = False) -> Findings:
+    def __call__(self, claims: Sequence[Claim]) -> Findings:
         remedy = "Supply one, or fit a profile with your judge"
         return [RowError(f"{c.atom!r} has no score: {_NOT_SUPPLIED}. {remedy}") for c in claims]

@@ -26,6 +26,8 @@ class Claim:
     """For a value: its type, and whether several are wanted."""
     supplied: float | None = field(default=None, repr=False)
     """The score that came with the question. Such a claim reaches no other judge."""
+    needs_state: bool = field(default=False, repr=False)
+    """Whether its evidence must hold the model's hidden state, for a probe."""
     columns: tuple[str, ...] = field(default=(), repr=False)
     """The passage's columns apart, where it joins several."""
     beside: tuple["Claim", ...] = field(default=(), repr=False, compare=False)

@@ -26,7 +26,7 @@ def provenance_of(screener: Screener, tally: Tally, text: Sequence[str]) -> dict
     is_asked = bool(asked - own.keys() or screener.plan.values)
     profile, stronger = panel.profile, None
     if panel.settings.stronger and tally.is_escalated:
-        stronger = _public(Opener(panel.settings.stronger, None, panel.resources).judge.setup)
+        stronger = _public(Opener(panel.settings.stronger, None, panel.resources).setup)
     shared = (*_JUDGE_SETTINGS, *(_ESCALATION_SETTINGS if panel.settings.stronger else ()))
     chosen = {name: getattr(settings, name) for name in _SCREEN_SETTINGS}
     chosen |= {name: getattr(panel.settings, name) for name in shared}

@@ -2,16 +2,15 @@
 
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
-from functools import cache, cached_property
+from functools import cache, cached_property, partial
 from typing import TYPE_CHECKING
 
 import numpy as np
 
 from neithernor.calibration.profile import Thresholds
 from neithernor.errors import RowError
-from neithernor.judges.base import UNKNOWN, Evidence, Findings, Judge, Scorer, ask_each
-from neithernor.judges.chunked import Chunked
-from neithernor.judges.itemised import Itemised
+from neithernor.judges.base import UNKNOWN, Evidence, Findings, Scorer, ask_each
+from neithernor.judges.wrappers import chunked, itemised
 from neithernor.logic.engine import Floats
 from neithernor.pipeline.calibrating import Calibration
 from neithernor.pipeline.case import Case, Decision, Verdict
@@ -198,8 +197,8 @@ class Screener:
             for one in setups
         )
 
-    def _for_texts(self, judge: Judge) -> Judge:
-        return Itemised(Chunked(judge, self.chunk_size), self._lists)
+    def _for_texts(self, judge: Scorer) -> Scorer:
+        return partial(itemised, partial(chunked, judge, self.chunk_size), self._lists)
 
     def _decider(self, name: str) -> Decider:
         rules, profile = self.rules, self.profile
