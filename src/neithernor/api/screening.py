@@ -41,13 +41,13 @@ def screen_rows(
         return [found for _, found in engine(lambda *own: in_worker(*own).score, pieces)]
 
     def by_student() -> Iterator[Screened]:
-        from neithernor.tables.students import student_for
+        from neithernor.tables.students import student_policy
 
-        student = student_for(screener, text_rows(table, text), teacher, inputs)
+        student = student_policy(screener, text_rows(table, text), teacher, inputs)
         if screener.panel.meter.dry and session.judge.stronger:
             warn("a dry run cannot tell what a student will doubt, so it counts no escalations")
         screener.panel.meter.stop_if_dry()
-        yield from screener(rows, screener.pipeline(student))
+        yield from screener(rows, screener.steps(student))
 
     if settings.has_student:
         return by_student()

@@ -14,6 +14,7 @@ from neithernor.records.question import Probability
 from neithernor.records.stored import Stored
 
 States = Sequence[NDArray[np.float32]]
+Atoms = Sequence[str]
 # Scores beyond this are all "certain". Unbounded, one of them could flatten a whole fit.
 _LOGIT_LIMIT = 14.0
 _DIGITS = 15
@@ -29,6 +30,10 @@ def logit(scores: Floats) -> Floats:
 
 def sigmoid(logits: Floats) -> Floats:
     return np.asarray(1 / (1 + np.exp(-_bounded(logits))))
+
+
+def platt(scores: Floats, slope: Floats | float, intercept: Floats | float) -> Floats:
+    return sigmoid(slope * logit(scores) + intercept)
 
 
 def _bounded(logits: Floats) -> Floats:
@@ -61,7 +66,7 @@ def hedged_features(scores: Floats) -> Floats:
     return np.column_stack([logits, clear, np.minimum(logits - logits.max() + _MILD_LEAD, 0)])
 
 
-def gate_features(scores: Floats, atoms: Sequence[str]) -> tuple[float, float]:
+def gate_features(scores: Floats, atoms: Atoms) -> tuple[float, float]:
     """How clear an item's scores are, and how long its atoms are: the root mean square of the
     logits, and the logarithm of the mean number of words."""
     words = np.mean([max(1, len(atom.split())) for atom in atoms or [""]])
@@ -73,8 +78,8 @@ class Platt(Stored):
     slope: float
     intercept: float
 
-    def __call__(self, scores: Floats, _hidden: States = ()) -> Floats:
-        return sigmoid(self.slope * logit(scores) + self.intercept)
+    def __call__(self, scores: Floats, _hidden: States = (), _atoms: Atoms = ()) -> Floats:
+        return platt(scores, self.slope, self.intercept)
 
 
 class Isotonic(Stored):
@@ -88,7 +93,7 @@ class Isotonic(Stored):
             raise ValueError("the points must be in rising order")
         return self
 
-    def __call__(self, scores: Floats, _hidden: States = ()) -> Floats:
+    def __call__(self, scores: Floats, _hidden: States = (), _atoms: Atoms = ()) -> Floats:
         known, levels = np.transpose(self.points)
         # Rounded, no two points are so close that the slope between them overflows.
         return sigmoid(logit(np.interp(scores.round(_DIGITS), known.round(_DIGITS), levels)))
@@ -102,7 +107,7 @@ class Relative(Stored):
     gap_to_top: float
     intercept: float
 
-    def __call__(self, scores: Floats, _hidden: States = ()) -> Floats:
+    def __call__(self, scores: Floats, _hidden: States = (), _atoms: Atoms = ()) -> Floats:
         weights = self.logit, self.z_score, self.rank, self.gap_to_top
         return sigmoid(relative_features(scores) @ weights + self.intercept)
 
@@ -118,7 +123,7 @@ class Centred(Stored):
     shift: float
     intercept: float
 
-    def __call__(self, scores: Floats, _hidden: States = ()) -> Floats:
+    def __call__(self, scores: Floats, _hidden: States = (), _atoms: Atoms = ()) -> Floats:
         weights = self.logit, self.shift
         return sigmoid(centred_features(scores, self.shifts) @ weights + self.intercept)
 
@@ -132,7 +137,7 @@ class Hedged(Stored):
     behind: float
     intercept: float
 
-    def __call__(self, scores: Floats, _hidden: States = ()) -> Floats:
+    def __call__(self, scores: Floats, _hidden: States = (), _atoms: Atoms = ()) -> Floats:
         weights = self.logit, self.clear, self.behind
         return sigmoid(hedged_features(scores) @ weights + self.intercept)
 
@@ -148,7 +153,7 @@ class Gated(Stored):
     """With the two weights above, a logistic regression for the chance that the judge knows."""
     guess: Platt
 
-    def __call__(self, scores: Floats, _hidden: States = (), atoms: Sequence[str] = ()) -> Floats:
+    def __call__(self, scores: Floats, _hidden: States = (), atoms: Atoms = ()) -> Floats:
         clarity, length = gate_features(scores, atoms)
         knows = sigmoid(np.array(self.clarity * clarity + self.length * length + self.bias))
         return sigmoid(knows * logit(scores) + (1 - knows) * logit(self.guess(scores)))
@@ -189,7 +194,7 @@ class Probe(Stored):
     """One for each dimension of the hidden state."""
     familiarity: Familiarity | None = None
 
-    def __call__(self, scores: Floats, hidden: States = ()) -> Floats:
+    def __call__(self, scores: Floats, hidden: States = (), _atoms: Atoms = ()) -> Floats:
         return self.relative(self.probed(scores, hidden))
 
     def probed(self, scores: Floats, hidden: States) -> Floats:
@@ -209,8 +214,8 @@ class Weighting(Stored):
     weights: tuple[float, ...]
     intercept: float
 
-    def __call__(self, parts: Floats) -> Floats:
-        return sigmoid(logit(parts) @ self.weights + self.intercept)
+    def __call__(self, parts: Sequence[float]) -> Floats:
+        return sigmoid(logit(np.array(parts)) @ self.weights + self.intercept)
 
 
 Calibrator = Annotated[

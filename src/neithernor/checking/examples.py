@@ -59,11 +59,10 @@ def failed_examples(screener: Screener, table: Table) -> list[FailedExample]:
     texts = [readable_text(example.text) for example in rules.examples]
     rows = [TextRow(row, tidy(text), parts=(text,)) for row, text in zip(table, texts, strict=True)]
     for number, (example, row) in enumerate(zip(rules.examples, screener(rows), strict=True), 1):
-        decisions = {} if row.error else screener.results(row.decisions)
         chances = zip(rules.atoms, row.atoms.tolist(), strict=True)
         atoms = {a: None if math.isnan(p) else p for a, p in chances if a in row.evidence}
         for rule, expected in example.expect.items():
-            if (found := decisions.get(rule)) and found.answer == expected:
+            if (found := row.results.get(rule)) and found.answer == expected:
                 continue
             failure = FailedExample(
                 number=number,

@@ -137,11 +137,7 @@ def evaluate_rules(
     warn_of_overlap(screener.profile, (screener.case(one.row) for one in judged if one.has_text))
     summaries = []
     for name in rules.decided:
-        own = [
-            (one, screener.results(one.decisions)[name])
-            for one in judged
-            if name in one.row.answers
-        ]
+        own = [(one, one.results[name]) for one in judged if name in one.row.answers]
         summary = _summary(name, rules, own)
         if direct:
             labelled = [

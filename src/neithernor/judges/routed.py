@@ -3,7 +3,7 @@
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 
-from neithernor.judges.base import Evidence, Findings, Judge, Scorer
+from neithernor.judges.base import Findings, Judge, Scorer
 from neithernor.records.claim import Claim
 from neithernor.records.setup import Setup
 
@@ -27,9 +27,6 @@ class Routed:
         return self.own.get(wording, self).setup
 
     def __call__(self, claims: Sequence[Claim], *, hidden: bool = False) -> Findings:
-        """Asks the main judge about the claims that came with no score."""
-        unscored = [claim for claim in claims if claim.supplied is None]
         if hidden:
-            unscored = [replace(claim, needs_state=True) for claim in unscored]
-        found = iter(self.main()(unscored) if unscored else ())
-        return [next(found) if one.supplied is None else Evidence(one.supplied) for one in claims]
+            claims = [replace(claim, needs_state=True) for claim in claims]
+        return self.main()(claims) if claims else []

@@ -2,18 +2,20 @@
 
 from collections.abc import Hashable, Mapping, Sequence
 from dataclasses import dataclass, field
-from functools import cached_property
 from typing import Generic, TypeVar
 
 import numpy as np
 
+from neithernor.calibration.calibrators import States, Weighting
 from neithernor.errors import RowError
 from neithernor.judges.base import Evidence
 from neithernor.logic.engine import Floats, Outcome
 from neithernor.logic.inference import Problem, Solution
 from neithernor.records.claim import Claim
+from neithernor.records.value_types import Value
 
 TEXT_FORM = "text"
+_NO_STATE = np.zeros(0, np.float32)
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -27,8 +29,11 @@ class Case:
     problems: tuple[Problem, ...]
     """Formulas with what is expected of them: a question's options as one, or each rule alone."""
     claims: Mapping[str, Claim]
+    """What a judge is asked, for each value and for each atom that is no comparison."""
     wordings: Mapping[str, str]
     """For the atoms whose evidence is not exact: the wording by which a profile knows each."""
+    supplied: Mapping[str, float] = field(default_factory=dict)
+    """The scores that came with a question."""
     labels: Mapping[str, bool] = field(default_factory=dict)
     keys: tuple[Outcome | None, ...] = ()
     """For each problem, the formulas that are true, where that is known."""
@@ -36,11 +41,6 @@ class Case:
     """Equal for cases that are not independent. None for one that stands alone."""
     picked: bool = False
     """It was not drawn at random, so no guarantee is tested on it."""
-
-    @cached_property
-    def is_partly_supplied(self) -> bool:
-        """Whether some of its claims came with a score, and some did not."""
-        return len({claim.supplied is None for claim in self.claims.values()}) > 1
 
     @property
     def is_labelled(self) -> bool:
@@ -67,7 +67,7 @@ class Decision:
 C = TypeVar("C", bound=Case, covariant=True)
 
 
-@dataclass
+@dataclass(eq=False)
 class Verdict(Generic[C]):
     """Each step of the pipeline fills in its part."""
 
@@ -75,6 +75,8 @@ class Verdict(Generic[C]):
     probabilities: Floats
     """For each of the case's atoms, calibrated. NaN where it was not asked."""
     evidence: dict[str, Evidence] = field(default_factory=dict)
+    values: Mapping[str, Value | None] = field(default_factory=dict)
+    """Those read from a row's text. None for one that it does not state."""
     solution: Solution | None = None
     """For a question."""
     decisions: tuple[Decision, ...] = ()
@@ -88,6 +90,20 @@ class Verdict(Generic[C]):
         found = map(self.evidence.get, self.case.atoms)
         return np.array([one.score if one else np.nan for one in found])
 
+    def weighted_scores(self, weighting: Weighting | None) -> Floats:
+        """The scores, with the plain average of several judges replaced by the weighted one."""
+        scores = self.scores
+        for at, found in enumerate(map(self.evidence.get, self.case.atoms)):
+            if weighting and found and found.parts:
+                scores[at] = weighting(found.parts)
+        return scores
+
+    @property
+    def states(self) -> States:
+        """The model's hidden state for each atom. It is empty where there is none."""
+        found = map(self.evidence.get, self.case.atoms)
+        return [_NO_STATE if not one or one.hidden is None else one.hidden for one in found]
+
     @property
     def unknown(self) -> list[bool]:
         return [bool(one and one.is_unknown) for one in map(self.evidence.get, self.case.atoms)]
@@ -95,12 +111,6 @@ class Verdict(Generic[C]):
     @property
     def by_atom(self) -> dict[str, float]:
         return dict(zip(self.case.atoms, self.probabilities.tolist(), strict=True))
-
-    @property
-    def failure(self) -> str | None:
-        """The error, with where it was read."""
-        origin = f"{self.case.origin}: " if self.case.origin else ""
-        return f"{origin}{self.error}" if self.error else None
 
 
 Verdicts = Sequence[Verdict[Case]]

@@ -19,10 +19,9 @@ Answer = Literal["yes", "no", "unsure"]
 DECISIONS: tuple[Answer, ...] = ("no", "unsure", "yes")
 Statuses = tuple[bool | None, ...]
 """For each of a rule's atoms: true, false, or None if it is open."""
-
-
 LIKELIER, CONFIDENT, CLEAR, EXACT = 0.5, 0.2, 0.05, 0.0
 """Limits of doubt: an atom counts as true or false if the opposite is at most this likely."""
+_ANSWERS: dict[bool | None, Answer] = {False: "no", None: "unsure", True: "yes"}
 _HOLDS = (0,)
 _ROUNDING = 1e-12
 
@@ -91,30 +90,36 @@ class Decider:
     def _decide(
         self, verdict: Verdict[Case], answer: Answer, chance: float, bounds: tuple[float, float]
     ) -> Decision:
-        statuses, exact = self._statuses(verdict, LIKELIER), self._statuses(verdict, EXACT)
+        statuses = self._statuses(verdict, LIKELIER)
         value = self._remainder(statuses).value
-        if (settled := self._remainder(exact).value) is not None:
-            answer = "yes" if settled else "no"
-        elif not self.thresholds:
-            answer = "unsure" if value is None else "yes" if value else "no"
-        missing = self._most_useful(statuses) if value is None else ()
-        if self.thresholds and value is not None and bounds[0] < bounds[1]:
-            unknown = {atom for atom, found in verdict.evidence.items() if found.is_unknown}
-            missing = tuple(atom for atom in self._most_useful(exact) if atom in unknown)
-        if answer == "no" and settled is None and (self.cautious or not self.thresholds):
+        is_exact = self.remainder(verdict, EXACT).value is not None
+        if is_exact or not self.thresholds:
+            answer = _ANSWERS[value]
+        useful = self._useful_atoms(verdict, statuses, bounds) if answer == "unsure" else ()
+        if answer == "no" and not is_exact and (self.cautious or not self.thresholds):
             firm = self._refuting_statuses(verdict)
             if self._remainder(firm).value is False:
                 statuses = firm
             else:
-                answer, missing = "unsure", self._most_useful(firm)
-        missing = tuple(atom for atom in missing if answer == "unsure" and _is_fact(verdict, atom))
-        if value is None or answer == ("no" if value else "yes"):
+                answer, useful = "unsure", self._most_useful(firm)
+        missing = tuple(atom for atom in useful if _is_fact(verdict, atom))
+        if value is None or answer == _ANSWERS[not value]:
             causes = (found.unreadable for found in verdict.evidence.values())
             cause = next(filter(None, causes), None) if answer == "unsure" else None
             return Decision(answer, chance, bounds, {}, missing, cause)
         own = zip(statuses, verdict.probabilities[self.columns].tolist(), strict=True)
         known = [None if status is None else p for status, p in own]
         return Decision(answer, chance, bounds, self.reasons(known, value), missing)
+
+    def _useful_atoms(
+        self, verdict: Verdict[Case], statuses: Statuses, bounds: tuple[float, float]
+    ) -> Sequence[str]:
+        """The atoms that leave the rule open, or else unknown ones that move its probability."""
+        if self._remainder(statuses).value is None or bounds[0] >= bounds[1]:
+            return self._most_useful(statuses)
+        unknown = {atom for atom, found in verdict.evidence.items() if found.is_unknown}
+        ranked = self._most_useful(self._statuses(verdict, EXACT))
+        return [atom for atom in ranked if atom in unknown]
 
     def reasons(self, chances: Sequence[float | None], holds: bool) -> dict[str, bool]:
         """The fewest of the formula's known atoms that give it that value, with their statuses."""
@@ -174,32 +179,3 @@ def _is_fact(verdict: Verdict[Case], atom: str) -> bool:
     """Whether its evidence allows that the row does not state it."""
     found = verdict.evidence.get(atom)
     return bool(found and found.unstated > 0 and not found.unreadable)
-
-
-class RuleInference:
-    """Inference for rows, which share their rules and so go through them together."""
-
-    def __init__(self, deciders: Sequence[Decider], means: Floats) -> None:
-        """An atom that was not asked counts at its mean."""
-        self.deciders, self._means = deciders, means
-
-    def __call__(self, verdicts: Verdicts) -> None:
-        if not verdicts:
-            return
-        atoms = self.filled(np.array([verdict.probabilities for verdict in verdicts]))
-        unknown = np.array([verdict.unknown for verdict in verdicts])
-        by_rule = [decide(verdicts, atoms, unknown) for decide in self.deciders]
-        for verdict, decisions in zip(verdicts, zip(*by_rule, strict=True), strict=True):
-            verdict.decisions = decisions
-
-    def filled(self, probabilities: Floats) -> Floats:
-        return np.where(np.isnan(probabilities), self._means, probabilities)
-
-    def open_atoms(self, verdict: Verdict[Case]) -> list[str]:
-        """The atoms that can still matter, given the exact evidence."""
-        left = frozenset[str]().union(
-            *(one.remainder(verdict, EXACT).atoms for one in self.deciders)
-        )
-        return [
-            atom for atom in verdict.case.atoms if atom in left and atom not in verdict.evidence
-        ]

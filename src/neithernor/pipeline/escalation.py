@@ -1,74 +1,93 @@
-"""The policy that has a stronger judge check the atoms that are both doubtful and decisive."""
+"""The step that has a stronger judge check the atoms that are both doubtful and decisive."""
 
 import math
-from collections.abc import Mapping
-from dataclasses import dataclass, field
-from typing import ClassVar
+from collections.abc import Mapping, Sequence
 
-from neithernor.errors import warn
-from neithernor.judges.base import UNKNOWN, Evidence
-from neithernor.judges.meter import Meter
+from neithernor.errors import JudgeError, NotAsked, RowError, RunError, warn
+from neithernor.judges.base import UNKNOWN, Evidence, Findings
 from neithernor.logic.inference import Problem, Solution
 from neithernor.pipeline.case import Case, Verdict, Verdicts
-from neithernor.pipeline.deciding import RuleInference
-from neithernor.pipeline.policies import Policy, Requests
+from neithernor.pipeline.panel import Panel, Wrapper
+from neithernor.pipeline.rule_inference import RuleInference
+from neithernor.pipeline.steps import Requests, ask
+from neithernor.records.claim import Claim
 
 LEAST_DOUBT = 0.05
 """An atom that is nearer to 0 or 1 is never escalated."""
 MOST_CANDIDATES = 16
 """Of a case's atoms, only so many of the most doubtful are weighed in each round."""
 _SURE = 0.999
+_FAILED = "the stronger judge failed"
 
 
-@dataclass(frozen=True, kw_only=True)
-class Escalation(Policy):
+class Escalation:
     """Each round asks about one atom of every case whose answer is not yet confident."""
 
-    is_calibrated: ClassVar[bool] = False
-    confidence: float
-    most_claims: int | None
-    meter: Meter
-    rules: RuleInference | None = None
-    """For rows, which are in doubt also while their decision is `unsure`."""
-    _sent: set[int] = field(default_factory=set)
-    """The hashes of the claims so far. One that comes again is in the cache."""
+    def __init__(
+        self, panel: Panel, wrap: Wrapper = lambda judge: judge, rules: RuleInference | None = None
+    ) -> None:
+        """`rules` is for rows, which are in doubt also while their decision is `unsure`."""
+        self._settings, self._meter = panel.settings, panel.meter
+        self._opener, self._wrap, self._rules = panel.stronger(), wrap, rules
+        self._sent: set[int] = set()
+        """The hashes of the claims so far. One that comes again is in the cache."""
 
-    def choose(self, verdicts: Verdicts) -> Requests:
-        new = (v for v in verdicts if not any(one.by_stronger for one in v.evidence.values()))
-        self.meter.usage.escalatable += len({v.case.claims[a] for v in new for a in _judged(v)})
-        if self.rules:
-            self.rules(verdicts)
+    def __call__(self, verdicts: Verdicts) -> None:
+        claims = {verdict.case.claims[atom] for verdict in verdicts for atom in _judged(verdict)}
+        self._meter.usage.escalatable += len(claims)
+        judge = self._judge  # one object, so that it gets all of a round's claims in one call
+        while requests := self._choose(verdicts):
+            verdicts = ask(requests, lambda atom: judge)
+            for verdict, atom in requests:
+                if not verdict.error:
+                    self._accept(verdict, atom)
+
+    def _choose(self, verdicts: Verdicts) -> Requests:
+        if self._rules:
+            self._rules(verdicts)
         best = ((self._most_informative(verdict), verdict) for verdict in verdicts)
         ranked = [(*choice, verdict) for choice, verdict in best if choice]
-        requests = []
+        requests, most = [], self._settings.max_escalations
         for _, atom, verdict in sorted(ranked, key=lambda one: -one[0]):
             if (claim := hash(verdict.case.claims[atom])) not in self._sent:
-                if self.most_claims is not None and len(self._sent) >= self.most_claims:
+                if most is not None and len(self._sent) >= most:
                     warn("--max-escalations was reached, so some answers stay in doubt")
                     continue
                 self._sent.add(claim)
-                self.meter.usage.escalated += 1
+                self._meter.usage.escalated += 1
             requests.append((verdict, atom))
         return requests
 
-    def record(self, verdict: Verdict[Case], atom: str, evidence: Evidence) -> None:
-        at = verdict.case.atoms.index(atom)
-        if evidence is UNKNOWN and self.meter.dry:  # The estimate assumes that the judges agree.
+    def _judge(self, claims: Sequence[Claim]) -> Findings:
+        try:
+            findings = self._opener.legible(self._wrap(self._opener.judge))(claims)
+        except RunError as error:
+            raise JudgeError(f"{_FAILED}: {error}") from error
+        return [
+            one if isinstance(one, Evidence | NotAsked) else RowError(f"{_FAILED}: {one}")
+            for one in findings
+        ]
+
+    def _accept(self, verdict: Verdict[Case], atom: str) -> None:
+        """Takes the stronger judge's score as it is, since no profile was fitted on that judge."""
+        at, evidence = verdict.case.atoms.index(atom), verdict.evidence[atom]
+        if evidence is UNKNOWN and self._meter.dry:  # The estimate assumes that the judges agree.
             evidence = Evidence(_SURE if verdict.probabilities[at] >= 0.5 else 1 - _SURE)
         verdict.evidence[atom] = evidence._replace(by_stronger=True)
         verdict.probabilities[at] = evidence.score
 
     def _most_informative(self, verdict: Verdict[Case]) -> tuple[float, str] | None:
         """The atom whose status would most lower the entropy of the answers in doubt."""
-        filled = self.rules.filled(verdict.probabilities) if self.rules else verdict.probabilities
+        rules = self._rules
+        filled = rules.filled(verdict.probabilities) if rules else verdict.probabilities
         chances = dict(zip(verdict.case.atoms, filled.tolist(), strict=True))
         doubts = {atom: min(chances[atom], 1 - chances[atom]) for atom in _judged(verdict)}
         doubtful = sorted((a for a in doubts if doubts[a] >= LEAST_DOUBT), key=lambda a: -doubts[a])
         gains = dict.fromkeys(doubtful[:MOST_CANDIDATES], 0.0)
         for at, problem in enumerate(verdict.case.problems if gains else ()):
             solution = problem.solve(chances, "marginal")
-            is_unsure = self.rules and verdict.decisions[at].answer == "unsure"
-            if is_unsure or solution.confidence < self.confidence:
+            is_unsure = rules and verdict.decisions[at].answer == "unsure"
+            if is_unsure or solution.confidence < self._settings.escalate_below:
                 for atom in gains.keys() & set(problem.atoms):
                     gains[atom] += _information(problem, solution, chances, atom)
         best = max(gains, key=lambda atom: round(gains[atom], 9), default=None)
@@ -77,11 +96,8 @@ class Escalation(Policy):
 
 def _judged(verdict: Verdict[Case]) -> list[str]:
     """The atoms whose evidence is the first judge's."""
-    case = verdict.case
-    asked = (atom for atom in case.wordings if atom in verdict.evidence)
-    return [
-        a for a in asked if case.claims[a].supplied is None and not verdict.evidence[a].by_stronger
-    ]
+    asked = (atom for atom in verdict.case.wordings if atom not in verdict.case.supplied)
+    return [a for a in asked if a in verdict.evidence and not verdict.evidence[a].by_stronger]
 
 
 def _information(problem: Problem, now: Solution, chances: Mapping[str, float], atom: str) -> float:

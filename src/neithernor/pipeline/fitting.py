@@ -16,10 +16,10 @@ from neithernor.calibration.targets import Outcome
 from neithernor.errors import RunError, warn
 from neithernor.judges.meter import Meter
 from neithernor.judges.routed import Routed
-from neithernor.pipeline.calibrating import Calibration, states_of, weighted
+from neithernor.pipeline.calibrating import Calibration
 from neithernor.pipeline.case import C, Case, Verdict, Verdicts
 from neithernor.pipeline.guarantees import Guarantees
-from neithernor.pipeline.steps import Pipeline, chunks
+from neithernor.pipeline.steps import Step, chunks, run
 
 # Enough to notice any real overlap, and few enough to keep a profile small.
 MOST_SEEN = 200
@@ -38,19 +38,23 @@ class Fit(Generic[C]):
 
 def fit_profile(
     cases: Sequence[C],
-    raw: Pipeline,
+    steps: Sequence[Step[C]],
     judges: Routed,
     meter: Meter,
     calibrate: Callable[[Examples], Mapping[str, Any]],
     guarantees: Guarantees,
     rules: Sequence[str] = (),
 ) -> Fit[C]:
-    """Validates the cases, scores them and fits. `calibrate` gives the profile's fields."""
+    """Validates the cases, scores them and fits. `calibrate` gives the profile's fields.
+
+    The `steps` calibrate nothing, and end with inference.
+    """
     guarantees.split(cases, rules)
     verdicts = []
-    for verdict in chain.from_iterable(map(raw, chunks(cases, _size))):
-        if verdict.failure:
-            meter.on_failure(verdict.failure)
+    for verdict in chain.from_iterable(run(steps, chunk) for chunk in chunks(cases, _size)):
+        if verdict.error:
+            origin = f"{verdict.case.origin}: " if verdict.case.origin else ""
+            meter.on_failure(f"{origin}{verdict.error}")
         else:
             verdicts.append(verdict)
     meter.stop_if_dry()
@@ -59,8 +63,8 @@ def fit_profile(
     plan, held = guarantees.split([verdict.case for verdict in verdicts], rules)
     unseen = set(chain(*held))
     seen = [verdict for at, verdict in enumerate(verdicts) if at not in unseen]
-    is_judged = any(claim.supplied is None for case in cases for claim in case.claims.values())
-    if is_judged and any(c.supplied is not None for case in cases for c in case.claims.values()):
+    is_judged = any(len(case.supplied) < len(case.atoms) for case in cases)
+    if is_judged and any(case.supplied for case in cases):
         warn("some atoms have no supplied score, so the profile is for the judge's scores alone")
     weighting = _weighting(seen, is_judged)
     profile = Profile(
@@ -77,10 +81,8 @@ def fit_profile(
         "atom_setups": {atom: judge.setup for atom, judge in own.items() if atom in asked},
     }
     profile = profile.model_copy(update=setups)
-    calibration = Calibration(profile, judges.setup_for)
-    for verdict in verdicts:
-        calibration.apply(verdict)
-    raw.infer(verdicts)
+    Calibration(profile, judges.setup_for)(verdicts)
+    steps[-1](verdicts)
     plan_groups, held_groups = ([[verdicts[at] for at in g] for g in part] for part in (plan, held))
     return Fit(profile, verdicts, plan_groups, held_groups)
 
@@ -127,8 +129,8 @@ def _example(
     case = verdict.case
     places = {atom: at for at, atom in enumerate(case.atoms)}
     return Example(
-        scores=weighted(verdict, weighting),
-        hidden=states_of(verdict),
+        scores=verdict.weighted_scores(weighting),
+        hidden=verdict.states,
         labels=np.array([case.labels.get(atom, np.nan) for atom in case.atoms], float),
         group=case.group or number,
         # Fitted to the chance of the whole outcome, probabilities stay those of the atoms alone.
@@ -142,6 +144,6 @@ def _example(
             for atom, at in places.items()
             if atom not in case.wordings
             or verdict.evidence[atom].is_unknown
-            or (is_judged and case.claims[atom].supplied is not None)
+            or (is_judged and atom in case.supplied)
         ],
     )

@@ -1,30 +1,21 @@
 """Lazy mode: which atom to ask next, and when the rest no longer matter."""
 
-from collections.abc import Sequence
-
 import numpy as np
 
 from neithernor.logic.engine import Floats
 from neithernor.pipeline.case import Case, Verdict
-from neithernor.pipeline.deciding import Decider, RuleInference
+from neithernor.pipeline.deciding import Decider
+from neithernor.pipeline.rule_inference import DRAWS, RuleInference
 
-DRAWS = 400
 # A row stops once the atoms not asked would change a decision in no more of the draws than this.
 TOLERANCE = 9 / DRAWS
-# With no profile, a score is as likely to be near either end as anywhere between.
-UNKNOWN_QUANTILES = (0.0, 0.05, 0.5, 0.95, 1.0)
-
-
-def score_draws(quantiles: Sequence[Sequence[float]]) -> Floats:
-    """Rising draws from each atom's distribution, in a column for each."""
-    levels = np.linspace(0, 1, DRAWS)
-    return np.column_stack([np.interp(levels, np.linspace(0, 1, len(q)), q) for q in quantiles])
 
 
 class LazyPlanner:
     """Simulates the atoms not yet asked, by how each was spread when the profile was fitted."""
 
-    def __init__(self, inference: RuleInference, draws: Floats) -> None:
+    def __init__(self, inference: RuleInference) -> None:
+        draws = inference.draws
         self._inference, self._rising, self._spreads = inference, draws, draws.std(0)
         self._shuffled = np.random.default_rng(0).permuted(draws, axis=0)
 

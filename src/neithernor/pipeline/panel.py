@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from functools import cached_property, partial
 
 from neithernor.calibration.profile import RAW, Profile
-from neithernor.errors import JudgeError, NotAsked, RowError, RunError
+from neithernor.errors import RowError, RunError
 from neithernor.judges.base import Findings, Judge, Scorer
 from neithernor.judges.meter import Meter
 from neithernor.judges.opening import Opener
@@ -15,8 +15,6 @@ from neithernor.judges.routed import Routed
 from neithernor.judges.settings import JudgeSettings
 from neithernor.parsing.rules import AtomJudge
 from neithernor.pipeline.calibrating import Calibration
-from neithernor.pipeline.deciding import RuleInference
-from neithernor.pipeline.escalation import Escalation
 from neithernor.records.claim import Claim
 from neithernor.records.setup import Setup
 
@@ -59,32 +57,10 @@ class Panel:
         }
         return Routed(lambda: self._main(for_texts), judges)
 
-    def escalation(
-        self,
-        wrap: Wrapper = lambda judge: judge,
-        rules: RuleInference | None = None,
-    ) -> list[Escalation]:
-        """The policy of `--escalate`, if that is set. Its judge is opened when needed."""
-        if not (stronger := self.settings.stronger):
-            return []
-        opener = Opener(stronger, None, self.resources)
-
-        def judge(claims: Sequence[Claim]) -> Findings:
-            try:
-                findings = opener.legible(wrap(opener.judge))(claims)
-            except RunError as error:
-                raise JudgeError(f"the stronger judge failed: {error}") from error
-            return [_of_stronger(one) if isinstance(one, RowError) else one for one in findings]
-
-        return [
-            Escalation(
-                lambda atom: judge,
-                confidence=self.settings.escalate_below,
-                most_claims=self.settings.max_escalations,
-                meter=self.meter,
-                rules=rules,
-            )
-        ]
+    def stronger(self) -> Opener:
+        """For the judge that `--escalate` names."""
+        assert self.settings.stronger
+        return Opener(self.settings.stronger, None, self.resources)
 
     def calibration(self, setup_for: Callable[[str], Setup]) -> Calibration:
         return Calibration(self.profile, None if self.is_raw else setup_for)
@@ -105,10 +81,6 @@ class Panel:
         fitted = self.profile.atom_setups.get(wording) if self.profile else None
         opener = Opener(settings, fitted, self.resources)
         return opener.legible(wrap(opener.judge))
-
-
-def _of_stronger(error: RowError) -> RowError:
-    return error if isinstance(error, NotAsked) else RowError(f"the stronger judge failed: {error}")
 
 
 def _pattern(judge: AtomJudge) -> Pattern:

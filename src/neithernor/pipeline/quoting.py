@@ -1,53 +1,48 @@
-"""The policy that finds, for some atoms, the sentence of the text that best supports each."""
+"""Finds, for some atoms, the sentence of the text that best supports each."""
 
-from collections.abc import Callable, Sequence
-from dataclasses import dataclass, replace
-from typing import ClassVar
+from collections import defaultdict
+from collections.abc import Callable, Iterator, Sequence
+from dataclasses import replace
 
-from neithernor.errors import RowError, warn
+from neithernor.errors import warn
 from neithernor.files.cells import has_no_text, tidy
-from neithernor.judges.base import UNKNOWN, Evidence, Findings, Scorer
-from neithernor.pipeline.case import Case, Verdict, Verdicts
-from neithernor.pipeline.policies import Policy, Requests
+from neithernor.judges.base import Evidence, Scorer
+from neithernor.pipeline.steps import Requests
 from neithernor.records.claim import Claim
 from neithernor.sentences import split_sentences
 
 
-@dataclass(frozen=True, kw_only=True)
-class Quoting(Policy):
-    """Adds a quote to the evidence of the `wanted` atoms. Its judges are `BestSentence`s."""
-
-    is_calibrated: ClassVar[bool] = False
-    infer: Callable[[Verdicts], None]
-
-    def choose(self, verdicts: Verdicts) -> Requests:
-        self.infer(verdicts)
-        wanted = ((verdict, atom) for verdict in verdicts for atom in self.wanted(verdict))
-        return [(verdict, atom) for verdict, atom in wanted if verdict.evidence[atom].quote is None]
-
-    def record(self, verdict: Verdict[Case], atom: str, evidence: Evidence) -> None:
-        verdict.evidence[atom] = verdict.evidence[atom]._replace(quote=evidence.quote or "")
+def add_quotes(requests: Requests, judge_for: Callable[[str], Scorer]) -> None:
+    """Adds a quote to the evidence of each atom that has none. It is empty if none is found."""
+    by_atom = defaultdict(list)
+    for verdict, atom in requests:
+        if verdict.evidence[atom].quote is None:
+            by_atom[atom].append(verdict)
+    for atom, verdicts in by_atom.items():
+        claims = [verdict.case.claims[atom] for verdict in verdicts]
+        for verdict, quote in zip(verdicts, _best_sentences(claims, judge_for(atom)), strict=True):
+            verdict.evidence[atom] = verdict.evidence[atom]._replace(quote=quote)
 
 
-@dataclass(frozen=True)
-class BestSentence:
-    """Has a judge score each sentence, and quotes the highest, exactly as its cell has it."""
-
-    judge: Scorer
-
-    def __call__(self, claims: Sequence[Claim]) -> Findings:
-        sentences = list(map(_sentences, claims))
-        asked = [
-            replace(claim, passage=tidy(sentence), columns=(), beside=())
-            for claim, own in zip(claims, sentences, strict=True)
-            if len(own) > 1
-            for sentence in own
-        ]
-        findings = iter(self.judge(asked) if asked else ())
-        return [
-            _best(own, [next(findings) if len(own) > 1 else UNKNOWN for _ in own])
-            for own in sentences
-        ]
+def _best_sentences(claims: Sequence[Claim], judge: Scorer) -> Iterator[str]:
+    """Has the judge score each sentence, and gives the highest, exactly as its cell has it."""
+    sentences = list(map(_sentences, claims))
+    asked = [
+        replace(claim, passage=tidy(sentence), columns=(), beside=())
+        for claim, own in zip(claims, sentences, strict=True)
+        if len(own) > 1
+        for sentence in own
+    ]
+    findings = iter(judge(asked) if asked else ())
+    for own in sentences:
+        if len(own) == 1:
+            yield own[0]
+            continue
+        found = {sentence: next(findings) for sentence in own}
+        support = {text: _support(one) for text, one in found.items() if isinstance(one, Evidence)}
+        if len(support) < len(own):
+            warn("some sentences could not be judged, so a quote may be missing or not the best")
+        yield max(support, key=support.__getitem__, default="")
 
 
 def _sentences(claim: Claim) -> list[str]:
@@ -55,14 +50,6 @@ def _sentences(claim: Claim) -> list[str]:
     return [sentence for sentence in dict.fromkeys(every) if not has_no_text(sentence)]
 
 
-def _best(sentences: list[str], findings: list[Evidence | RowError]) -> Evidence:
-    pairs = zip(sentences, findings, strict=True)
-    scored = [found._replace(quote=text) for text, found in pairs if isinstance(found, Evidence)]
-    if len(scored) < len(sentences):
-        warn("some sentences could not be judged, so a quote may be missing or not the best")
-    # For a fact, that is the sentence which most clearly states it, or its opposite.
-    return max(
-        scored,
-        key=lambda one: max(one.true, one.false) if one.unstated else one.true,
-        default=UNKNOWN,
-    )
+def _support(evidence: Evidence) -> float:
+    """For a fact, the best sentence is that which most clearly states it, or its opposite."""
+    return max(evidence.true, evidence.false) if evidence.unstated else evidence.true

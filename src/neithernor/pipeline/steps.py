@@ -6,63 +6,59 @@ from typing import TypeVar
 
 import numpy as np
 
-from neithernor.errors import NotAsked, RowError
-from neithernor.judges.base import UNKNOWN, Evidence, ask_each
-from neithernor.logic.modes import Inference
-from neithernor.pipeline.calibrating import Calibration
-from neithernor.pipeline.case import C, Verdict, Verdicts
-from neithernor.pipeline.policies import Policy, Requests
+from neithernor.errors import NotAsked
+from neithernor.judges.base import UNKNOWN, Evidence, Scorer, ask_each
+from neithernor.pipeline.calibrating import UNCALIBRATED, Calibration
+from neithernor.pipeline.case import C, Case, Verdict, Verdicts
 
 T = TypeVar("T")
 # Enough rows to fill batches of equal length, and few enough to keep memory flat.
 CHUNK_ROWS = 512
 CHUNK_CHARACTERS = 2_000_000
 
+Step = Callable[[Sequence[Verdict[C]]], None]
+"""Adds to each verdict: evidence, a decision or an error."""
+Wanted = Callable[[Verdict[Case]], Iterable[str]]
+Requests = list[tuple[Verdict[Case], str]]
+"""Atoms to ask about, each with its case."""
+
+
+def run(steps: Iterable[Step[C]], cases: Sequence[C]) -> list[Verdict[C]]:
+    """Takes one of `chunks` through the steps. A case that fails goes no further."""
+    verdicts = [Verdict(case, np.full(len(case.atoms), np.nan)) for case in cases]
+    for step in steps:
+        step([verdict for verdict in verdicts if not verdict.error])
+    return verdicts
+
 
 @dataclass(frozen=True)
-class Pipeline:
-    policies: Sequence[Policy]
-    """Each has its turn, and sees the evidence that the earlier ones got."""
-    calibration: Calibration
-    infer: Callable[[Verdicts], None]
+class Policy:
+    """The step that asks about the atoms that `wanted` names, until it names no new one."""
 
-    def __call__(self, cases: Sequence[C]) -> list[Verdict[C]]:
-        """For one of `chunks`."""
-        verdicts = [Verdict(case, np.full(len(case.atoms), np.nan)) for case in cases]
-        for policy in self.policies:
-            unsettled = _without_errors(verdicts)
-            while requests := policy.choose(unsettled):
-                unsettled = _elicit(policy, requests)
-                for verdict in unsettled if policy.is_calibrated else ():
-                    self.calibration.apply(verdict)
-        self.infer(_without_errors(verdicts))
-        return verdicts
+    judge_for: Callable[[str], Scorer]
+    wanted: Wanted = lambda verdict: verdict.case.claims
+    calibration: Calibration = UNCALIBRATED
+
+    def __call__(self, verdicts: Verdicts) -> None:
+        while requests := self._choose(verdicts):
+            verdicts = ask(requests, self.judge_for)
+            self.calibration(verdicts)
+
+    def _choose(self, verdicts: Verdicts) -> Requests:
+        return [(v, atom) for v in verdicts for atom in self.wanted(v) if atom not in v.evidence]
 
 
-def _elicit(policy: Policy, requests: Requests) -> Verdicts:
-    """Asks the judges, and returns the verdicts that gained evidence and met no fault."""
-    asked = [(policy.judge_for(atom), policy.claim(verdict, atom)) for verdict, atom in requests]
+def ask(requests: Requests, judge_for: Callable[[str], Scorer]) -> Verdicts:
+    """Records the judges' evidence, and returns the verdicts that got some and no error."""
+    asked = [(judge_for(atom), verdict.case.claims[atom]) for verdict, atom in requests]
     for (verdict, atom), found in zip(requests, ask_each(asked), strict=True):
         if isinstance(found, Evidence):
-            policy.record(verdict, atom, found)
+            verdict.evidence[atom] = found
         elif isinstance(found, NotAsked):  # a dry run goes on, to count what would come next
-            policy.record(verdict, atom, UNKNOWN)
+            verdict.evidence[atom] = UNKNOWN
         else:
             verdict.error = verdict.error or found
-    return _without_errors({id(verdict): verdict for verdict, _ in requests}.values())
-
-
-def _without_errors(verdicts: Iterable[Verdict[C]]) -> Verdicts:
-    return [verdict for verdict in verdicts if not verdict.error]
-
-
-def solve_each(inference: Inference, verdicts: Verdicts) -> None:
-    """Inference for questions, each of which has a problem of its own."""
-    for verdict in verdicts:
-        try:
-            verdict.solution = verdict.case.problems[0].solve(verdict.by_atom, inference)
-        except RowError as error:
-            verdict.error = error
+    return list(dict.fromkeys(verdict for verdict, _ in requests if not verdict.error))
 
 
 def chunks(rows: Iterable[T], size: Callable[[T], int]) -> Iterator[list[T]]:

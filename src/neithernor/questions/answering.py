@@ -1,41 +1,22 @@
 """Answering questions."""
 
 from collections.abc import Iterable, Iterator
-from dataclasses import dataclass, replace
 from functools import partial
 
+from neithernor.calibration.calibrators import Probe
 from neithernor.errors import RowError, RunError
-from neithernor.pipeline.calibrating import Calibration, needs_states
-from neithernor.pipeline.case import Case, Verdict
+from neithernor.judges.base import Evidence
+from neithernor.logic.modes import Inference
+from neithernor.pipeline.calibrating import Calibration
+from neithernor.pipeline.case import Case, Verdict, Verdicts
+from neithernor.pipeline.escalation import Escalation
 from neithernor.pipeline.panel import Panel
-from neithernor.pipeline.policies import Policy
-from neithernor.pipeline.steps import Pipeline, chunks, solve_each
+from neithernor.pipeline.steps import Policy, Step, chunks, run
 from neithernor.questions.cases import QuestionCase, case_of, group_name, prompt_size
 from neithernor.questions.misfit import misfit_notes
 from neithernor.questions.settings import DEFAULT_INFERENCE, LogicSettings
-from neithernor.records.claim import Claim
 from neithernor.records.question import Question
-from neithernor.records.result import (
-    AtomResult,
-    Failure,
-    Flip,
-    OptionResult,
-    Result,
-    attempt,
-)
-
-
-@dataclass(frozen=True, kw_only=True)
-class _QuestionPolicy(Policy):
-    """Asks about every atom that has no supplied score, and the rest if calibration needs it."""
-
-    calibration: Calibration
-
-    def claim(self, verdict: Verdict[Case], atom: str) -> Claim:
-        claim = verdict.case.claims[atom]
-        if claim.supplied is not None and self.calibration.needs_every_score(verdict.case):
-            return replace(claim, supplied=None)
-        return claim
+from neithernor.records.result import AtomResult, Failure, Flip, OptionResult, Result, attempt
 
 
 class Answerer:
@@ -61,18 +42,17 @@ class Answerer:
         for_supplied = profile.calibrator if profile and not profile.setup else None
         self._calibrator = for_supplied.model_dump(mode="json") if for_supplied else None
         self._parse = partial(case_of, settings=logic, blind=blind)
-        judge = partial(panel.judge, hidden=needs_states(profile))
+        is_probe = isinstance(profile and profile.calibrator, Probe)
         calibration = panel.calibration(panel.judge.setup_for)
-        self._pipeline = Pipeline(
-            [_QuestionPolicy(lambda atom: judge, calibration=calibration), *panel.escalation()],
-            calibration,
-            partial(solve_each, self._inference),
-        )
+        self._steps = judging_steps(panel, calibration, hidden=is_probe)
+        if self._escalates:
+            self._steps.append(Escalation(panel))
+        self._steps.append(partial(solve_each, self._inference))
 
     def __call__(self, questions: Iterable[Question | Failure]) -> Iterator[Result | Failure]:
         for chunk in chunks(questions, prompt_size):
             parsed = [attempt(self._parse, row) for row in chunk]
-            verdicts = iter(self._pipeline([c for c in parsed if isinstance(c, QuestionCase)]))
+            verdicts = iter(run(self._steps, [c for c in parsed if isinstance(c, QuestionCase)]))
             for row in parsed:
                 yield row if isinstance(row, Failure) else self._answer(next(verdicts))
 
@@ -91,7 +71,6 @@ class Answerer:
         case, probabilities, solution = verdict.case, verdict.by_atom, verdict.solution
         assert solution
         question, (problem,) = case.question, case.problems
-        supplied = {a: c.supplied for a, c in case.claims.items() if c.supplied is not None}
         why = problem.explain(probabilities, solution, self._inference)
         support = problem.support(probabilities)
         misfit = misfit_notes(problem, probabilities, support)
@@ -113,7 +92,7 @@ class Answerer:
             atoms=tuple(
                 AtomResult(
                     text=atom,
-                    score=supplied.get(atom, verdict.evidence[atom].score),
+                    score=case.supplied.get(atom, verdict.evidence[atom].score),
                     probability=probability,
                     posterior=solution.posteriors[atom],
                     holds=solution.holds[atom],
@@ -139,7 +118,28 @@ class Answerer:
         )
 
 
+def judging_steps(panel: Panel, calibration: Calibration, *, hidden: bool) -> list[Step[Case]]:
+    """Takes the supplied scores, asks about the other atoms, and calibrates."""
+    judge = partial(panel.judge, hidden=hidden)
+
+    def take_supplied(verdicts: Verdicts) -> None:
+        for verdict in verdicts:
+            if not calibration.needs_every_score(verdict.case):
+                verdict.evidence = {a: Evidence(s) for a, s in verdict.case.supplied.items()}
+
+    return [take_supplied, Policy(lambda atom: judge), calibration]
+
+
+def solve_each(inference: Inference, verdicts: Verdicts) -> None:
+    """Inference for questions, each of which has a problem of its own."""
+    for verdict in verdicts:
+        try:
+            verdict.solution = verdict.case.problems[0].solve(verdict.by_atom, inference)
+        except RowError as error:
+            verdict.error = error
+
+
 def _judged_by(verdict: Verdict[QuestionCase], atom: str) -> str:
-    if verdict.case.claims[atom].supplied is not None:
+    if atom in verdict.case.supplied:
         return "supplied"
     return "stronger judge" if verdict.evidence[atom].by_stronger else "model"

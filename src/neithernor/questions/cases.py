@@ -69,17 +69,11 @@ def case_of(question: Question, settings: ReadingSettings, *, blind: bool = Fals
         atoms=atoms,
         problems=(problem,),
         claims={
-            atom: Claim(
-                words,
-                stem,
-                passage,
-                kind=reading.atoms_are,
-                supplied=scores.get(atom),
-                beside=beside,
-            )
+            atom: Claim(words, stem, passage, kind=reading.atoms_are, beside=beside)
             for atom, words in wordings.items()
         },
         wordings=wordings,
+        supplied={atom: scores[atom] for atom in atoms if atom in scores},
         labels={atom: holds for atom, holds in question.atom_labels.items() if atom in atoms},
         keys=(question.key,),
         group=question.group_key,

@@ -14,13 +14,12 @@ from neithernor.errors import RowError, RunError, warn
 from neithernor.files.atoms import read_atom_labels
 from neithernor.files.cells import fold_text, listing
 from neithernor.files.layout import Source
-from neithernor.pipeline.calibrating import Calibration
+from neithernor.pipeline.calibrating import UNCALIBRATED
 from neithernor.pipeline.case import Verdict
 from neithernor.pipeline.fitting import fit_profile
 from neithernor.pipeline.guarantees import Guarantees
 from neithernor.pipeline.panel import Panel
-from neithernor.pipeline.policies import Policy
-from neithernor.pipeline.steps import Pipeline, solve_each
+from neithernor.questions.answering import judging_steps, solve_each
 from neithernor.questions.cases import NO_KEY, QuestionCase, case_of
 from neithernor.questions.settings import DEFAULT_INFERENCE, LogicSettings
 from neithernor.records.question import Question
@@ -85,12 +84,10 @@ class QuestionFitter:
             raise RunError(f"no calibrator {self.calibrator!r}. Use one of: {', '.join(FITTERS)}")
         guarantees, meter = Guarantees(self.max_error), self.panel.meter
         inference = self.logic.inference or DEFAULT_INFERENCE
-        judge = partial(self.panel.judge, hidden=self.calibrator == "probe")
+        steps = judging_steps(self.panel, UNCALIBRATED, hidden=self.calibrator == "probe")
         fit = fit_profile(
             self._cases(questions),
-            Pipeline(
-                [Policy(lambda atom: judge)], Calibration(None), partial(solve_each, inference)
-            ),
+            [*steps, partial(solve_each, inference)],
             self.panel.judge,
             meter,
             lambda examples: {"calibrator": FITTERS[self.calibrator](examples)},

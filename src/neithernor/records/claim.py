@@ -1,8 +1,7 @@
 """What a judge is asked."""
 
-from collections.abc import Mapping
 from dataclasses import KW_ONLY, dataclass, field
-from typing import Any, Literal
+from typing import Literal
 
 from neithernor.records.values import ValueQuestion
 
@@ -24,14 +23,9 @@ class Claim:
     """Whether the passage may leave it unknown. If not, it is false where the passage is silent."""
     value: ValueQuestion | None = None
     """For a value: its type, and whether several are wanted."""
-    supplied: float | None = field(default=None, repr=False)
-    """The score that came with the question. Such a claim reaches no other judge."""
     needs_state: bool = field(default=False, repr=False)
     """Whether its evidence must hold the model's hidden state, for a probe."""
     columns: tuple[str, ...] = field(default=(), repr=False)
     """The passage's columns apart, where it joins several."""
     beside: tuple["Claim", ...] = field(default=(), repr=False, compare=False)
     """The atoms that a model may read with the passage in one pass, this one included."""
-    cells: Mapping[str, object] = field(default_factory=dict, repr=False, compare=False)
-    values: Mapping[str, Any] = field(default_factory=dict, repr=False, compare=False)
-    """For a comparison: the row's cells, and the values that were read from its text."""

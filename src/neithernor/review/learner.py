@@ -63,7 +63,7 @@ class Learner:
                         known[row, self._wordings.index(wording)] = atoms[wording]
                 for row, label in self._ledger.shared_labels.items():
                     labels[row] = np.nan if label == "skip" else label == "include"
-            (decider,) = self._opinions.screener.deciders.values()
+            (decider,) = self._opinions.screener.inference.deciders
             chances = decider.probabilities(self._estimator(known))
             is_finding = self._aim == "find"
             self._queue.rank(self._ranker(labels, chances) if is_finding else -abs(chances - 0.5))

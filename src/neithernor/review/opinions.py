@@ -2,14 +2,14 @@
 
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import replace
+from functools import partial
 
 import numpy as np
 
 from neithernor.errors import warn
 from neithernor.files.cells import text_of
 from neithernor.judges.base import Evidence
-from neithernor.pipeline.case import Case, Decision, Verdict, Verdicts
-from neithernor.pipeline.policies import Policy
+from neithernor.pipeline.case import Case, Decision, Verdict
 from neithernor.review.records import AtomStatus, ReviewAtom
 from neithernor.tables.rows import TextRow
 from neithernor.tables.screener import Screened, Screener
@@ -21,7 +21,7 @@ class Opinions:
     """One thread adds to it, while any may read. Conditions and keywords are known at once."""
 
     def __init__(self, rows: Sequence[TextRow], screener: Screener) -> None:
-        self._rows, self.screener, self._pipeline = rows, screener, screener.pipeline()
+        self._rows, self.screener, self._steps = rows, screener, screener.usual_steps
         self.scores = np.full((len(rows), len(screener.rules.atoms)), np.nan)
         """What each atom counts for in the rule's probability. NaN where it was not asked."""
         self.screened = [Screened(row, None, self.scores[at]) for at, row in enumerate(rows)]
@@ -29,9 +29,7 @@ class Opinions:
         """Each row that the judge has had, with its error."""
         self.quoted: set[int] = set()
         for start in range(0, len(rows), _FREE_ROWS_AT_ONCE):
-            chunk = list(
-                screener(rows[start : start + _FREE_ROWS_AT_ONCE], screener.raw_pipeline())
-            )
+            chunk = list(screener.without_model(rows[start : start + _FREE_ROWS_AT_ONCE]))
             for number, found in enumerate(chunk, start):
                 self._keep(number, found)
             if any(found.error and not found.row.error for found in chunk):
@@ -53,7 +51,7 @@ class Opinions:
         ]
 
     def judge(self, numbers: Sequence[int]) -> None:
-        screened = self.screener((self._rows[number] for number in numbers), self._pipeline)
+        screened = self.screener((self._rows[number] for number in numbers), self._steps)
         for number, found in zip(numbers, screened, strict=True):
             self._keep(number, found)
             if found.error and not any(self.judged.values()):
@@ -62,8 +60,8 @@ class Opinions:
 
     def quote(self, number: int) -> None:
         """Finds, for each atom that the judge thinks true, the sentence that best supports it."""
-        policies = [*self._pipeline.policies, self.screener.quoting(_true_atoms)]
-        (found,) = self.screener([self._rows[number]], replace(self._pipeline, policies=policies))
+        quote = partial(self.screener.quote, _true_atoms)
+        (found,) = self.screener([self._rows[number]], [*self._steps, quote])
         self._keep(number, found)
         self.quoted.add(number)
 
@@ -88,18 +86,14 @@ class Opinions:
     def _decide(self, found: Screened, corrections: Mapping[str, bool]) -> Screened:
         """Decides a row again, with a person's corrections as exact evidence. It asks no judge,
         and gives no decision while an atom that matters has no evidence."""
-        inference, evidence = self.screener.inference, found.evidence
-
-        def infer(verdicts: Verdicts) -> None:
-            for verdict in verdicts:
-                for atom, holds in corrections.items():
-                    verdict.evidence[atom] = Evidence.exact(holds)
-                    verdict.probabilities[verdict.case.atoms.index(atom)] = holds
-            inference([verdict for verdict in verdicts if not inference.open_atoms(verdict)])
-
-        replay = Policy(lambda atom: lambda claims: [evidence[atom]], lambda verdict: evidence)
-        pipeline = replace(self._pipeline, policies=[replay], infer=infer)
-        return next(self.screener([found.row], pipeline))
+        inference = self.screener.inference
+        exact = {atom: Evidence.exact(holds) for atom, holds in corrections.items()}
+        verdict = Verdict(self.screener.case(found.row), found.atoms, {**found.evidence, **exact})
+        is_raw = np.isnan(found.atoms) | [atom in exact for atom in verdict.case.atoms]
+        verdict.probabilities = np.where(is_raw, verdict.scores, found.atoms)
+        if not found.row.error and not inference.open_atoms(verdict):
+            inference([verdict])
+        return replace(found, decisions=verdict.decisions)
 
     def _keep(self, number: int, found: Screened) -> None:
         if found.error:

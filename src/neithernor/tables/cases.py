@@ -3,12 +3,12 @@
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
 
+from neithernor.calibration.profile import RAW, Profile
 from neithernor.files.cells import has_no_text, readable_text, tidy
 from neithernor.files.rows import Row
 from neithernor.logic.inference import Problem
 from neithernor.pipeline.case import TEXT_FORM, Case
 from neithernor.records.claim import Claim
-from neithernor.records.plan import AtomPlan
 from neithernor.tables.planning import RulePlan
 from neithernor.tables.rows import TextRow
 
@@ -24,12 +24,15 @@ class CaseMaker:
         plan: RulePlan,
         problems: Sequence[Problem],
         wordings: Mapping[str, str],
-        also_read: Sequence[AtomPlan],
+        profile: Profile | None,
     ) -> None:
-        """`also_read` are a profile's atoms, which stay beside the rules' as they were fitted."""
         self._plan, self._problems, self._wordings = plan, tuple(problems), wordings
         specs = plan.rules.specs
+        self._asked = [name for name in (*specs, *plan.values) if name not in plan.comparisons]
         shared = [one for name, one in plan.statements.items() if not specs[name].judge]
+        # A profile's atoms stay beside the rules' own, as they were when it was fitted.
+        fitted = profile or RAW
+        also_read = [fit.plan for a, fit in fitted.atoms.items() if a not in fitted.atom_setups]
         self._beside = {
             column: tuple(
                 Claim(part, kind="text", is_fact=one.kind == "fact")
@@ -42,7 +45,7 @@ class CaseMaker:
 
     def __call__(self, row: TextRow) -> RowCase:
         rules = self._plan.rules
-        claims = {name: self._row_claim(name, row) for name in (*rules.atoms, *self._plan.values)}
+        claims = {name: self.claim(name, *self.text_for(name, row)) for name in self._asked}
         labels = map(row.rule_labels.get, rules.formulas)
         return RowCase(
             origin=row.row.origin,
@@ -89,8 +92,3 @@ class CaseMaker:
             name: row.row.cells.get(name) for name in (*compared, *self._plan.columns.values())
         }
         return replace(row, row=Row(row.row.origin, cells))
-
-    def _row_claim(self, name: str, row: TextRow) -> Claim:
-        if name in self._plan.comparisons:
-            return Claim(name, kind="text", cells=row.row.cells)
-        return self.claim(name, *self.text_for(name, row))

@@ -36,7 +36,7 @@ class AddedCells:
         for name in names.values:
             if value := screened.values.get(name):
                 cells[names.atom(name)] = value.cell
-        for rule, decision in self._screener.results(screened.decisions).items():
+        for rule, decision in screened.results.items():
             cells[names.decision(rule)] = decision.answer
             cells[names.missing(rule)] = (
                 "; ".join(self._screener.missing(screened, decision)) or None

@@ -19,12 +19,12 @@ from neithernor.files.cells import listing, quote
 from neithernor.pipeline.case import Decision, Verdict
 from neithernor.pipeline.fitting import Fit, fit_profile
 from neithernor.pipeline.guarantees import Guarantees, Judged
-from neithernor.pipeline.lazy import UNKNOWN_QUANTILES
-from neithernor.pipeline.policies import Policy
+from neithernor.pipeline.rule_inference import UNKNOWN_QUANTILES
+from neithernor.pipeline.steps import Policy
 from neithernor.records.setup import Measure
 from neithernor.tables.cases import RowCase
 from neithernor.tables.rows import TextRow
-from neithernor.tables.screener import Screener
+from neithernor.tables.screener import Screener, Steps
 from neithernor.tables.tally import one_sided
 
 # Enough to see how each atom is spread, and to find rows worth labelling.
@@ -61,16 +61,19 @@ class RuleFitter:
                     f"--base-rate {name}={rate:g}: give a share between 0 and 1 for one of "
                     f"{', '.join(raw.judged_atoms)}"
                 )
-        names = list(raw.deciders)
+        names = list(raw.rules.formulas)
         cases = self._cases(rows)
         for at, name in enumerate(names if self.measure else ()):
             if all(case.keys[at] is None for case in cases):
                 rule = f"the rule {name}".strip()
                 raise RunError(f"--measure needs labels for {rule}. Name their column with --label")
-        every_atom = raw.raw_pipeline(*raw.value_policies(), Policy(raw.judge_for))
-        fit = fit_profile(
-            cases, every_atom, raw.judges, meter, self._calibrate, self.guarantees, names
-        )
+        steps: Steps = [
+            raw.settle_free_atoms,
+            raw.read_values,
+            Policy(raw.judge_for),
+            raw.inference,
+        ]
+        fit = fit_profile(cases, steps, raw.judges, meter, self._calibrate, self.guarantees, names)
         count, labelled = len(fit.verdicts), sum(one.case.is_labelled for one in fit.verdicts)
         fitted_on = f"{count:,} rows, {labelled:,} of them with labels"
         yes = np.sum([verdict.scores >= 0.5 for verdict in fit.verdicts], axis=0).tolist()
@@ -115,8 +118,8 @@ class RuleFitter:
         """A row that the conditions settle says nothing of the judge."""
         contradicted = [
             one.row.row.origin
-            for one in self.raw(rows, self.raw.raw_pipeline())
-            for name, decision in zip(self.raw.deciders, one.decisions, strict=False)
+            for one in self.raw.without_model(rows)
+            for name, decision in zip(self.raw.rules.formulas, one.decisions, strict=False)
             if name in one.row.rule_labels
             and decision.probability == (not one.row.rule_labels[name])
         ]

@@ -7,7 +7,6 @@ from importlib.metadata import version
 from pathlib import Path, PureWindowsPath
 from typing import Any
 
-from neithernor.judges.opening import Opener
 from neithernor.records.provenance import Provenance
 from neithernor.records.setup import AveragedSetup, ModelSetup, Setup
 from neithernor.tables.screener import Screener
@@ -26,7 +25,7 @@ def provenance_of(screener: Screener, tally: Tally, text: Sequence[str]) -> dict
     is_asked = bool(asked - own.keys() or screener.plan.values)
     profile, stronger = panel.profile, None
     if panel.settings.stronger and tally.is_escalated:
-        stronger = _public(Opener(panel.settings.stronger, None, panel.resources).setup)
+        stronger = _public(panel.stronger().setup)
     shared = (*_JUDGE_SETTINGS, *(_ESCALATION_SETTINGS if panel.settings.stronger else ()))
     chosen = {name: getattr(settings, name) for name in _SCREEN_SETTINGS}
     chosen |= {name: getattr(panel.settings, name) for name in shared}

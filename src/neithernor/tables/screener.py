@@ -1,44 +1,38 @@
 """Takes a table's rows through the pipeline."""
 
-from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
-from functools import cache, cached_property, partial
-from typing import TYPE_CHECKING
+from functools import cached_property, partial
 
 import numpy as np
 
-from neithernor.calibration.profile import Thresholds
 from neithernor.errors import RowError
 from neithernor.judges.base import UNKNOWN, Evidence, Findings, Scorer, ask_each
 from neithernor.judges.wrappers import chunked, itemised
 from neithernor.logic.engine import Floats
-from neithernor.pipeline.calibrating import Calibration
-from neithernor.pipeline.case import Case, Decision, Verdict
-from neithernor.pipeline.comparing import ComparingValues, ComparisonJudge, values_read
-from neithernor.pipeline.deciding import Decider, RuleInference
-from neithernor.pipeline.lazy import UNKNOWN_QUANTILES, LazyPlanner, score_draws
-from neithernor.pipeline.outcomes import first_outcome
+from neithernor.pipeline.case import Case, Decision, Verdict, Verdicts
+from neithernor.pipeline.escalation import Escalation
+from neithernor.pipeline.lazy import LazyPlanner
 from neithernor.pipeline.panel import Panel
-from neithernor.pipeline.policies import Policy
-from neithernor.pipeline.quoting import BestSentence, Quoting
-from neithernor.pipeline.steps import Pipeline, chunks
-from neithernor.records.claim import Claim
-from neithernor.records.setup import PromptedSetup, Setup
-from neithernor.records.value_types import Value
+from neithernor.pipeline.quoting import add_quotes
+from neithernor.pipeline.rule_inference import RuleInference
+from neithernor.pipeline.steps import Policy, Step, Wanted, chunks, run
+from neithernor.records.setup import PromptedSetup
+from neithernor.records.value_types import Value, parse_value
 from neithernor.tables.cases import CaseMaker, RowCase
 from neithernor.tables.planning import RulePlan
 from neithernor.tables.profiles import check_profile, rule_profile
 from neithernor.tables.rows import TextRow
 from neithernor.tables.settings import ScreenSettings
 
-if TYPE_CHECKING:
-    from neithernor.judges.student.model import StandIn
-
-Wanted = Callable[[Verdict[Case]], Iterable[str]]
+Steps = list[Step[RowCase]]
+RowVerdicts = Sequence[Verdict[RowCase]]
 
 
 @dataclass(frozen=True)
 class Screened:
+    """What is kept of a row's verdict. It has no claims, so it is cheap to hold and to send."""
+
     row: TextRow
     error: str | None
     atoms: Floats
@@ -47,6 +41,8 @@ class Screened:
     values: Mapping[str, Value | None] = field(default_factory=dict)
     decisions: tuple[Decision, ...] = ()
     """For each rule, or whether each outcome wins. A failure has none."""
+    results: Mapping[str, Decision] = field(default_factory=dict)
+    """By the rule's name. Outcomes give one decision, whose name is empty."""
     has_text: bool = False
     """Whether there was a text to judge, in the text's columns or in one that is tied."""
 
@@ -55,138 +51,128 @@ class Screener:
     def __init__(self, plan: RulePlan, panel: Panel, settings: ScreenSettings) -> None:
         self.plan, self.rules, self.panel, self.settings = plan, plan.rules, panel, settings
         self.profile = profile = rule_profile(panel)
-        rules, atoms, fits = plan.rules, plan.rules.atoms, profile.atoms if profile else {}
+        rules, fits = plan.rules, profile.atoms if profile else {}
         self.judged_atoms = {
-            n: text for n, text in atoms.items() if n in plan.statements or text in fits
+            name: wording
+            for name, wording in rules.atoms.items()
+            if name in plan.statements or (wording in fits and name not in plan.comparisons)
         }
         """The wordings of the atoms whose evidence is not exact, by name."""
+        self.names_by_statement = {rules.specs[name].statement: name for name in self.judged_atoms}
         self.chunk_size = settings.chunk_size or (profile.chunk_size if profile else None)
         self._lists = {
             rules.specs[n].statement: p for n, p in plan.statements.items() if p.parts[1:]
         }
-        own = {atoms[name]: judge for name, judge in rules.judges.items()}
+        own = {rules.atoms[name]: judge for name, judge in rules.judges.items()}
         self.judges = panel.text_judge(own, self._for_texts)
-        self._comparers = {name: ComparisonJudge(one) for name, one in plan.comparisons.items()}
-        self.deciders = {name: self._decider(name) for name in rules.formulas}
-        quantiles = [fits[a].quantiles if a in fits else UNKNOWN_QUANTILES for a in atoms.values()]
-        self._draws = score_draws(quantiles)
-        self.inference = RuleInference(list(self.deciders.values()), self._draws.mean(0))
-        fitted = [
-            fit.plan for text, fit in fits.items() if profile and text not in profile.atom_setups
-        ]
-        problems = [decider.problem for decider in self.deciders.values()]
-        self.case = CaseMaker(plan, problems, self.judged_atoms, fitted)
+        self.inference = RuleInference(rules, profile, settings.decide or rules.decide)
+        problems = [decider.problem for decider in self.inference.deciders]
+        self.case = CaseMaker(plan, problems, self.judged_atoms, profile)
         check_profile(panel, plan, self.judges, self.judged_atoms, settings)
 
-    def __call__(
-        self, rows: Iterable[TextRow], pipeline: Pipeline | None = None
-    ) -> Iterator[Screened]:
-        pipeline = pipeline or self._usual_pipeline
+    def __call__(self, rows: Iterable[TextRow], steps: Steps | None = None) -> Iterator[Screened]:
+        steps = steps or self.usual_steps
         for chunk in self.chunks(rows):
-            verdicts = iter(pipeline([self.case(row) for row in chunk if not row.error]))
+            verdicts = iter(run(steps, [self.case(row) for row in chunk if not row.error]))
             for row in chunk:
                 yield self._failed(row, row.error) if row.error else self._screened(next(verdicts))
 
-    def pipeline(self, student: "StandIn | None" = None) -> Pipeline:
-        """Asks what is free, reads values, and then asks about the atoms that still matter."""
+    @cached_property
+    def usual_steps(self) -> Steps:
+        """The same for all calls, so that a cluster's worker has one cap on escalations."""
         wanted: Wanted = self.inference.open_atoms
         # A stronger judge may overturn the atom on which lazy mode stopped.
-        asks_all = self.panel.meter.dry or student or self.panel.settings.stronger
+        asks_all = self.panel.meter.dry or self.panel.settings.stronger
         if self.settings.lazy and not (asks_all or self._reads_once):
-            wanted = LazyPlanner(self.inference, self._draws)
-        # A student knows no more of a text than its teacher.
-        taught = self.panel.opener.legible(student) if student and self.settings.budget else student
-        policies = [
-            *self._free_policies(),
-            *self.value_policies(),
-            Policy((lambda atom: taught) if taught else self.judge_for, wanted),
-            *self.panel.escalation(self._for_texts, rules=self.inference),
-        ]
+            wanted = LazyPlanner(self.inference)
+        calibration = self.panel.calibration(self.judges.setup_for)
+        return self.steps(Policy(self.judge_for, wanted, calibration))
+
+    def steps(self, model: Policy) -> Steps:
+        """The method, in which `model` asks about the atoms that exact evidence leaves open."""
+        steps: Steps = [self.settle_free_atoms, self.read_values, model]
+        if self.panel.settings.stronger:
+            steps.append(Escalation(self.panel, self._for_texts, self.inference))
+        steps.append(self.inference)
         if self.settings.quotes:
-            policies.append(self.quoting(self._deciding_atoms))
-        teachers = student.student.teachers if student and student.student else {}
+            steps.append(partial(self.quote, self._deciding_atoms))
+        return steps
 
-        def setup_for(wording: str) -> Setup:
-            return teachers.get(wording) or self.judges.setup_for(wording)
+    def settle_free_atoms(self, verdicts: RowVerdicts) -> None:
+        """An empty text leaves its atoms unknown. Keywords and conditions on columns are exact."""
+        on_columns = [name for name, one in self.plan.comparisons.items() if not one.values]
+        for verdict in verdicts:
+            claims = verdict.case.claims
+            verdict.evidence = {name: UNKNOWN for name in claims if not claims[name].passage}
+            self._compare(verdict, on_columns)
+        free = [name for name in self.rules.judges if name not in self.judged_atoms]
+        Policy(self.judge_for, lambda verdict: free)(verdicts)
 
-        return Pipeline(policies, self.panel.calibration(setup_for), self.inference)
-
-    def raw_pipeline(self, *policies: Policy) -> Pipeline:
-        """Asks what is free, then what the `policies` ask, and calibrates nothing."""
-        return Pipeline([*self._free_policies(), *policies], Calibration(None), self.inference)
-
-    def value_policies(self) -> list[Policy]:
-        """A row that is settled already has only those values read that no rule compares."""
-        values, comparisons = self.plan.values, self.plan.comparisons
+    def read_values(self, verdicts: RowVerdicts) -> None:
+        """Reads values and compares them. A row that is settled needs only those that no rule
+        compares, for their columns."""
+        values = self.plan.values
         if not values or not (reader := self.panel.opener.value_reader):
-            return []
-        spare = [name for name in values if not any(name in c.values for c in comparisons.values())]
+            return
+        waiting = {name: one for name, one in self.plan.comparisons.items() if one.values}
+        spare = [name for name in values if not any(name in c.values for c in waiting.values())]
+        is_open = self.inference.open_atoms
+        Policy(lambda name: reader, lambda one: values if is_open(one) else spare)(verdicts)
+        for verdict in verdicts:
+            evidence, claims = verdict.evidence, verdict.case.claims
+            verdict.values = {
+                name: parse_value(question, evidence[name].value, claims[name].passage, name)
+                for name, question in values.items()
+                if name in evidence
+            }
+            if len(verdict.values) == len(values):
+                self._compare(verdict, waiting)
 
-        def comparable(verdict: Verdict[Case]) -> Iterable[str]:
-            return comparisons if verdict.evidence.keys() >= values.keys() else ()
-
-        return [
-            Policy(
-                lambda name: reader, lambda v: values if self.inference.open_atoms(v) else spare
-            ),
-            ComparingValues(self.judge_for, comparable),
+    def quote(self, wanted: Wanted, verdicts: Verdicts) -> None:
+        """A comparison has no sentence to quote, and a keyword that is absent no nearest one."""
+        requests = [
+            (verdict, atom)
+            for verdict in verdicts
+            for atom in wanted(verdict)
+            if atom in self.plan.statements
+            or (atom in verdict.case.claims and verdict.evidence[atom].true)
         ]
-
-    def quoting(self, wanted: Wanted) -> Quoting:
-        def quotable(verdict: Verdict[Case]) -> list[str]:
-            """A keyword that is absent has no nearest sentence."""
-            atoms = (atom for atom in wanted(verdict) if atom not in self._comparers)
-            return [a for a in atoms if verdict.evidence[a].true or a in self.plan.statements]
-
-        best = cache(lambda atom: BestSentence(self.judge_for(atom)))
-        return Quoting(best, quotable, infer=self.inference)
+        add_quotes(requests, self.judge_for)
 
     def judge_for(self, atom: str) -> Scorer:
-        return self._comparers.get(atom) or self.judges.judge_for(self.rules.atoms[atom])
+        return self.judges.judge_for(self.rules.atoms[atom])
 
     def score(self, pairs: Sequence[tuple[str, str]]) -> Findings:
         """The raw evidence for pairs of an atom's statement and a text."""
-        names = {self.rules.specs[name].statement: name for name in self.judged_atoms}
-        asked = ((names[atom], text) for atom, text in pairs)
+        asked = ((self.names_by_statement[atom], text) for atom, text in pairs)
         return ask_each(
             [(self.judge_for(name), self.case.claim(name, text)) for name, text in asked]
-        )
-
-    def results(self, decisions: Sequence[Decision]) -> dict[str, Decision]:
-        """By the rule's name. Outcomes give one decision, whose name is empty."""
-        by_rule = dict(zip(self.rules.formulas, decisions, strict=True))
-        return (
-            {"": first_outcome(by_rule, self.inference.deciders[0])}
-            if self.rules.outcomes
-            else by_rule
         )
 
     def missing(self, screened: Screened, decision: Decision) -> list[str]:
         """The names of the facts and values that could settle a decision."""
         names: list[str] = []
+        cells = screened.row.row.cells
         for atom in decision.missing:
             comparison = self.plan.comparisons.get(atom)
-            causes = (
-                comparison.unknown(screened.row.row.cells, screened.values) if comparison else {}
-            )
+            causes = comparison.unknown(cells, screened.values) if comparison else {}
             names += [name for name in causes if name in self.plan.values] or [atom]
         return list(dict.fromkeys(names))
+
+    def without_model(self, rows: Iterable[TextRow]) -> Iterator[Screened]:
+        """Decides rows on conditions and keywords alone."""
+        return self(rows, [self.settle_free_atoms, self.inference])
 
     def open_rows(self, rows: Iterable[TextRow]) -> Iterator[TextRow]:
         """The rows that conditions and keywords leave to a model."""
         for chunk in self.chunks(row for row in rows if not row.error):
-            for verdict in self.raw_pipeline()(list(map(self.case, chunk))):
+            for verdict in run([self.settle_free_atoms], list(map(self.case, chunk))):
                 if verdict.error or self.inference.open_atoms(verdict):
                     yield verdict.case.row
 
     def chunks(self, rows: Iterable[TextRow]) -> Iterator[list[TextRow]]:
         atoms = len(self.rules.atoms)
         return chunks(rows, lambda row: len(row.text) * atoms + len(str(row.row.cells)))
-
-    @cached_property
-    def _usual_pipeline(self) -> Pipeline:
-        """One for all calls, since a cluster's worker has a call for each chunk, and one cap."""
-        return self.pipeline()
 
     @property
     def _reads_once(self) -> bool:
@@ -200,45 +186,30 @@ class Screener:
     def _for_texts(self, judge: Scorer) -> Scorer:
         return partial(itemised, partial(chunked, judge, self.chunk_size), self._lists)
 
-    def _decider(self, name: str) -> Decider:
-        rules, profile = self.rules, self.profile
-        way = self.settings.decide or rules.decide
-        thresholds = profile.thresholds.get(str(rules.worded(name))) if profile else None
-        if not thresholds and (way == "likelier" or (profile and way != "confident")):
-            thresholds = Thresholds()
-        return Decider(
-            rules.formulas[name], list(rules.atoms), thresholds, cautious=way == "cautious"
-        )
-
-    def _free_policies(self) -> list[Policy]:
-        """An empty text leaves its atoms unknown. Keywords and conditions on columns are exact."""
-        waiting = {name for name, one in self.plan.comparisons.items() if one.values}
-        free = [a for a in self.rules.atoms if a not in self.judged_atoms and a not in waiting]
-
-        def textless(verdict: Verdict[Case]) -> list[str]:
-            claims = verdict.case.claims.items()
-            return [a for a, claim in claims if not claim.passage and a not in self._comparers]
-
-        return [
-            Policy(lambda atom: _unknown, textless),
-            Policy(self.judge_for, lambda verdict: free),
-        ]
+    def _compare(self, verdict: Verdict[RowCase], names: Iterable[str]) -> None:
+        for name in names:
+            holds = self.plan.comparisons[name](verdict.case.row.row.cells, verdict.values)
+            verdict.evidence[name] = Evidence.exact(holds)
+        verdict.probabilities = verdict.scores
 
     def _deciding_atoms(self, verdict: Verdict[Case]) -> Iterable[str]:
-        decisions = self.results(verdict.decisions).values()
-        return {atom: None for decision in decisions for atom in decision.deciding}
+        decisions = self.inference.results(verdict.decisions).values()
+        return dict.fromkeys(atom for decision in decisions for atom in decision.deciding)
 
     def _screened(self, verdict: Verdict[RowCase]) -> Screened:
         row = verdict.case.row
         if verdict.error:
             return self._failed(row, verdict.error)
-        atoms = np.where(verdict.unknown, np.nan, verdict.probabilities)
-        values, has_text = values_read(verdict), self.case.has_text(row)
-        return Screened(row, None, atoms, verdict.evidence, values, verdict.decisions, has_text)
+        return Screened(
+            row,
+            error=None,
+            atoms=np.where(verdict.unknown, np.nan, verdict.probabilities),
+            evidence=verdict.evidence,
+            values=verdict.values,
+            decisions=verdict.decisions,
+            results=self.inference.results(verdict.decisions),
+            has_text=self.case.has_text(row),
+        )
 
     def _failed(self, row: TextRow, error: RowError | str) -> Screened:
         return Screened(row, f"{row.row.origin}: {error}", np.full(len(self.rules.atoms), np.nan))
-
-
-def _unknown(claims: Sequence[Claim]) -> Findings:
-    return [UNKNOWN] * len(claims)

@@ -40,9 +40,8 @@ class Tally:
             self.is_escalated |= found.by_stronger
         self._asked += ~np.isnan(row.atoms)
         self._yes += row.atoms >= 0.5
-        if not row.error:
-            for name, decision in self._screener.results(row.decisions).items():
-                self._decisions[name][decision.answer] += 1
+        for name, decision in row.results.items():
+            self._decisions[name][decision.answer] += 1
         if cause := next((one.unreadable for one in row.decisions if one.unreadable), None):
             self._unread += 1
             self._first_unread = self._first_unread or f"{row.row.row.origin}: {cause}"
