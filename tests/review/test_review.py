@@ -3,6 +3,7 @@ import json
 import random
 import threading
 from concurrent.futures import ThreadPoolExecutor
+from itertools import cycle
 
 import pandas as pd
 import pytest
@@ -327,6 +328,51 @@ def test_released_labels_open_whole_and_then_stay_with_equal_and_empty_rows(open
     assert labels([{"year": 1990, "text": ""}, *changed]) == given
     with pytest.warns(NeitherNorWarning, match="go by their order"):
         labels(PAPERS)
+
+
+REFERENCES = {
+    "a.ris": """\
+TY  - JOUR\nTI  - Naps\nAB  - On sleep.\nER  - \n
+TY  - JOUR\nAU  - Ng\nN1  - neithernor: decision: unsure; probability: 0.5\nER  - \n
+TY  - JOUR\nAU  - Ng\nN1  - neithernor: decision: unsure; probability: 0.5\nER  - \n
+TY  - JOUR\nAB  - \nN2  - On rest.\nER  - \n
+AU  - Oz\nTY  - JOUR\nER  - \n
+""",
+    "a.nbib": """\
+PMID- 1\nTI  - Naps\nAB  - On sleep.\n
+PMID- 2\nSB  - IM\nSB  - X\nLID - 10.1/a [doi]\n
+PMID- 3\nGR  - A long\n      grant\nMH  - A long\n      term\n
+""",
+}
+# The keys that version 1 gave those records.
+RELEASED_KEYS = {
+    "a.ris": [
+        "cb3c7339536f05ac65c5dc3a",
+        "057dc8adb1c6379a657fe578",
+        "eb66dcd07afcb9e92429fcfd",
+        "da268906996d751348290d02",
+        "fc5095575dd930778643217a",
+    ],
+    "a.nbib": ["cb3c7339536f05ac65c5dc3a", "10dd6f668b3df09688245f03", "0f074db5f6057c75c8607e89"],
+}
+
+
+@pytest.mark.filterwarnings("ignore:'abstract' is empty", "ignore:the table has changed")
+@pytest.mark.parametrize("opened_since", [False, True])
+@pytest.mark.parametrize("name", REFERENCES)
+def test_released_labels_stay_with_references_that_had_no_text(tmp_path, name, opened_since):
+    given = dict(zip(RELEASED_KEYS[name], cycle(["include", "exclude", "skip"])))
+    opening = {"event": "open", "table": "t", "rule": "it is about sleep", "seed": 0}
+    events = [{"format": "neithernor-labels", "version": 1}, opening]
+    events += [{"event": "label", "row": k, "label": given[k], "reason": "chosen"} for k in given]
+    if opened_since:  # by a release that did not find them
+        events.append(opening | {"keys": {"another key": "its cells"}})
+    (labels := tmp_path / "labels.jsonl").write_text("".join(f"{json.dumps(e)}\n" for e in events))
+    (tmp_path / name).write_text(REFERENCES[name])
+    options = {"text": "abstract", "labels": labels, "background": False}
+    for _ in range(2):
+        with Reasoner(judge=judge).review(tmp_path / name, opening["rule"], **options) as review:
+            assert review.labels() == dict(enumerate(given.values()))
 
 
 @pytest.mark.parametrize(("name", "atom"), [("spam", "spam"), ("label", "Label")])

@@ -15,13 +15,13 @@ from neithernor.files.streams import Input, printable
 OWN_NOTE = "neithernor: "
 """Opens the note that holds the columns that we add, as `name: value; name: value`."""
 
-_TAGGED = {
+TAGGED_LINE = {
     "ris": re.compile(r"([A-Z][A-Z0-9])  -(.*)"),
     "nbib": re.compile(r"(?=.{4}-)([A-Z][A-Z0-9]+) *-(.*)"),
 }
 # Tags without any of these, such as the search that Ovid writes between records, are no record.
 _RECORD_TAGS = {"TY", "PMID", "TI", "T1", "AB", "N2", "AU", "A1"}
-_TEXT_TAGS = {"title": ("TI", "T1", "BTI"), "abstract": ("AB", "N2")}
+TEXT_TAGS = {"title": ("TI", "T1", "BTI"), "abstract": ("AB", "N2")}
 _DATE_TAGS = {"ris": ("PY", "Y1", "DA"), "nbib": ("DP",)}
 _COLUMNS = {
     # rispy calls LB `label`, but it holds a reference manager's own marks.
@@ -47,7 +47,7 @@ def _records(file: Input, format: Format) -> Iterator[tuple[int, list[str]]]:
     seen: set[str] = set()
     first = 0
     for number, line in enumerate(_tidy_lines(file), 1):
-        tag = found[1] if (found := _TAGGED[format].match(line)) else None
+        tag = found[1] if (found := TAGGED_LINE[format].match(line)) else None
         if tag in ("TY", "PMID") and tag in seen:
             yield first, [*lines, "ER  - "] if format == "ris" else lines
             lines, seen = [], set()
@@ -83,7 +83,7 @@ def _row(file: Input, format: Format, number: int, lines: list[str]) -> Row:
         lines.append("ER  - ")
     tags = _tags(lines, format)
     cells: dict[str, object] = {}
-    for name, sources in _TEXT_TAGS.items():
+    for name, sources in TEXT_TAGS.items():
         source = next((tag for tag in sources if tags.get(tag)), sources[0])
         cells[name] = " ".join(tags.pop(source, ()))
     dates = " ".join(date for tag in _DATE_TAGS[format] for date in tags.get(tag, ()))
@@ -106,7 +106,7 @@ def _tags(lines: list[str], format: Format) -> Tags:
     tags: Tags = {}
     values: list[str] = []
     for line in lines:
-        if found := _TAGGED[format].match(line):
+        if found := TAGGED_LINE[format].match(line):
             values = tags.setdefault(found[1], [])
             line = found[2]
         if not line.strip():

@@ -8,7 +8,7 @@ import numpy as np
 
 from neithernor.errors import RunError, warn
 from neithernor.review.labels import Drawn, Label, Labelled, Opened
-from neithernor.review.rows import digest, fingerprint, row_keys
+from neithernor.review.rows import digest, fingerprint
 from neithernor.review.store import LabelStore
 from neithernor.tables.rows import TextRow
 
@@ -19,11 +19,17 @@ class Ledger:
     """Labels of rows that have left the table stay in the file, and count for nothing here."""
 
     def __init__(
-        self, store: LabelStore, rows: Sequence[TextRow], groups: list[int], rule: str, seed: int
+        self,
+        store: LabelStore,
+        rows: Sequence[TextRow],
+        keys: list[str],
+        groups: list[int],
+        rule: str,
+        seed: int,
     ) -> None:
         self.store, self.history, self.groups = store, store.history, groups
         before, drawn = self.history.opened, len(self.history.drawn)
-        self.keys = row_keys(rows, before)
+        self.keys = keys
         self.numbers = {key: number for number, key in enumerate(self.keys)}
         seed = before.seed if before else seed
         self.shuffled = np.argsort([digest(seed, key) for key in self.keys])
@@ -31,8 +37,8 @@ class Ledger:
         columns = tuple(
             {column: None for row in rows for column in row.row.cells if column.isprintable()}
         )
-        keys = {key: fingerprint(row, columns) for key, row in zip(self.keys, rows, strict=True)}
-        now = Opened(table=digest(sorted(keys)), rule=rule, seed=seed, columns=columns, keys=keys)
+        cells = {key: fingerprint(row, columns) for key, row in zip(self.keys, rows, strict=True)}
+        now = Opened(table=digest(sorted(keys)), rule=rule, seed=seed, columns=columns, keys=cells)
         if before and self.history.labels:
             self._check(now, before)
         if now != before:

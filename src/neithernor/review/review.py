@@ -15,10 +15,11 @@ from neithernor.review.export import export_labels
 from neithernor.review.labels import Corrected, Label, Labelled, Reason, Undone
 from neithernor.review.learner import Learner
 from neithernor.review.ledger import Ledger
+from neithernor.review.migration import migrated_keys
 from neithernor.review.opinions import Opinions
 from neithernor.review.queue import RowQueue
 from neithernor.review.records import Progress, ReviewRow
-from neithernor.review.rows import duplicate_groups, read_rows
+from neithernor.review.rows import duplicate_groups, read_rows, row_keys
 from neithernor.review.settings import ReviewSettings
 from neithernor.review.store import LabelStore
 from neithernor.tables.screener import Screener
@@ -50,7 +51,10 @@ class Review:
         self.groups = duplicate_groups(table, self.rows, opinions.other_inputs())
         with ExitStack() as on_failure:
             store = on_failure.enter_context(closing(LabelStore(labels, read_only=read_only)))
-            self._ledger = Ledger(store, self.rows, self.groups, str(self.rules.worded(name)), seed)
+            keys = row_keys(self.rows, store.history.opened)
+            keys = migrated_keys(keys, [one.row for one in self.rows], table, text, store.history)
+            rule = str(self.rules.worded(name))
+            self._ledger = Ledger(store, self.rows, keys, self.groups, rule, seed)
             if not read_only:  # or else the store stays closed, and refuses labels
                 on_failure.pop_all()
         texts = [row.text for row in self.rows]
