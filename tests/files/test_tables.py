@@ -155,10 +155,43 @@ def test_stray_quotes_join_no_rows_whose_cells_are_all_unlike(table):
     assert values(table("who\ttext\ttree\thue\n" + "\n".join(map("\t".join, rows)))) == rows
 
 
-def test_valid_csv_that_looks_like_stray_quotes_stands_with_a_warning(table):
-    found = table("PT,text,PY,UT\n" + "".join(",".join(row) + "\n" for row in STRAY))
-    with pytest.warns(NeitherNorWarning, match="line 2 to 4: quotes make these one row"):
-        assert [row.cells["UT"] for row in found] == ["W:3"]
+@pytest.mark.parametrize(
+    "text",
+    [
+        "PT,text,PY,UT\n" + "".join(",".join(row) + "\n" for row in STRAY),
+        'id,text\n1,"Open\n2,Pipes of 2"\n',
+        'id\ttext\n1\t"Open\n2\tPlain, simple\n3\tPipes of 2"\n',
+        'text,mood\n"Great,glad\nAwful,sad\n\nSize 12",glad\n',
+        'id,text\n1,"Open\n2,a\n3,b, c\n4,d\n5,Shut"\n',
+    ],
+)
+def test_rows_that_two_stray_quotes_join_are_refused(table, text):
+    [row] = found = table(text)
+    assert row.origin == f"t.csv, line 2 to {len(text.splitlines())}"
+    assert "joins their rows" in row.error
+    assert text.split('"')[1] == row.cells[found.find("text")]
+
+
+@pytest.mark.filterwarnings("ignore:.*quotes make these one row")
+@pytest.mark.parametrize(
+    "cell",
+    [
+        "Dear Ann\nthanks, all\nbye, Bo",
+        "My data:\nname,age\nbo,3",
+        "Paid:\n1,000 in rent\n2,500 for the car",
+        "Steps:\n1, open\n2, close",
+    ],
+)
+def test_a_real_cell_with_as_many_commas_as_rows_have_stays_whole(table, cell):
+    found = table(f'id,text\n7,"{cell}"\n8,Fine\n')
+    assert values(found) == [["7", cell], ["8", "Fine"]]
+    assert not any(row.error for row in found)
+
+
+def test_a_cell_that_may_be_rows_stands_with_a_warning(table):
+    found = table('id,text\n1,"Steps:\n2, close"\n')
+    with pytest.warns(NeitherNorWarning, match="line 2 to 3: quotes make these one row"):
+        assert values(found) == [["1", "Steps:\n2, close"]]
 
 
 def test_a_cell_of_several_lines_survives_a_stray_quote_above_it(table):

@@ -4,6 +4,7 @@ import csv
 import re
 from collections.abc import Iterable, Iterator
 from itertools import chain, islice
+from statistics import mean
 from typing import NamedTuple
 
 from neithernor.errors import RunError, warn
@@ -17,6 +18,13 @@ from neithernor.limits import MAX_ROW_CHARACTERS
 _ONE_COLUMN = "\x1f"
 _FENCE, _EXCEL_HINT = re.compile(r"```\w*\s*"), re.compile(r'"?sep=.?"?\s*')
 _QUOTING = 'write a quote in a cell as "", and put the whole cell in quotes'
+_JOINED = (
+    f"a quote on the first and the last of these lines joins their rows into one; {_QUOTING}. "
+    "If they really are one cell, save the table as .xlsx or .jsonl"
+)
+_NUMBER = re.compile(r'"?-?\d[\d.:/-]*"?')
+# As in "yes, please", "paid $1,000" and "1,000 people".
+_PUNCTUATION = re.compile(r"[,;|] |[ $£€]\d+,\d{3}\b|\d,\d{3} ")
 
 
 class _Dialect(NamedTuple):
@@ -77,6 +85,8 @@ def _records(file: Input, dialect: _Dialect) -> Iterator[GridRow]:
             # Tab-separated and one-column files often quote nothing, so a quote is text there.
             if dialect.delimiter not in ("\t", _ONE_COLUMN):
                 error = error or f"a quote is not closed where its cell ends; {_QUOTING}"
+        elif _are_plainly_rows(lines, dialect):
+            error = error or _JOINED
         elif not warned and _look_like_rows(lines, dialect):
             warned = True
             warn(f"{file.name}, {place}: quotes make these one row. If they are stray, {_QUOTING}")
@@ -133,3 +143,24 @@ def _look_like_rows(lines: list[str], dialect: _Dialect) -> bool:
     alike = any(len(shape) == 1 and re.search(r"\w", min(shape)) for shape in shapes)
     many = sum(bool(re.search(r"\w", cell)) for row in rows for cell in row) >= 12
     return alike or (many and len({bool(re.search(r"\d", row[0])) for row in rows}) == 1)
+
+
+def _are_plainly_rows(lines: list[str], dialect: _Dialect) -> bool:
+    """Whether the first and last line, and nearly all between, have the same kinds of cells.
+
+    Two lines may have that by chance, so they must also pass `_look_like_rows`.
+    """
+    lines = [line for line in lines if line.strip()]
+    if dialect.width < 2 or (len(lines) < 3 and not _look_like_rows(lines, dialect)):
+        return False
+    rows = [line.rstrip("\r\n").split(dialect.delimiter) for line in lines]
+
+    def fits(row: list[str]) -> bool:
+        if len(row) < dialect.width or any(row[dialect.width :]):
+            return False
+        pairs = [pair for pair in zip(row, rows[0], strict=False) if all(pair)]
+        return all(bool(_NUMBER.fullmatch(a)) == bool(_NUMBER.fullmatch(b)) for a, b in pairs)
+
+    commas = sum(dialect.delimiter in mark for mark in _PUNCTUATION.findall("".join(lines)))
+    is_prose = not dialect.spaced and commas >= len(lines) // 2
+    return fits(rows[0]) and fits(rows[-1]) and mean(map(fits, rows)) >= 0.8 and not is_prose
