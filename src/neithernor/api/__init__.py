@@ -1,1 +1,1 @@
-"""The Python API. The commands, the pages and the cluster call this, and nothing beneath it."""
+"""The Python API, which the commands and the pages call."""

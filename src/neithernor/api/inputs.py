@@ -43,15 +43,21 @@ def encoding_of(questions: Questions) -> str:
     return (questions.layout if isinstance(questions, InputFile) else USUAL).encoding
 
 
-def table_in(table: Any, text: Sequence[str]) -> Table:
+def table_in(table: Any, text: str | Sequence[str]) -> Table:
     """From a file or a data frame."""
     if isinstance(table, InputFile):
-        return open_table(table.name, table.layout, text)
+        return open_table(table.name, table.layout, many(text))
     if isinstance(table, str | Path):
-        return open_table(table, USUAL, text)
+        return open_table(table, USUAL, many(text))
     from neithernor.tables.frames import as_table
 
     return as_table(table)
+
+
+def files_among(*inputs: object) -> list[str | Path]:
+    """The inputs that may name a file, which no output may overwrite."""
+    names = (one.name if isinstance(one, InputFile) else one for one in inputs)
+    return [name for name in names if isinstance(name, str | Path)]
 
 
 def label_columns(label: Labels) -> Sequence[str]:

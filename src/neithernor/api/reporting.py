@@ -4,7 +4,7 @@ from collections.abc import Callable, Iterable, Sequence
 from pathlib import Path
 from typing import Any
 
-from neithernor.api.inputs import InputFile, Labels, label_columns, many, table_in
+from neithernor.api.inputs import Labels, files_among, label_columns, many, table_in
 from neithernor.errors import RunError, warn
 from neithernor.evaluation.summary import Evaluation
 from neithernor.evaluation.tabulate import from_results, from_saved
@@ -34,9 +34,7 @@ def write_report(
 
     The keywords are the flags of `report`. `on_failure` hears of each row that cannot be read.
     """
-    named = (results.name if isinstance(results, InputFile) else results, rule)
-    inputs = [name for name in named if isinstance(name, str | Path)]
-    with open_output(None if output is None else Path(output), inputs) as page:
+    with open_output(None if output is None else Path(output), files_among(results, rule)) as page:
         table = None
         if not (isinstance(results, Evaluation) or _are_results(results)):
             table = table_in(results, [*_USUAL_COLUMNS, *many(text)])

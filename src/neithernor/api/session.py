@@ -1,11 +1,15 @@
 """What a reasoner's jobs share: its settings, its profile, and the models that it has opened."""
 
-from dataclasses import dataclass
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, replace
 from pathlib import Path
 
-from neithernor.api.engine import Engine
 from neithernor.calibration.profile import RAW, Profile, find_profile
+from neithernor.cluster.settings import EngineSettings
+from neithernor.cluster.spread import Spread
+from neithernor.errors import warn
 from neithernor.files.rows import Table
+from neithernor.judges.base import Findings
 from neithernor.judges.resources import Resources
 from neithernor.judges.settings import JudgeSettings
 from neithernor.parsing.rule_atoms import read_kind
@@ -15,8 +19,12 @@ from neithernor.questions.settings import LogicSettings
 from neithernor.records.plan import AtomPlan
 from neithernor.records.setting import values_of
 from neithernor.tables.planning import plan_rules
-from neithernor.tables.screener import Screener
+from neithernor.tables.rows import text_rows
+from neithernor.tables.screener import Screened, Screener
 from neithernor.tables.settings import ScreenSettings, TextSettings
+
+# A round of a budget is small, so workers share it in small pieces.
+_CLAIMS_A_PIECE = 64
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -24,8 +32,7 @@ class Settings(LogicSettings, JudgeSettings):
     profile: str | Path | Profile | None = None
     resources: Resources | None = None
     """For a command or the service, which follows the run or shares its models."""
-    engine: Engine | None = None
-    """Spreads the work over a cluster."""
+    cluster: EngineSettings | None = None
 
 
 class Session:
@@ -33,7 +40,12 @@ class Session:
         self.judge = JudgeSettings(**values_of(JudgeSettings, settings))
         self.logic = LogicSettings(**values_of(LogicSettings, settings))
         self.profile, self.profile_source = find_profile(settings.profile), settings.profile
-        self.resources, self.engine = settings.resources or Resources(), settings.engine
+        self.resources = settings.resources or Resources()
+        self.meter = self.resources.meter
+        self.spread = None
+        # A dry run asks no model, and so needs no cluster.
+        if settings.cluster and settings.cluster.engine == "ray" and not self.meter.dry:
+            self.spread = Spread(settings.cluster, self.judge, self.profile, self.meter)
         self.panel()  # which refuses settings that contradict the profile
 
     def panel(self, *, to_fit: bool = False) -> Panel:
@@ -51,7 +63,8 @@ class Session:
         *,
         to_fit: bool = False,
     ) -> Screener:
-        chosen, panel = ScreenSettings(**vars(settings)), self.panel(to_fit=to_fit)
+        chosen = ScreenSettings(**values_of(ScreenSettings, settings))
+        panel = self.panel(to_fit=to_fit)
         rules = read_rules(rule).with_kind(read_kind(chosen.if_unstated))
         fits = panel.profile.atoms if panel.profile else {}
         stored = {wording: fit.plan for wording, fit in fits.items()}
@@ -64,3 +77,42 @@ class Session:
                 stored[spec.wording] = model.plan if model else AtomPlan(kind=spec.kind or "sign")
         plan = plan_rules(rules, table, panel, stored, by_student=chosen.has_student)
         return Screener(plan, panel, chosen)
+
+    def screen(
+        self,
+        screener: Screener,
+        table: Table,
+        text: Sequence[str],
+        inputs: Sequence[str | Path] = (),
+    ) -> Iterator[Screened]:
+        """Screens in this process or on the cluster, by the judge or a student.
+
+        Nothing is asked until the first row is taken, so that a bad output costs nothing.
+        """
+        rows, plan, settings = text_rows(table, text), screener.plan, screener.settings
+
+        def in_worker(panel: Panel) -> Screener:
+            return Screener(plan, panel, settings)
+
+        def teacher(pairs: list[tuple[str, str]]) -> Findings:
+            if not self.spread:
+                return screener.score(pairs)
+            starts = range(0, len(pairs), _CLAIMS_A_PIECE)
+            pieces = (pairs[start : start + _CLAIMS_A_PIECE] for start in starts)
+            return [found for _, found in self.spread(lambda panel: in_worker(panel).score, pieces)]
+
+        def by_student() -> Iterator[Screened]:
+            from neithernor.tables.students import student_policy
+
+            student = student_policy(screener, text_rows(table, text), teacher, inputs)
+            if self.meter.dry and self.judge.stronger:
+                warn("a dry run cannot tell what a student will doubt, so it counts no escalations")
+            self.meter.stop_if_dry()
+            yield from screener(rows, screener.steps(student))
+
+        if settings.has_student:
+            return by_student()
+        if not self.spread:
+            return screener(rows)
+        spread = self.spread(in_worker, screener.chunks(rows), screener.case.slim)
+        return (replace(screened, row=row) for row, screened in spread)

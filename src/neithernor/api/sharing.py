@@ -1,12 +1,10 @@
 """One reasoner for many callers at once, some of whom may be strangers."""
 
 import secrets
-from collections.abc import Iterator, Mapping, Sequence
-from contextlib import contextmanager
+from collections.abc import Mapping, Sequence
 from typing import Any
 
 from neithernor.api.reasoner import Reasoner
-from neithernor.api.session import Session, Settings
 from neithernor.checking.examples import example_table
 from neithernor.drafting.lists import split_list
 from neithernor.errors import RunError
@@ -23,24 +21,14 @@ from neithernor.tables.columns import AddedCells
 from neithernor.tables.settings import ScreenSettings
 
 
-class SharedReasoner:
+class SharedReasoner(Reasoner):
     def __init__(self, rules: Mapping[str, str] | None = None, **keywords: Any) -> None:
         """`rules` are the owner's, by name: texts or files. The keywords are `Reasoner`'s."""
-        self._pool = Pool()
-        resources = Resources(Meter(is_shared=True), self._pool)
-        self._reasoner = Reasoner(**keywords, resources=resources)
-        self._session = Session(Settings(**keywords, resources=resources))
+        pool = Pool()
+        self.turn = pool.turn
+        """Each thread works within a turn. Its claims are judged with those of the others."""
+        super().__init__(**keywords, resources=Resources(Meter(is_shared=True), pool))
         self._rules = {name: read_rules(source) for name, source in (rules or {}).items()}
-
-    @property
-    def rule_names(self) -> list[str]:
-        return list(self._rules)
-
-    @contextmanager
-    def turn(self) -> Iterator[Reasoner]:
-        """The reasoner, for this thread. Its claims are judged with those of the others."""
-        with self._pool.turn():
-            yield self._reasoner
 
     def load(self) -> None:
         """Loads the local models now, by a claim that no cache holds, and checks the rules."""
@@ -59,7 +47,7 @@ class SharedReasoner:
                 return self._rules[given]
             # As a statement, a file's name or a misspelt rule's would get an answer all the same.
             if names_a_file(given) or (self._rules and len(given.split()) == 1):
-                known = f", or one of the names {listing(self.rule_names)}" * bool(self._rules)
+                known = f", or one of the names {listing(list(self._rules))}" if self._rules else ""
                 raise RunError(
                     f"{given[:100]!r} is no rule's name, and a request cannot name a file. "
                     f"Give the rule's text or a mapping{known}"

@@ -44,12 +44,10 @@ class Run:
         self, *settings: object, profile: str | None = None, cluster: EngineSettings | None = None
     ) -> "Reasoner":
         from neithernor.api.reasoner import Reasoner
-        from neithernor.cluster.spread import engine_for
         from neithernor.judges.resources import Resources
 
-        keywords = given(*settings)
-        engine = engine_for(cluster, keywords, self.meter)
-        return Reasoner(**keywords, profile=profile, resources=Resources(self.meter), engine=engine)
+        resources = Resources(self.meter)
+        return Reasoner(**given(*settings), profile=profile, resources=resources, cluster=cluster)
 
     def watch(self, rows: Iterable[T]) -> Iterator[T]:
         for row in rows:

@@ -1,30 +1,27 @@
 """A step over rows, run by a cluster's workers, with its cost and errors as if it ran here."""
 
-from collections.abc import Callable, Iterator, Mapping
-from dataclasses import asdict, dataclass, fields, replace
+from collections.abc import Callable, Iterable, Iterator
+from dataclasses import asdict, dataclass, replace
 from functools import partial
 from itertools import chain
-from typing import Any, Generic
+from typing import Any, Generic, TypeVar
 
-from neithernor.api.engine import OpenStep, Output, Row
 from neithernor.backends.base import Usage
+from neithernor.calibration.profile import Profile
 from neithernor.cluster.placement import for_workers, place
 from neithernor.cluster.session import check_installed, check_reachable, connected
 from neithernor.cluster.settings import EngineSettings
 from neithernor.errors import collected_warnings, warn
 from neithernor.judges.meter import Meter
+from neithernor.judges.resources import Resources
 from neithernor.judges.settings import JudgeSettings
+from neithernor.pipeline.panel import Panel
 from neithernor.pipeline.steps import CHUNK_ROWS
 
-
-def engine_for(
-    engine: EngineSettings | None, keywords: Mapping[str, Any], meter: Meter
-) -> "Spread | None":
-    """None for this process. A dry run asks no model, and so needs no cluster."""
-    if not engine or engine.engine != "ray" or meter.dry:
-        return None
-    names = {one.name for one in fields(JudgeSettings)} & keywords.keys()
-    return Spread(engine, JudgeSettings(**{name: keywords[name] for name in names}), meter)
+Row = TypeVar("Row")
+Output = TypeVar("Output")
+OpenStep = Callable[[Panel], Callable[[list[Row]], Iterable[Output]]]
+"""Makes the step in a worker, with that worker's judges."""
 
 
 @dataclass(frozen=True)
@@ -38,9 +35,12 @@ class _Reply(Generic[Output]):
 class Spread:
     """Whatever can be refused without a cluster is refused as this is made."""
 
-    def __init__(self, engine: EngineSettings, model: JudgeSettings, meter: Meter) -> None:
+    def __init__(
+        self, engine: EngineSettings, model: JudgeSettings, profile: Profile | None, meter: Meter
+    ) -> None:
         check_installed()
         self._engine, self._model, self._meter = engine, for_workers(model), meter
+        self._profile = profile
         check_reachable(engine)
 
     def __call__(
@@ -67,7 +67,7 @@ class Spread:
             for chunk, reply in map_chunks(
                 chain([first], chunks),
                 lambda chunk: list(map(slim, chunk)),
-                partial(_Metered, open_step, model),
+                partial(_Metered, open_step, model, self._profile),
                 placement,
             ):
                 self._book(reply)
@@ -88,9 +88,11 @@ class Spread:
 class _Metered(Generic[Row, Output]):
     """The step in a worker, with the cost and the warnings of each chunk."""
 
-    def __init__(self, open_step: OpenStep[Row, Output], model: JudgeSettings) -> None:
+    def __init__(
+        self, open_step: OpenStep[Row, Output], model: JudgeSettings, profile: Profile | None
+    ) -> None:
         self._meter = Meter()
-        self._step = open_step(model, self._meter)
+        self._step = open_step(Panel(model, profile, Resources(self._meter)))
 
     def __call__(self, rows: list[Row]) -> _Reply[Output]:
         meter, usage = self._meter, self._meter.usage

@@ -45,18 +45,18 @@ def service(shared: SharedReasoner, queue: int, *, has_token: bool = False) -> F
     answer = _Queue(queue)
 
     def asked(body: Ask) -> str:
-        with shared.turn() as reasoner, collected_warnings() as warnings:
-            result = reasoner.ask(**dict(body))
+        with shared.turn(), collected_warnings() as warnings:
+            result = shared.ask(**dict(body))
         return result.model_copy(update={"warnings": tuple(warnings)}).model_dump_json()
 
     def screened(body: Screen) -> str:
         keywords = body.model_dump(exclude_unset=True, exclude={"rows", "rule", "text"})
         _check_size(len(body.rows), MAX_ROWS, "rows")
-        with shared.turn() as reasoner, collected_warnings() as warnings:
+        with shared.turn(), collected_warnings() as warnings:
             rules, text = shared.rules(body.rule), many(body.text)
             claims = estimate_claims(body.rows, rules, text, ScreenSettings(**keywords))
             _check_size(claims, MAX_CLAIMS, _CLAIMS)
-            rows = reasoner.screen(body.rows, rules, text=text, **keywords)
+            rows = shared.screen(body.rows, rules, text=text, **keywords)
         (record,) = rows.attrs[RECORD_KEY].values()
         return _exact_json({"rows": rows, "warnings": warnings, "record": record})
 
