@@ -157,3 +157,12 @@ def test_what_is_not_logic_stays_whole(choices):
 def test_an_uncertain_reading_is_noted():
     assert "Both C and D" in read("Which?", *PETS, "Both C and D").notes[0]
     assert not read("Which?", *PETS).notes
+
+
+@pytest.mark.parametrize("pointer", ["All of the above", "None of these"])
+def test_an_option_that_names_a_pointer_is_one_atom(pointer):
+    odd = f"{pointer} but not dog"
+    reading = read("Which is a pet?", "cat", "dog", pointer, odd)
+    assert (reading.form, reading.atoms) == ("pointing", ("cat", "dog", odd))
+    assert all(sole_answers(reading))
+    assert odd in reading.notes[0]

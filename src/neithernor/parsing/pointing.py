@@ -43,7 +43,9 @@ def read_pointing(question: str, choices: Sequence[str], *, as_asked: bool = Fal
     """
     by_text = _pointers_by_text(choices)
     by_place, doubts = _pointers(question, choices, by_text.keys())
-    pointers = by_text | by_place
+    # Only an answer can be named: "neither x nor all of the above" stays whole.
+    doubts |= {n for n, pointer in by_text.items() if by_place.keys() & pointer.places}
+    pointers = {n: pointer for n, pointer in by_text.items() if n not in doubts} | by_place
     # An option that "all of the above" covers has to stay in one piece.
     may_split = all(map(_is_none, by_place.values()))
     compounds = _compounds(question, choices, pointers, doubts) if may_split else {}
