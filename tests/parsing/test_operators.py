@@ -178,3 +178,22 @@ def test_a_rule_keeps_a_comparison_as_one_atom(atom):
 
 def test_not_before_a_statement_stays_an_operator():
     assert parse_rule("a AND NOT between two ferns") == Atom("a") & ~Atom("between two ferns")
+
+
+def test_a_new_operator_needs_only_its_class():
+    code = """
+from neithernor.logic.formula import Atom, Infix
+
+class Nand(Infix):
+    keyword, binding = "NAND", 4
+
+    def accepts(self, true_inputs):
+        return true_inputs < len(self.operands)
+
+from neithernor.parsing.operators import parse_formula
+
+formula = parse_formula('a NAND "NAND gate" OR c')
+assert formula == Nand((Atom("a"), Atom("NAND gate"))) | Atom("c")
+assert parse_formula(str(formula)) == formula
+"""
+    assert subprocess.run([sys.executable, "-c", code]).returncode == 0

@@ -1,8 +1,7 @@
 """Immutable formulas over atoms.
 
 Every operator is defined by how many of its inputs may be true. Evaluation, enumeration, decision
-diagrams and the integer program all work from that, so a new operator needs only a class here and
-its spellings, which docs/architecture.md lists.
+diagrams and the integer program all work from that, so a new operator needs only a class here.
 """
 
 from __future__ import annotations
@@ -14,7 +13,7 @@ from typing import ClassVar
 
 from neithernor.errors import RowError
 from neithernor.limits import MAX_ATOMS, MAX_DEPTH
-from neithernor.logic.spelling import quote, spell
+from neithernor.logic.spelling import KEYWORDS, quote, spell
 
 MAX_MENTIONS = 20_000
 """Atoms counted with their repeats. Reusing a part can double this at each level."""
@@ -147,6 +146,13 @@ class Operator(Formula):
             lines.append(branch + part.tree().replace("\n", "\n" + stem))
         return "\n".join(lines)
 
+
+class Infix(Operator):
+    """An operator that is written between its operands. Subclasses are parsed by their keyword."""
+
+    def __init_subclass__(cls) -> None:
+        KEYWORDS.add(cls.keyword)
+
     def __str__(self) -> str:
         return f" {self.keyword} ".join([_operand(part, self.binding) for part in self.operands])
 
@@ -162,7 +168,7 @@ class Not(Operator):
         return f"NOT {_operand(self.operands[0], And.binding)}"
 
 
-class And(Operator):
+class And(Infix):
     keyword = "AND"
     binding = 5
 
@@ -170,7 +176,7 @@ class And(Operator):
         return true_inputs == len(self.operands)
 
 
-class Or(Operator):
+class Or(Infix):
     keyword = "OR"
     binding = 3
 
@@ -178,7 +184,7 @@ class Or(Operator):
         return true_inputs > 0
 
 
-class Xor(Operator):
+class Xor(Infix):
     keyword = "XOR"
     binding = 4
 
@@ -186,7 +192,7 @@ class Xor(Operator):
         return true_inputs % 2 == 1
 
 
-class Iff(Operator):
+class Iff(Infix):
     keyword = "IFF"
     binding = 1
 

@@ -3,14 +3,16 @@
 import re
 from typing import Literal, NamedTuple
 
-_KEYWORD = r"NOT|AND|XOR|OR|IFF|IF|THEN|NEITHER|NOR|Neither|Nor|AT\s++(?:LEAST|MOST)|EXACTLY"
+KEYWORDS = {"NOT", "IF", "THEN", "NEITHER", "NOR", "AT LEAST", "AT MOST", "EXACTLY"}
+"""Each subclass of `Infix` adds its own."""
+_CANDIDATE = r"AT\s++(?:LEAST|MOST)|[A-Z]++|Neither|Nor"
 _QUOTATION = r'(?<![^\s(;])"(?:[^"]++|"")*+"(?!\w)'
 _BOUNDS = r'[^\s()\[\],;"]++, ?[^\s()\[\],;"]++'
 # The brackets of a smiley or a half-open interval have no partner.
 _LONE_BRACKET = rf"(?<!\S):-?[()]|\({_BOUNDS}\]|\[{_BOUNDS}\)"
 _TOKEN = re.compile(
     rf"(?P<quotation>{_QUOTATION})"
-    rf'|(?P<keyword>(?<![^\s();"])(?:{_KEYWORD})(?![^\s();"\[]))'
+    rf'|(?P<keyword>(?<![^\s();"])(?:{_CANDIDATE})(?![^\s();"\[]))'
     rf'|(?P<text>{_LONE_BRACKET}|[^\s();"\[]++|["\[])'
     r"|(?P<mark>[();])"
 )
@@ -35,12 +37,13 @@ def tokenize(text: str) -> list[Token]:
     for index, token in enumerate(tokens):
         if token.kind != "keyword":
             continue
-        if (token.word == "Neither" and not (nors and nors[-1] > token.start)) or (
-            token.word == "Nor" and not (neithers and neithers[0] < token.start)
-        ):
+        word = " ".join(token.word.upper().split())
+        lacks_nor = token.word == "Neither" and not (nors and nors[-1] > token.start)
+        lacks_neither = token.word == "Nor" and not (neithers and neithers[0] < token.start)
+        if word not in KEYWORDS or lacks_nor or lacks_neither:
             tokens[index] = token._replace(kind="text")
         else:
-            tokens[index] = token._replace(word=" ".join(token.word.upper().split()))
+            tokens[index] = token._replace(word=word)
     return tokens
 
 

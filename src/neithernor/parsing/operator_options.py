@@ -7,10 +7,10 @@ from collections.abc import Sequence
 from neithernor.logic.formula import And, Atom, Formula, Neither, Not, Or
 
 _TERM = r"(?i:gates?|operators?|operations?|functions?|clauses?|keywords?|logic|circuits?)"
-_KEYWORD = r"\b(?:AND|OR|NOT|XOR|NOR|IF)\b"
+_GATE = r"\b(?:AND|OR|NOT|XOR|NOR|IF)\b"
 _NAMES_AN_OPERATOR = re.compile(
     r"(?:^|\b(?i:an?|the|one|two|three|four|\d|logical|bitwise|input|exclusive) )"
-    rf"{_KEYWORD} {_TERM}\b"
+    rf"{_GATE} {_TERM}\b"
 )
 _SQL = re.compile(
     r"\bSELECT\b.{1,200}\bFROM\b|\bWHERE \w|\bBETWEEN \S|\b(?:IS|NOT) NULL\b|\bLIKE ['\"%]"
@@ -55,7 +55,7 @@ def reason_to_doubt(
     if any(map(_SQL.search, texts)) or 2 * sum(bool(_CODE.search(a)) for a in atoms) > len(atoms):
         return "they look like code"
     are_symbols = all(map(_SYMBOL.fullmatch, atoms))
-    if are_symbols and (_ABOUT_EXPRESSIONS.search(question) or re.search(_KEYWORD, question)):
+    if are_symbols and (_ABOUT_EXPRESSIONS.search(question) or re.search(_GATE, question)):
         return "the question is about expressions"
     if _ABOUT_BOOLEANS.search(question) and not any(" " in atom for atom in atoms):
         return "the question is about expressions"

@@ -7,24 +7,21 @@ from neithernor.errors import RowError
 from neithernor.limits import MAX_DEPTH
 from neithernor.logic.formula import (
     And,
-    AtLeast,
-    AtMost,
     Atom,
-    Exactly,
+    Count,
     Formula,
     Iff,
     Implies,
+    Infix,
     Neither,
     Not,
-    Or,
-    Xor,
     check_atom_count,
     too_deep,
 )
 from neithernor.logic.spelling import Token, match_brackets, tokenize, unquote
 
-_INFIXES = {kind.keyword: kind for kind in (And, Xor, Or, Iff)}
-_COUNTS = {kind.keyword: kind for kind in (AtLeast, AtMost, Exactly)}
+_INFIXES = {kind.keyword: kind for kind in Infix.__subclasses__()}
+_COUNTS = {kind.keyword: kind for kind in Count.__subclasses__()}
 _QUOTE_IT = "put the atom in double quotes"
 _IN_COMPARISON = re.compile(
     r"""(?P<quotation>(?<![^\s(;])"(?:[^"]++|"")*+"(?!\w))
