@@ -3,7 +3,8 @@
 import yaml
 
 from neithernor import draft_rule
-from neithernor.parsing.rules import AtomJudge, read_rules
+from neithernor.parsing.rule_sections import AtomJudge
+from neithernor.parsing.rules import read_rules
 
 
 def redrafted(tmp_path, text, name="rule.yaml"):

@@ -3,7 +3,8 @@ import re
 import pytest
 
 from neithernor import Atom, RunError, parse_formula
-from neithernor.parsing.rules import AtomJudge, read_rules
+from neithernor.parsing.rule_sections import AtomJudge
+from neithernor.parsing.rules import read_rules
 
 YAML = """\
 Atoms:

@@ -12,7 +12,7 @@ from neithernor.files.rows import Table
 from neithernor.judges.base import Findings
 from neithernor.judges.resources import Resources
 from neithernor.judges.settings import JudgeSettings
-from neithernor.parsing.rule_atoms import read_kind
+from neithernor.parsing.rule_sections import read_kind
 from neithernor.parsing.rules import RuleSource, read_rules
 from neithernor.pipeline.panel import Panel
 from neithernor.questions.settings import LogicSettings

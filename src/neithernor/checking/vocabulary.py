@@ -11,7 +11,7 @@ from neithernor.drafting.lists import split_list
 from neithernor.files.cells import fold_name
 from neithernor.files.rows import Table
 from neithernor.logic.formula import Atom, Formula
-from neithernor.parsing.rule_atoms import AtomSpec
+from neithernor.parsing.rule_sections import AtomSpec
 from neithernor.parsing.rules import Rules
 from neithernor.records.text import is_question
 from neithernor.records.values import ValueQuestion

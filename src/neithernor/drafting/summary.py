@@ -23,7 +23,7 @@ def summary(draft: Draft) -> list[str]:
 
 def cases(draft: Draft) -> dict[str, dict[str, bool] | None]:
     """For each answer, the facts of one case that gets it. None where no case can."""
-    formulas = winning(draft.outcomes, draft.otherwise)
+    formulas = winning({**draft.outcomes, draft.otherwise: None})
     find = WitnessSearch(atoms_of(formulas.values()), related=(), is_possible=lambda _: True)
     return {name: find(formula) for name, formula in formulas.items()}
 

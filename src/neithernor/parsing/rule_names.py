@@ -17,7 +17,7 @@ _JOINS = re.compile(
 
 class RuleNames:
     def __init__(self, wordings: Mapping[str, str], rules: Collection[str], strict: bool) -> None:
-        """Where `strict`, a lone word is never a statement: it is a name or a Boolean column."""
+        """With `strict`, a lone word is a name or a Boolean column, and never a statement."""
         self._strict = strict
         self._exact = {text: name for name, text in wordings.items()}
         self._exact |= {name: name for name in (*rules, *wordings)}
@@ -48,11 +48,11 @@ class RuleNames:
             return alike[0]
         if is_comparison_like(text):
             return text
-        self._refuse_slip(text)
+        self._refuse_mistake(text)
         # Written as a comparison, a lone word is refused where the table has no such column.
         return text if " " in text else self._exact.get(f"{text} == true", f"{text} == true")
 
-    def _refuse_slip(self, text: str) -> None:
+    def _refuse_mistake(self, text: str) -> None:
         names, parts = self.mentioned_in(text), _parts(text)
         words = [word.casefold() for part in parts for word in part.split()]
         only_lone_words = all(" " not in part or part in names for part in parts)

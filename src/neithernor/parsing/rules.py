@@ -11,7 +11,6 @@ from neithernor.errors import RowError, RunError
 from neithernor.limits import MAX_OPTIONS
 from neithernor.logic.formula import Atom, Formula, all_of, atoms_of, neither
 from neithernor.parsing.operators import is_comparison_like, parse_rule
-from neithernor.parsing.rule_atoms import AtomJudge, AtomSpec, read_atom, read_kind
 from neithernor.parsing.rule_files import (
     MOVE_IT,
     NOTHING,
@@ -26,17 +25,21 @@ from neithernor.parsing.rule_files import (
 )
 from neithernor.parsing.rule_names import RuleNames, expanded
 from neithernor.parsing.rule_sections import (
+    OTHERWISE,
     UNSURE,
+    AtomJudge,
+    AtomSpec,
     RuleExample,
+    read_atom,
+    read_each,
     read_examples,
+    read_kind,
     read_outcomes,
     read_value,
     winning,
 )
 from neithernor.records.setup import AtomKind, Decide
 from neithernor.records.values import ValueQuestion
-
-__all__ = ["AtomJudge", "RuleSource", "Rules", "read_rules"]
 
 _LOGIC_WORD = re.compile(r"(?i)\b(?:and|or|not|nor|unless|except)\b|&&|\|\||^!")
 _SECOND_STATEMENT = re.compile(r"(?i)^(\w+) .*?([,;]) ?\1 ")
@@ -55,9 +58,9 @@ class Rules:
     examples: tuple[RuleExample, ...] = ()
     decide: Decide | None = None
     notes: tuple[str, ...] = field(default=(), compare=False)
-    """What the file holds that may be a slip."""
+    """Warnings about likely mistakes in the file."""
     source: Mapping[str, Any] = field(default_factory=dict, compare=False, repr=False)
-    """As it was written, without its examples."""
+    """The data as it was written, without its examples."""
 
     @cached_property
     def atoms(self) -> dict[str, str]:
@@ -86,7 +89,7 @@ class Rules:
         return {name: one.column for name, one in self.specs.items() if one.column} | of_values
 
     def reworded(self, wordings: Mapping[str, str]) -> "Rules":
-        """The same, with other wordings for some atoms that have no name."""
+        """A copy with new wordings for some unnamed atoms."""
         atoms = {old: Atom(new) for old, new in wordings.items()}
         specs = {
             wordings.get(name, name): replace(spec, statement=wordings.get(name, spec.statement))
@@ -97,7 +100,7 @@ class Rules:
         return replace(self, specs=specs, formulas=formulas, outcomes=outcomes)
 
     def with_kind(self, kind: AtomKind | None) -> "Rules":
-        """The same, with that kind for the atoms that declare none."""
+        """A copy in which the atoms that declare no kind have this one."""
         specs = {name: replace(spec, kind=spec.kind or kind) for name, spec in self.specs.items()}
         return replace(self, specs=specs)
 
@@ -107,7 +110,7 @@ class Rules:
 
     @property
     def portable(self) -> "Rules":
-        """The same for a process that runs in another folder."""
+        """A copy with absolute paths to models, for a process that runs in another folder."""
         in_folders = {
             name: replace(self.specs[name], judge=AtomJudge(str(Path(judge.model).resolve())))
             for name, judge in self.judges.items()
@@ -116,9 +119,9 @@ class Rules:
         return replace(self, specs=self.specs | in_folders)
 
     def cautions(self, understood: Collection[str] = ()) -> list[str]:
-        """What the user should hear before a run: likely slips, and logic left to the model.
+        """Warnings to show before a run: likely mistakes, and logic left to the model.
 
-        `understood` names the atoms whose logic has been taken out of the model's hands.
+        `understood` names the atoms that were read as comparisons or split as lists.
         """
         cautions = list(self.notes)
         for name, text in self.atoms.items():
@@ -141,7 +144,7 @@ RuleSource = str | Path | Formula | Mapping[str, Any] | Rules
 
 
 def read_rules(source: RuleSource, *, files: bool = True) -> Rules:
-    """Without `files`, nothing in the source can name a path or a model: it may be a stranger's."""
+    """Reads and checks rules. Without `files`, an untrusted source can name no path or model."""
     if isinstance(source, Rules):
         return source
     where = "the rule"
@@ -159,15 +162,15 @@ def read_rules(source: RuleSource, *, files: bool = True) -> Rules:
 
 def _rules(data: Mapping[str, Any]) -> Rules:
     data = section(data, TOP_KEYS)
-    declared = {name: read_atom(name, spec) for name, spec in named(data, "atoms").items()}
+    declared = read_each(named(data, "atoms"), "the atom", read_atom)
     wordings = {name: spec.wording for name, spec in declared.items()}
     shown = {name: formula_of(spec) for name, spec in named(data, "rules").items()}
     if lone := {part: data[part] for part in RULE_PARTS if part in data}:
         shown = {"": formula_of(lone)} | shown
-    conditions, otherwise = read_outcomes(data.get("outcomes"))
+    conditions = read_outcomes(data.get("outcomes"))
     if conditions and shown:
         raise RowError("`outcomes` stands in place of `rule`, `include` and `rules`. Keep one")
-    shown |= {name: formula_of(spec) for name, spec in conditions.items()}
+    shown |= {name: formula_of(spec) for name, spec in conditions.items() if spec != OTHERWISE}
     subrules = {name: formula_of(spec) for name, spec in named(data, "subrules").items()}
     if clash := subrules.keys() & {*wordings, *shown}:
         raise RowError(f"{min(clash)!r} names a sub-rule and also an atom or rule. Rename one")
@@ -190,14 +193,12 @@ def _rules(data: Mapping[str, Any]) -> Rules:
     parts = expanded({name: written[name] for name in usable})
     formulas = {name: written[name].substitute(parts) for name in shown}
     specs = {name: declared.get(name, AtomSpec(name)) for name in atoms_of(formulas.values())}
-    _refuse_twins(specs)
-    values = {name: read_value(name, spec) for name, spec in named(data, "values").items()}
+    _refuse_same_wordings(specs)
+    values = read_each(named(data, "values"), "the value", read_value)
     if clash := values.keys() & specs.keys():
         raise RowError(f"{min(clash)!r} names a value and also an atom. Rename one")
-    outcomes: dict[str, Formula | None] = {}
-    if conditions:
-        outcomes = {**formulas, otherwise: None} if otherwise else {**formulas}
-        formulas = winning(formulas, otherwise)
+    outcomes = {name: formulas.get(name) for name in conditions}
+    formulas |= winning(outcomes)
     answers = (*(outcomes or ("yes", "no")), UNSURE)
     examples = read_examples(data.get("examples") or (), [""] if outcomes else formulas, answers)
     unused = [name for name in (*wordings, *subrules) if name not in used]
@@ -224,7 +225,7 @@ def _notes(
             )
 
 
-def _refuse_twins(specs: Mapping[str, AtomSpec]) -> None:
+def _refuse_same_wordings(specs: Mapping[str, AtomSpec]) -> None:
     first: dict[str, str] = {}
     for name, spec in specs.items():
         if (twin := first.setdefault(spec.wording, name)) != name:
@@ -232,12 +233,11 @@ def _refuse_twins(specs: Mapping[str, AtomSpec]) -> None:
 
 
 def _decide(value: Any) -> Decide | None:
-    if value in NOTHING:
-        return None
     ways: dict[str, Decide] = {way: way for way in get_args(Decide)}
-    if way := ways.get(str(value).strip().lower()):
-        return way
-    raise RowError(f"`decide` is {' or '.join(ways)}, not {value!r}")
+    way = ways.get(str(value).strip().lower())
+    if not way and value not in NOTHING:
+        raise RowError(f"`decide` is {' or '.join(ways)}, not {value!r}")
+    return way
 
 
 def formula_of(spec: Any) -> Formula:

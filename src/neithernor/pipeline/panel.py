@@ -13,7 +13,7 @@ from neithernor.judges.pattern import Keywords, Pattern
 from neithernor.judges.resources import Resources
 from neithernor.judges.routed import Routed
 from neithernor.judges.settings import JudgeSettings
-from neithernor.parsing.rules import AtomJudge
+from neithernor.parsing.rule_sections import AtomJudge
 from neithernor.pipeline.calibrating import Calibration
 from neithernor.records.claim import Claim
 from neithernor.records.setup import Setup

@@ -10,8 +10,7 @@ from neithernor.files.output import unescaped
 from neithernor.files.rows import Table
 from neithernor.files.screenings import saved_probability
 from neithernor.logic.formula import Atom
-from neithernor.parsing.rule_atoms import AtomSpec
-from neithernor.parsing.rule_sections import UNSURE
+from neithernor.parsing.rule_sections import UNSURE, AtomSpec
 from neithernor.parsing.rules import Rules
 from neithernor.records.columns import ScreenColumns
 from neithernor.tables.rows import LONE_LABEL, TextRow

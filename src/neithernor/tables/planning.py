@@ -13,7 +13,7 @@ from neithernor.files.cells import fold_name
 from neithernor.files.rows import Table
 from neithernor.judges.kinds import tell_kinds
 from neithernor.logic.formula import And, Atom
-from neithernor.parsing.rule_atoms import AtomSpec
+from neithernor.parsing.rule_sections import AtomSpec
 from neithernor.parsing.rules import Rules
 from neithernor.pipeline.calibrating import is_default_model
 from neithernor.pipeline.panel import Panel
