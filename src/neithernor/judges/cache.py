@@ -12,13 +12,22 @@ from functools import cached_property
 from pathlib import Path
 from typing import NamedTuple
 
+import psutil
 from filelock import FileLock
 
 from neithernor.errors import RunError, warn
-from neithernor.judges.mounts import network_mount
 
 VERSION = 1
 _BUSY_SECONDS = 60
+_NETWORK_TYPES = frozenset(
+    {"nfs", "nfs4", "cifs", "smb3", "smbfs", "afpfs", "afs", "lustre", "gpfs", "beegfs", "ceph"}
+    | {"panfs", "wekafs", "fuse.glusterfs", "fuse.ceph-fuse", "fuse.sshfs"}
+)
+# With these, a file lock binds only the machine that takes it.
+_LOCAL_LOCKS = frozenset(
+    {"nolock", "nolocks", "local_lock=all", "local_lock=posix", "localflock", "nobrl"}
+    | {"afs", "fuse.sshfs"}
+)
 
 
 def key_of(*parts: object) -> bytes:
@@ -67,33 +76,41 @@ class Cache:
 
     @cached_property
     def _database(self) -> sqlite3.Connection:
-        if self._path is None:
+        path = self._path
+        if path is None:
             return _prepared("")
-        if self._path.exists() and not _is_writable(self._path):
-            return _read_only(self._path)
-        self._path.parent.mkdir(parents=True, exist_ok=True)
-        if mount := network_mount(self._path.parent):
-            return _on_network(self._path, locks_are_shared=mount.locks_are_shared)
+        if path.exists() and not (os.access(path, os.W_OK) and os.access(path.parent, os.W_OK)):
+            return _read_only(path)
+        path.parent.mkdir(parents=True, exist_ok=True)
+        if mount := _network_mount(path.parent.resolve()):
+            # All the users of a WAL file must be on one machine.
+            return _prepared(_own_copy(path) if mount & _LOCAL_LOCKS else path, journal="TRUNCATE")
         # SQLite does not wait for its turn when two processes both switch a new file to WAL.
-        with FileLock(self._path.with_suffix(".lock"), timeout=_BUSY_SECONDS):
-            return _prepared(self._path)
+        with FileLock(path.with_suffix(".lock"), timeout=_BUSY_SECONDS):
+            return _prepared(path)
 
 
-def _on_network(path: Path, *, locks_are_shared: bool) -> sqlite3.Connection:
-    """Opens it without WAL, whose users must all be on one machine."""
-    if not locks_are_shared:
-        # Nothing would stop two machines from writing at once, so each has its own copy.
-        own = path.with_stem(f"{path.stem}-{socket.gethostname()}")
-        with FileLock(own.with_suffix(".lock"), timeout=_BUSY_SECONDS):
-            if path.exists() and not own.exists():
-                with closing(sqlite3.connect(path)) as old, closing(sqlite3.connect(own)) as new:
-                    old.backup(new)
-        path = own
-    return _prepared(path, journal="TRUNCATE")
+def _network_mount(folder: Path) -> set[str] | None:
+    """The type and the options of the folder's file system, if several machines share it."""
+    if folder.drive.startswith("\\\\"):  # a Windows share, to which a mapped drive also resolves
+        return {"cifs"}
+    mounts = psutil.disk_partitions(all=True)
+    above = [one for one in mounts if folder.is_relative_to(one.mountpoint)]
+    # The deepest mount holds the folder. Of several at one place, such as autofs's, the last does.
+    mount = max(reversed(above), key=lambda one: len(one.mountpoint), default=None)
+    if mount is None or mount.fstype not in _NETWORK_TYPES:
+        return None
+    return {mount.fstype, *mount.opts.split(",")}
 
 
-def _is_writable(path: Path) -> bool:
-    return os.access(path, os.W_OK) and os.access(path.parent, os.W_OK)
+def _own_copy(path: Path) -> Path:
+    """This machine's own file, for where no lock would stop two from writing at once."""
+    own = path.with_stem(f"{path.stem}-{socket.gethostname()}")
+    with FileLock(own.with_suffix(".lock"), timeout=_BUSY_SECONDS):
+        if path.exists() and not own.exists():
+            with closing(sqlite3.connect(path)) as old, closing(sqlite3.connect(own)) as new:
+                old.backup(new)
+    return own
 
 
 def _read_only(path: Path) -> sqlite3.Connection:

@@ -5,19 +5,17 @@ import math
 import sys
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from contextlib import redirect_stdout
-from functools import cached_property
 from typing import Any, TypeVar
 
 from neithernor.backends.base import Outcomes
 from neithernor.errors import RowError, RunError
 from neithernor.judges.base import Evidence, Findings, uncertain, warn_of_two_answers
-from neithernor.judges.cache import Cache, Entry, key_of
-from neithernor.judges.function_identity import FunctionIdentity
+from neithernor.judges.cache import Cache, key_of
+from neithernor.judges.cached_model import ReadThroughCache
+from neithernor.judges.function_identity import identify
 from neithernor.judges.meter import Meter
-from neithernor.judges.read_through import ReadThroughCache
 from neithernor.judges.value_reading import find_in_text
 from neithernor.records.claim import Claim
-from neithernor.records.setup import FunctionSetup
 
 BATCH = 256
 T = TypeVar("T")
@@ -25,32 +23,19 @@ Shares = float | list[float]
 """The probability of true, or those of true, false and not stated."""
 
 
-class Function:
+class Function(ReadThroughCache):
     def __init__(
         self, function: Callable[..., Any], sentences: int | None, cache: Cache, meter: Meter
     ) -> None:
-        self._function, self._sentences, self._meter = function, sentences, meter
-        self._identity = FunctionIdentity(function)
-        self._read_through = ReadThroughCache(cache, meter, self._keys, self._count)
-
-    @cached_property
-    def setup(self) -> FunctionSetup:
-        identity = self._identity
-        return FunctionSetup(
-            name=identity.name,
-            revision=identity.revision,
-            arguments=identity.arguments,
-            sentences=self._sentences,
-        )
-
-    @property
-    def reads_values(self) -> bool:
-        return bool(getattr(self._function, "reads_values", False))
+        super().__init__(cache, meter)
+        self._function = function
+        self.setup, self._identity = identify(function, sentences)
+        self.reads_values = bool(getattr(function, "reads_values", False))
 
     def __call__(self, claims: Sequence[Claim]) -> Findings:
         if any(claim.needs_state for claim in claims):
             raise RunError("the probe needs a local model's hidden state. Use another --calibrator")
-        found = self._cached(claims, self._shares)
+        found = self._cached(claims, _shares)
         if any(c.is_fact and isinstance(one, float) for c, one in zip(claims, found, strict=True)):
             warn_of_two_answers(f"the function {self.setup.name}, which returns one number,")
         return list(map(_evidence, claims, found))
@@ -72,10 +57,7 @@ class Function:
                         yield at, RowError(f"the judge {name} gave {reply!r:.60}, which is {error}")
 
         return self._read_through(
-            claims,
-            ask,
-            lambda _, entry: check(json.loads(entry.output)),
-            lambda reply: Entry(json.dumps(reply)),
+            claims, self._keys, ask, lambda _, entry: check(json.loads(entry.output))
         )
 
     def _reply(self, claims: list[Claim]) -> list[object]:
@@ -95,17 +77,6 @@ class Function:
             )
         return values
 
-    @staticmethod
-    def _shares(reply: Any) -> Shares:
-        reply = reply.tolist() if hasattr(reply, "tolist") else reply
-        is_three = isinstance(reply, list | tuple) and len(reply) == 3
-        shares = list(map(_number, reply if is_three else [reply]))
-        if not all(0 <= share <= 1 for share in shares):
-            raise ValueError("no probability from 0 to 1")
-        if is_three and not math.isclose(sum(shares), 1, abs_tol=0.02):
-            raise ValueError("not three probabilities that sum to 1")
-        return shares if is_three else shares[0]
-
     def _keys(self, claim: Claim) -> list[bytes]:
         """Part of the cache's format: stored outputs are found only while this stays as it is."""
         content: list[object] = [claim.kind, claim.atom, claim.question, claim.passage]
@@ -113,10 +84,21 @@ class Function:
             content.append("fact")
         if claim.value:
             content += [claim.value.type, claim.value.several]
-        return [key_of(self._identity.in_cache, content)]
+        return [key_of(self._identity, content)]
 
-    def _count(self, claims: list[Claim]) -> None:
-        self._meter.usage.calls += len(claims)
+    def _count(self, asks: list[Claim]) -> None:
+        self.meter.usage.calls += len(asks)
+
+
+def _shares(reply: Any) -> Shares:
+    reply = reply.tolist() if hasattr(reply, "tolist") else reply
+    is_three = isinstance(reply, list | tuple) and len(reply) == 3
+    shares = list(map(_number, reply if is_three else [reply]))
+    if not all(0 <= share <= 1 for share in shares):
+        raise ValueError("no probability from 0 to 1")
+    if is_three and not math.isclose(sum(shares), 1, abs_tol=0.02):
+        raise ValueError("not three probabilities that sum to 1")
+    return shares if is_three else shares[0]
 
 
 def _number(value: Any) -> float:
@@ -127,7 +109,9 @@ def _number(value: Any) -> float:
 
 
 def _words(reply: Any) -> list[str]:
-    given = reply if isinstance(reply, list | tuple) else [] if reply is None else [reply]
+    if reply is None:
+        return []
+    given = reply if isinstance(reply, list | tuple) else [reply]
     if any(isinstance(one, bool | Mapping | list) for one in given):
         raise ValueError("not the text's words for a value, a list of them, or None")
     return list(map(str, given))

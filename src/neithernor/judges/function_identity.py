@@ -6,59 +6,59 @@ import sys
 import weakref
 from collections.abc import Callable, Mapping
 from contextlib import suppress
-from functools import cached_property, partial
+from functools import partial
 from pathlib import Path, PurePath
 from typing import Any
+
+from neithernor.records.setup import FunctionSetup
 
 _PLAIN = (str, bytes, int, float, PurePath, type(None))
 _DEEPEST = 4
 _ARGUMENTS: dict[int, str | None] = {}
 
 
-class FunctionIdentity:
-    def __init__(self, function: Callable[..., Any]) -> None:
-        self._function, self._version = function, getattr(function, "version", None)
-        code = function.func if isinstance(function, partial) else function
-        self._code: Any = code if hasattr(code, "__qualname__") else type(code)
-        self.name: str = self._code.__qualname__
-
-    @cached_property
-    def revision(self) -> str:
-        if self._version is not None:
-            return f"{self._origin.stem}, version {self._version}"
+def identify(
+    function: Callable[..., Any], sentences: int | None
+) -> tuple[FunctionSetup, list[str]]:
+    """Its identity in a profile, and in the score cache."""
+    version, arguments = getattr(function, "version", None), _arguments(function)
+    code = function.func if isinstance(function, partial) else function
+    code = code if hasattr(code, "__qualname__") else type(code)
+    name, origin = code.__qualname__, _origin(code)
+    if version is not None:
+        revision = f"{origin.stem}, version {version}"
+    else:
         try:
-            return f"source {_digest(inspect.getsource(self._code))}"
+            revision = f"source {_digest(inspect.getsource(code))}"
         except (OSError, TypeError):
-            return f"source {_digest(self._origin.stem)}"
+            revision = f"source {_digest(origin.stem)}"
+    setup = FunctionSetup(name=name, revision=revision, arguments=arguments, sentences=sentences)
+    in_cache = ["function", str(origin), name, str(version)]
+    return setup, [*in_cache, arguments] if arguments else in_cache
 
-    @cached_property
-    def arguments(self) -> str | None:
-        """A digest of the plain data in a partial, a closure or an instance, if it holds any.
 
-        It is taken at first sight, since calls may change a counter or a list of claims.
-        """
-        owner = self._function.__self__ if inspect.ismethod(self._function) else self._function
-        if id(owner) in _ARGUMENTS:
-            return _ARGUMENTS[id(owner)]
-        state = _state(owner, _DEEPEST)
-        digest = _digest(ascii(state)) if state else None
-        with suppress(TypeError):  # an object that takes no weak reference
-            weakref.finalize(owner, _ARGUMENTS.pop, id(owner))
-            _ARGUMENTS[id(owner)] = digest
-        return digest
+def _arguments(function: Callable[..., Any]) -> str | None:
+    """A digest of the plain data in a partial, a closure or an instance, if it holds any.
 
-    @cached_property
-    def in_cache(self) -> tuple[str, ...]:
-        identity = "function", str(self._origin), self.name, str(self._version)
-        return (*identity, self.arguments) if self.arguments else identity
+    It is taken at first sight, since calls may change a counter or a list of claims.
+    """
+    owner = function.__self__ if inspect.ismethod(function) else function
+    if id(owner) in _ARGUMENTS:
+        return _ARGUMENTS[id(owner)]
+    state = _state(owner, _DEEPEST)
+    digest = _digest(ascii(state)) if state else None
+    with suppress(TypeError):  # an object that takes no weak reference
+        weakref.finalize(owner, _ARGUMENTS.pop, id(owner))
+        _ARGUMENTS[id(owner)] = digest
+    return digest
 
-    @cached_property
-    def _origin(self) -> Path:
-        code = getattr(self._code, "__code__", None)
-        module = sys.modules.get(self._code.__module__)
-        file = getattr(module, "__file__", None) or getattr(code, "co_filename", "")
-        # A notebook's cell has no lasting file.
-        return Path(file).resolve() if Path(file).is_file() else Path(self._code.__module__ or "")
+
+def _origin(code: Callable[..., Any]) -> Path:
+    compiled = getattr(code, "__code__", None)
+    module = sys.modules.get(code.__module__)
+    file = getattr(module, "__file__", None) or getattr(compiled, "co_filename", "")
+    # A notebook's cell has no lasting file.
+    return Path(file).resolve() if Path(file).is_file() else Path(code.__module__ or "")
 
 
 def _state(function: Any, depth: int) -> list[object]:

@@ -24,8 +24,12 @@ def tell_kinds(default_model: Prompted, atoms: Sequence[Sequence[str]]) -> list[
 
 def atom_states(judge: Prompted, statements: Sequence[str]) -> NDArray[np.float32]:
     """The model runs even in a dry run, which shows the kinds and counts prompts by them."""
-    with judge.model.meter.for_real():
+    meter = judge.model.meter
+    was_dry, meter.dry = meter.dry, False
+    try:
         findings = judge([Claim(one, kind="text", needs_state=True) for one in statements])
+    finally:
+        meter.dry = was_dry
     states = []
     for statement, found in zip(statements, findings, strict=True):
         if isinstance(found, RowError):

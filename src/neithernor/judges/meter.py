@@ -38,15 +38,6 @@ class Meter:
                 raise JudgeError(str(error)) from error
             raise
 
-    @contextmanager
-    def for_real(self) -> Iterator[None]:
-        """Lets a dry run ask the little that it needs in order to plan."""
-        dry, self.dry = self.dry, False
-        try:
-            yield
-        finally:
-            self.dry = dry
-
     def stop_if_dry(self) -> None:
         if self.dry:
             raise Counted

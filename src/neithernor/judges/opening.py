@@ -6,17 +6,18 @@ from typing import Any
 
 from neithernor.backends.base import Backend
 from neithernor.backends.checkpoint import FOLDER_PIN
+from neithernor.backends.spec import MemorySpec
 from neithernor.errors import RunError, warn
 from neithernor.judges.base import Scorer
+from neithernor.judges.cached_model import CachedModel
 from neithernor.judges.entailment import Entailment
 from neithernor.judges.function import Function
 from neithernor.judges.legibility import Legible, unreadable_cause
-from neithernor.judges.own_wording import own_wording
 from neithernor.judges.prompted import GENERATIVE, Prompted, prompted_setup
 from neithernor.judges.resources import Resources
 from neithernor.judges.settings import DEFAULT_MODEL, JudgeSettings
-from neithernor.judges.sources import InMemory, JudgeSource, Named, sources_of
-from neithernor.judges.wording import ENTAILMENT
+from neithernor.judges.sources import JudgeSource, Named, sources_of
+from neithernor.judges.wording import ENTAILMENT, own_wording
 from neithernor.judges.wrappers import Excerpted, averaged
 from neithernor.records.setup import (
     AveragedSetup,
@@ -41,25 +42,25 @@ class OtherJudge(RunError):
 
 
 class Opener:
-    """Refuses what contradicts the profile at once, and touches no model until it is needed."""
+    """Opens a judge on first use. Settings that contradict the profile are refused at once."""
 
-    def __init__(self, settings: JudgeSettings, fitted: Setup | None, kept: Resources) -> None:
+    def __init__(self, settings: JudgeSettings, fitted: Setup | None, resources: Resources) -> None:
         sources = sources_of(settings)
         pairs = _matched(sources, fitted) if fitted else [(one, None) for one in sources]
         self._settings = settings
         self._members = [
-            _Member(source, setup, settings, kept)
+            _Member(source, setup, settings, resources)
             for source, setup in pairs or [(Named(DEFAULT_MODEL), None)]
         ]
 
     @property
     def name(self) -> str:
-        """As far as it is known without asking anyone."""
+        """The judge's name, as far as it is known without loading a model or asking a server."""
         return " + ".join(member.name for member in self._members)
 
     @cached_property
     def setup(self) -> Setup:
-        setups = tuple(member.bare.setup for member in self._members)
+        setups = tuple(member.unwrapped.setup for member in self._members)
         return setups[0] if len(setups) == 1 else AveragedSetup(members=setups)
 
     @cached_property
@@ -75,20 +76,20 @@ class Opener:
     @property
     def prompted(self) -> Prompted | None:
         """For a baseline to prompt, if the judge is one language model."""
-        first, *others = (member.bare for member in self._members)
+        first, *others = (member.unwrapped for member in self._members)
         return first if isinstance(first, Prompted) and not others else None
 
     @property
     def value_reader(self) -> Scorer | None:
         """The first of the judges that can read values from a text."""
-        for judge in (member.bare for member in self._members):
+        for judge in (member.unwrapped for member in self._members):
             if not isinstance(judge, Entailment) and judge.reads_values:
                 return self.legible(judge.read_values)
         return None
 
     def legible(self, judge: Scorer) -> Legible:
-        """`judge`, which is this one or stands for it, kept from texts that it cannot read."""
-        models = [one.bare for one in self._members if not isinstance(one.bare, Function)]
+        """Keeps the texts that these models cannot read from `judge`, which stands for them."""
+        models = [one.unwrapped for one in self._members if not isinstance(one.unwrapped, Function)]
 
         def cause(text: str) -> str | None:
             causes = (unreadable_cause(m.model.backend, m.setup.model, text) for m in models)
@@ -99,50 +100,52 @@ class Opener:
 
 @dataclass
 class _Member:
+    """One of the judges that are averaged, or the only one."""
+
     source: JudgeSource
     fitted: MemberSetup | None
     settings: JudgeSettings
-    kept: Resources
+    resources: Resources
 
     def __post_init__(self) -> None:
         self._wording = own_wording(self.settings.wording)
         if not self.fitted:
             return
-        is_model = isinstance(self.source, Named | InMemory)
-        if isinstance(self.source, Named) and isinstance(self.fitted, ModelSetup):
-            _check_model(self.source, self.fitted)
-        elif is_model != isinstance(self.fitted, ModelSetup) or not (
-            is_model or same_judge(self.fitted, self.bare.setup)
-        ):
+        if not isinstance(self.source, Named | MemorySpec):
+            if not same_judge(self.fitted, self.unwrapped.setup):
+                raise OtherJudge(self.fitted)
+        elif not isinstance(self.fitted, ModelSetup):
             raise OtherJudge(self.fitted)
+        elif isinstance(self.source, Named):
+            _check_model(self.source, self.fitted)
         _check_flags(self.settings, self._wording, self.fitted)
 
     @property
     def name(self) -> str:
         if isinstance(self.source, Named):
             return self.source.name or getattr(self.fitted, "model", "the server's model")
-        setup = self.bare.setup
+        setup = self.unwrapped.setup
         return setup.name if isinstance(setup, FunctionSetup) else setup.model
 
     @property
     def judge(self) -> Scorer:
-        judge, kept = self.bare, self.kept
+        judge, resources = self.unwrapped, self.resources
         if not (count := judge.setup.sentences):
             return judge
-        embedder = kept.embedder(self.settings)
-        return Excerpted(judge, count, kept.cache(self.settings), embedder, kept.meter.dry)
+        cache, embedder = resources.cache(self.settings), resources.embedder(self.settings)
+        return Excerpted(judge, count, cache, embedder, resources.meter.dry)
 
     @cached_property
-    def bare(self) -> Prompted | Entailment | Function:
-        settings, fitted, kept = self.settings, self.fitted, self.kept
-        if not isinstance(self.source, Named | InMemory):
+    def unwrapped(self) -> Prompted | Entailment | Function:
+        settings, fitted, resources = self.settings, self.fitted, self.resources
+        if not isinstance(self.source, Named | MemorySpec):
             sentences = (fitted or settings).sentences
             has_version = getattr(self.source, "version", None) is not None
-            cache = kept.cache(settings) if has_version else kept.scratch(self.source)
-            return Function(self.source, sentences, cache, kept.meter)
-        with kept.meter.judging():
+            cache = resources.cache(settings) if has_version else resources.scratch(self.source)
+            return Function(self.source, sentences, cache, resources.meter)
+        with resources.meter.judging():
             backend, name, revision = self._backend(self.source)
-        model = kept.cached(backend, settings)
+        model = CachedModel(backend, resources.cache(settings), resources.meter)
         if backend.is_entailment:
             wording = ENTAILMENT | self._wording
             setup = fitted or EntailmentSetup(
@@ -158,11 +161,11 @@ class _Member:
                 return Prompted(model, setup, settings.seed)
         raise OtherJudge(setup)
 
-    def _backend(self, source: Named | InMemory) -> tuple[Backend, str, str | None]:
-        """With the name and the revision that a profile keeps."""
+    def _backend(self, source: Named | MemorySpec) -> tuple[Backend, str, str | None]:
+        """The back end, with the name and the revision that a profile keeps."""
         fitted: Any = self.fitted
-        if isinstance(source, InMemory):
-            held = self.kept.held(source.model, source.tokenizer)
+        if isinstance(source, MemorySpec):
+            held = self.resources.held(source)
             pin = held.pin
             if fitted and fitted.revision != pin:
                 raise OtherJudge(fitted, "These weights are others. Load those")
@@ -170,9 +173,9 @@ class _Member:
         name = source.name or (fitted and fitted.model)
         if source.on_server:
             api = (fitted or self.settings).api or "openai"
-            server = self.kept.server(api, name, self.settings)
+            server = self.resources.server(api, name, self.settings)
             return server, server.identity[-1], None
-        local = self.kept.local(name, fitted and fitted.revision, self.settings)
+        local = self.resources.local(name, fitted and fitted.revision, self.settings)
         checkpoint = local.checkpoint
         name = checkpoint.name if checkpoint.on_hub else str(checkpoint.folder.resolve())
         return local, name, fitted.revision if fitted else checkpoint.pin
@@ -216,8 +219,9 @@ def _check_model(source: Named, fitted: ModelSetup) -> None:
 
 def _check_flags(settings: JudgeSettings, wording: dict[str, str], fitted: MemberSetup) -> None:
     for name in (one.name for one in fields(Prompting) if hasattr(fitted, one.name)):
-        idle = name == "temperature" and getattr(fitted, "elicit", None) not in GENERATIVE
-        if not idle and (name != "api" or getattr(fitted, name)):
+        unsampled = name == "temperature" and getattr(fitted, "elicit", None) not in GENERATIVE
+        unserved = name == "api" and _is_local(fitted)
+        if not (unsampled or unserved):
             _check_flag(name, getattr(settings, name), getattr(fitted, name))
     if isinstance(fitted, ModelSetup) and not wording.items() <= fitted.wording.items():
         raise RunError(

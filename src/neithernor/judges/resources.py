@@ -11,7 +11,6 @@ from neithernor.backends.spec import MemorySpec, SavedSpec, ServerSpec
 from neithernor.backends.store import default_folder
 from neithernor.backends.table import open_backend
 from neithernor.judges.cache import Cache
-from neithernor.judges.cached_model import CachedModel
 from neithernor.judges.meter import Meter
 from neithernor.judges.pooled import Pool
 from neithernor.judges.settings import JudgeSettings
@@ -46,9 +45,6 @@ class Resources:
             folder = default_folder() if settings.cache is True else Path(settings.cache)
         return self._once(("cache", folder), lambda: Cache(folder))
 
-    def cached(self, backend: Backend, settings: JudgeSettings) -> CachedModel:
-        return CachedModel(backend, self.cache(settings), self.meter)
-
     def embedder(self, settings: JudgeSettings | None = None) -> Embedder:
         return self._once("embedder", lambda: Embedder(_store(settings) if settings else None))
 
@@ -71,22 +67,17 @@ class Resources:
 
         return cast("SavedLanguageModel | Classifier", self._once(spec, open_model))
 
-    def held(self, model: Any, tokenizer: Any) -> "InMemoryLanguageModel | InMemoryClassifier":
-        # The owner may yet change the tokenizer.
-        state = [
-            getattr(tokenizer, part, None) for part in ("chat_template", "added_tokens_encoder")
-        ]
-        # The spec is kept too, so that no other object takes these ids.
-        spec = MemorySpec(model, tokenizer)
-        key = id(model), id(tokenizer), repr(state)
-        backend, _ = self._once(key, lambda: (open_backend(spec), spec))
+    def held(self, spec: MemorySpec) -> "InMemoryLanguageModel | InMemoryClassifier":
+        # The owner may yet change these.
+        parts = ("chat_template", "added_tokens_encoder")
+        state = repr([getattr(spec.tokenizer, part, None) for part in parts])
+        backend = self._once((spec, state), lambda: open_backend(spec))
         return cast("InMemoryLanguageModel | InMemoryClassifier", backend)
 
     def _once(self, key: Hashable, make: Callable[[], T]) -> T:
         if key not in self._kept:
             self._kept[key] = make()
-        kept: T = self._kept[key]
-        return kept
+        return cast(T, self._kept[key])
 
 
 def _store(settings: JudgeSettings) -> Path | None:

@@ -9,11 +9,13 @@ from contextlib import redirect_stdout
 from dataclasses import dataclass, replace
 from functools import lru_cache, reduce
 from pathlib import Path
-from typing import Any
+from types import ModuleType
+from typing import Any, cast
 
+from neithernor.backends.spec import MemorySpec
 from neithernor.errors import RunError
-from neithernor.judges.own_wording import own_wording
 from neithernor.judges.settings import JudgeSettings
+from neithernor.judges.wording import own_wording
 
 _CODE = re.compile(r"(?P<module>.+\.py|[\w.]+):(?P<name>[^\W\d][\w.]*)")
 
@@ -26,13 +28,7 @@ class Named:
     on_server: bool = False
 
 
-@dataclass(frozen=True)
-class InMemory:
-    model: Any
-    tokenizer: Any
-
-
-JudgeSource = Named | InMemory | Callable[..., Any]
+JudgeSource = Named | MemorySpec | Callable[..., Any]
 
 
 def sources_of(settings: JudgeSettings) -> list[JudgeSource]:
@@ -96,17 +92,16 @@ def _given(value: Any, tokenizer: Any) -> JudgeSource:
     if isinstance(value, str | Path):
         return Named(str(value))
     if _is_pair(value):
-        return InMemory(*value)
+        return MemorySpec(*value)
     if hasattr(value, "task") and hasattr(value, "tokenizer"):  # a transformers pipeline
-        return InMemory(value.model, value.tokenizer)
+        return MemorySpec(value.model, value.tokenizer)
     if hasattr(value, "config") and hasattr(value, "parameters"):
         if tokenizer is None:
             raise RunError("a model in memory needs its tokenizer: Reasoner(model, tokenizer=...)")
-        return InMemory(value, tokenizer)
+        return MemorySpec(value, tokenizer)
     if not callable(value):
         raise RunError(f"a judge is a function or a model, and {value!r:.60} is neither")
-    function: Callable[..., Any] = value
-    return function
+    return cast(Callable[..., Any], value)
 
 
 def _imported(reference: str) -> Any:
@@ -115,7 +110,7 @@ def _imported(reference: str) -> Any:
     place, name = found.groups()
     try:
         with redirect_stdout(sys.stderr):
-            module = _from_file(Path(place)) if place.endswith(".py") else _from_name(place)
+            module = _module(place)
     except (Exception, SystemExit) as error:
         raise RunError(
             f"--judge {reference}: cannot import {place}: {type(error).__name__}: {error}"
@@ -126,18 +121,16 @@ def _imported(reference: str) -> Any:
         raise RunError(f"--judge {reference}: {place} defines no {name}") from None
 
 
-def _from_name(name: str) -> Any:
+def _module(place: str) -> ModuleType:
+    if place.endswith(".py"):
+        status = Path(place).stat()
+        return _executed(Path(place).resolve(), status.st_mtime_ns, status.st_size)
     _look_in(Path.cwd())
-    return importlib.import_module(name)
-
-
-def _from_file(path: Path) -> Any:
-    status = path.stat()
-    return _executed(path.resolve(), status.st_mtime_ns, status.st_size)
+    return importlib.import_module(place)
 
 
 @lru_cache(maxsize=32)
-def _executed(path: Path, *_stamp: int) -> Any:
+def _executed(path: Path, *_stamp: int) -> ModuleType:
     """Once for each state of the file, which may well load a model of its own."""
     _look_in(path.parent)
     name = f"neithernor_judge_{abs(hash(path))}"

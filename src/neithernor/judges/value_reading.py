@@ -2,11 +2,11 @@
 
 import re
 from collections.abc import Sequence
-from itertools import chain
+from functools import partial
 
-from neithernor.backends.base import Prompt, Request
+from neithernor.backends.base import Judgement, Prompt, Request
 from neithernor.errors import RowError, TooLongError
-from neithernor.judges.base import all_or_fault, in_groups
+from neithernor.judges.base import in_groups
 from neithernor.judges.cached_model import CachedModel
 from neithernor.quantities.mentions import Mention, amount_in, dates_in, phrase_in
 from neithernor.quantities.numbers import is_money
@@ -58,34 +58,35 @@ def read_values(model: CachedModel, asked: Sequence[Asked]) -> list[Quotes | Row
 
 def find_in_text(reply: str, text: str, question: ValueQuestion) -> str | None:
     """The text's own words for the one value that a reply gives: "18" finds "18 months old"."""
-    found = _quotes(reply, text, question)
-    return found[0] if found and _agree(found, question) else None
+    return next(iter(_only(_quotes(reply, text, question), question)), None)
 
 
 def _picked(model: CachedModel, asked: Sequence[Asked]) -> list[Quotes | RowError]:
     """A model that is no chat model writes no lists, so it says yes or no to each mention."""
     candidates = [_mentions(question, text) for question, text in asked]
     prompts = [
-        [
-            Prompt(
-                _around(one, text), _PICK.format(ask=question.ask, words=one.words), ("yes", "no")
-            )
-            for one in mentions
-        ]
+        [_pick_prompt(question, text, one) for one in mentions]
         for (question, text), mentions in zip(asked, candidates, strict=True)
     ]
-    found: list[Quotes | RowError] = []
-    answers = in_groups(prompts, model.score)
-    for (_, text), mentions, judgements in zip(asked, candidates, answers, strict=True):
-        if isinstance(judgements, RowError):
-            found.append(judgements)
-            continue
-        scores = dict(zip(mentions, (one.probabilities[0] for one in judgements), strict=True))
-        # Beside a sum of money, an age or an order's number is no further answer.
-        of_money = is_money(max(scores, key=scores.__getitem__).words)
-        picked = [m for m in mentions if scores[m] >= PICKED_FROM and is_money(m.words) == of_money]
-        found.append(_without_total([m.words for m in picked if not _repeats(m, text)], text))
-    return found
+    texts = [text for _, text in asked]
+    return list(map(_accepted, texts, candidates, in_groups(prompts, model.score)))
+
+
+def _pick_prompt(question: ValueQuestion, text: str, mention: Mention) -> Prompt:
+    around = text[max(0, mention.start - CONTEXT_CHARACTERS) : mention.end + CONTEXT_CHARACTERS]
+    return Prompt(around, _PICK.format(ask=question.ask, words=mention.words), ("yes", "no"))
+
+
+def _accepted(
+    text: str, mentions: list[Mention], judgements: list[Judgement] | RowError
+) -> Quotes | RowError:
+    if isinstance(judgements, RowError):
+        return judgements
+    scores = dict(zip(mentions, (one.probabilities[0] for one in judgements), strict=True))
+    # Beside a sum of money, an age or an order's number is no further answer.
+    of_money = is_money(max(scores, key=scores.__getitem__).words)
+    picked = [m for m in mentions if scores[m] >= PICKED_FROM and is_money(m.words) == of_money]
+    return _without_total([m.words for m in picked if not _repeats(m, text)], text)
 
 
 def _written(model: CachedModel, asked: Sequence[Asked]) -> list[Quotes | RowError]:
@@ -93,28 +94,24 @@ def _written(model: CachedModel, asked: Sequence[Asked]) -> list[Quotes | RowErr
     if not asked:
         return []
     requests = [_request(question, text, chats=model.backend.chats) for question, text in asked]
-    replies = model.generate(requests)
     found: dict[Asked, Quotes | RowError] = {}
     halves: dict[Asked, list[Asked]] = {}
-    for (question, text), reply in zip(asked, replies, strict=True):
+    for (question, text), reply in zip(asked, model.generate(requests), strict=True):
         if isinstance(reply, str) and question.several:
             found[question, text] = _without_total(_quotes(reply, text, question), text)
         elif isinstance(reply, str):
-            found[question, text] = tuple(filter(None, [find_in_text(reply, text, question)]))
+            found[question, text] = _only(_quotes(reply, text, question), question)
         elif len(text) > SMALLEST_PART and isinstance(reply, TooLongError):
             halves[question, text] = [(question, half) for half in _halves(text)]
         else:
             found[question, text] = reply
-    read = iter(read_values(model, list(chain(*halves.values())))) if halves else iter(())
-    for question, text in halves:
-        parts = all_or_fault([next(read), next(read)])
+    read = in_groups(list(halves.values()), partial(read_values, model))
+    for (question, text), parts in zip(halves, read, strict=True):
         if isinstance(parts, RowError):
             found[question, text] = parts
-        elif question.several:
-            found[question, text] = tuple(chain(*parts))
         else:
-            quotes = tuple(chain(*parts))
-            found[question, text] = quotes[:1] if _agree(quotes, question) else ()
+            quotes = parts[0] + parts[1]
+            found[question, text] = quotes if question.several else _only(quotes, question)
     return [found[one] for one in asked]
 
 
@@ -134,10 +131,6 @@ def _halves(text: str) -> tuple[str, str]:
 
 def _mentions(question: ValueQuestion, text: str) -> list[Mention]:
     return PARSED_TYPES[question.type].mentions(text)
-
-
-def _around(mention: Mention, text: str) -> str:
-    return text[max(0, mention.start - CONTEXT_CHARACTERS) : mention.end + CONTEXT_CHARACTERS]
 
 
 def _quotes(reply: str, text: str, question: ValueQuestion) -> list[str]:
@@ -161,7 +154,7 @@ def _quotes(reply: str, text: str, question: ValueQuestion) -> list[str]:
     for said in _mentions(question, reply):
         fitting = [one for one in unused if fits(said.words, one.words)]
         fitting = [one for one in fitting if one.words == said.words] or fitting
-        if fitting and _agree([one.words for one in fitting], question):
+        if _only([one.words for one in fitting], question):
             found.append(fitting[0])
             unused.remove(fitting[0])
         elif not any(fits(said.words, one.words) for one in found):
@@ -169,9 +162,10 @@ def _quotes(reply: str, text: str, question: ValueQuestion) -> list[str]:
     return [one.words for one in found]
 
 
-def _agree(quotes: Sequence[str], question: ValueQuestion) -> bool:
+def _only(quotes: Sequence[str], question: ValueQuestion) -> Quotes:
+    """The first of the quotes if they all give the same value, and otherwise none."""
     meaning = str.casefold if question.type == "text" else PARSED_TYPES[question.type].meaning
-    return len(set(map(meaning, quotes))) <= 1
+    return (quotes[0],) if len(set(map(meaning, quotes))) == 1 else ()
 
 
 def _repeats(mention: Mention, text: str) -> bool:
