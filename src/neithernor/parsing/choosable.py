@@ -1,39 +1,14 @@
 """Checks and repairs options, so that each can be the only true one."""
 
 from collections import Counter
-from collections.abc import Iterable, Sequence
+from collections.abc import Sequence
 from functools import cache, reduce
 from operator import and_
 
-from neithernor.logic.formula import And, Atom, Formula, Operator, all_of, atoms_of
+from neithernor.logic.formula import And, Formula, Operator, all_of, atoms_of
 
 _MOST_ATOMS = 14
 """Beyond this, truth tables grow too long and the options are taken as they are."""
-
-
-class AtomMaker:
-    """Gives each thing an atom of its own, even where two read the same or one is blank."""
-
-    def __init__(self, taken: Iterable[str] = ()) -> None:
-        self._taken = set(taken)
-        self._repeats = Counter[str]()
-        self.notes: list[str] = []
-        self.own_words: dict[str, str] = {}
-
-    def __call__(self, text: str) -> Atom:
-        name = text = text.strip() or "(blank)"
-        while name in self._taken:
-            self._repeats[text] += 1
-            name = f"{text} ({self._repeats[text] + 1})"
-        if name != text:
-            self.notes.append(f"{brief(text)} is repeated, so the repeat is numbered.")
-            self.own_words[name] = text
-        self._taken.add(name)
-        return Atom(name)
-
-
-def brief(text: str) -> str:
-    return repr(text if len(text) <= 60 else text[:59] + "…")
 
 
 def ruling_out(option: Formula, others: Sequence[Formula]) -> Formula:
@@ -43,23 +18,18 @@ def ruling_out(option: Formula, others: Sequence[Formula]) -> Formula:
 
 def narrowed(options: Sequence[Formula]) -> list[Formula]:
     """Makes each option exclude any other option that is a special case of it."""
-    tables = _tables(options, ())
-    if tables is None:
-        return list(options)
-    result = []
-    for option, table in zip(options, tables, strict=True):
-        inside = [
-            n for n, other in enumerate(tables) if other not in (0, table) and not other & ~table
+    tables, result = _tables(options), list(options)
+    for n, table in enumerate(tables):
+        cases = [
+            k for k, other in enumerate(tables) if other not in (0, table) and not other & ~table
         ]
-        result.append(ruling_out(option, [options[n] for n in inside]))
+        result[n] = ruling_out(options[n], [options[k] for k in cases])
     return result
 
 
 def unchoosable(options: Sequence[Formula], constraints: Sequence[Formula] = ()) -> list[int]:
     """The options that no assignment makes the only true one."""
     tables = _tables(options, constraints)
-    if tables is None:
-        return []
     seen = shared = 0
     for table in tables:
         shared |= seen & table
@@ -69,16 +39,16 @@ def unchoosable(options: Sequence[Formula], constraints: Sequence[Formula] = ())
 
 def repeats(options: Sequence[Formula]) -> list[int]:
     """The options that mean the same as an earlier one."""
-    meanings: Sequence[object] = _tables(options, ()) or options
+    meanings: Sequence[object] = _tables(options) or options
     first: dict[object, int] = {}
     return [n for n, meaning in enumerate(meanings) if first.setdefault(meaning, n) != n]
 
 
-def _tables(options: Sequence[Formula], constraints: Sequence[Formula]) -> list[int] | None:
+def _tables(options: Sequence[Formula], constraints: Sequence[Formula] = ()) -> list[int]:
     """Each option's truth table as the bits of a number, with forbidden assignments left out."""
     atoms = atoms_of([*options, *constraints])
     if len(atoms) > _MOST_ATOMS:
-        return None
+        return []
     everywhere = (1 << (1 << len(atoms))) - 1
     columns = dict(zip(atoms, _columns(len(atoms)), strict=True))
 

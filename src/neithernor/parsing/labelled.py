@@ -2,24 +2,17 @@
 
 import re
 from collections.abc import Sequence
+from dataclasses import replace
+from functools import cache
 from string import digits
 
-from neithernor.logic.formula import Atom, Formula, implies, neither
-from neithernor.parsing.choosable import (
-    AtomMaker,
-    brief,
-    narrowed,
-    repeats,
-    ruling_out,
-    unchoosable,
-)
+from neithernor.logic.formula import Formula, implies, neither
+from neithernor.parsing.choosable import narrowed, repeats, ruling_out, unchoosable
 from neithernor.parsing.labels import ASSERTION, DIGITS, LETTERS, ORDINALS, ROMANS, places
-from neithernor.parsing.meaning import fits, formula_of
-from neithernor.parsing.reading import Reading
+from neithernor.parsing.reading import AtomMaker, Reading, brief
 from neithernor.parsing.references import Reference, ReferenceClause, read_reference, read_verdicts
 from neithernor.parsing.statements import StatementList, find_lists
-from neithernor.parsing.stems import asks_how_many, stem_for_statements
-from neithernor.parsing.tails import has_own_subject
+from neithernor.parsing.stems import asks_how_many, has_own_subject, stem_for_statements
 
 _I = re.IGNORECASE
 _ORDERING = re.compile(r"\b(?:arrange\w*|order|sequence|chronological\w*|rank|match)\b", _I)
@@ -35,13 +28,12 @@ _OPENING_WORD = re.compile(r"(?:The|An?|It|Its|They|This|These|There|In|All)\b(?
 
 
 def read_labelled(question: str, choices: Sequence[str]) -> Reading | None:
-    best: tuple[int, StatementList, list[Reference | None]] | None = None
-    for found in find_lists(question):
-        references = _references(found, choices)
-        resolved = len(references) - references.count(None)
-        if (not best or resolved > best[0]) and _refer_to_list(references, found, choices):
-            best = (resolved, found, references)
-    return _reading(best[1], best[2], choices) if best else None
+    """Reads the options against the list that resolves the most of them. None if no list fits."""
+    lists = [(found, _references(found, choices)) for found in find_lists(question)]
+    for found, references in sorted(lists, key=lambda pair: pair[1].count(None)):
+        if _refer_to_list(references, found, choices):
+            return _reading(found, references, choices)
+    return None
 
 
 def looks_labelled(choice: str) -> bool:
@@ -63,20 +55,16 @@ def _references(found: StatementList, choices: Sequence[str]) -> list[Reference 
     if all(_is_run_together(choice, labels) for choice in choices):
         choices = [" ".join(choice) for choice in choices]
     asked = _asked_verdict(found, choices)
-    references = [
-        read_verdicts(choice, size, asked) or read_reference(choice, labels, counting=counting)
-        for choice in choices
-    ]
-    references = [
-        None
-        if not ref or not fits(ref, size) or (ref.is_bare and ref.counts and not counting)
-        else ref
-        for ref in references
-    ]
-    return [
-        ref or (None if found.scheme == LETTERS else _union(choice, references))
-        for ref, choice in zip(references, choices, strict=True)
-    ]
+    references: list[Reference | None] = []
+    for choice in choices:
+        ref = read_verdicts(choice, size, asked) or read_reference(
+            choice, labels, counting=counting
+        )
+        is_plain_number = ref and ref.is_bare and ref.counts and not counting
+        references.append(ref if ref and ref.fits(size) and not is_plain_number else None)
+    if found.scheme == LETTERS:
+        return references
+    return [ref or _union(text, references) for ref, text in zip(references, choices, strict=True)]
 
 
 def _is_run_together(choice: str, labels: dict[str, int]) -> bool:
@@ -139,32 +127,27 @@ def _refer_to_list(
 def _reading(
     found: StatementList, references: Sequence[Reference | None], choices: Sequence[str]
 ) -> Reading:
-    resolved = [reference for reference in references if reference]
     asked = _asked_verdict(found, choices)
     are_verdicts = all(read_verdicts(text, len(found.statements), asked) for text in choices)
     stem = stem_for_statements(found, keep_negation=are_verdicts and bool(asked))
     new_atom = AtomMaker()
-    statements = [new_atom(text) for text in found.statements]
-    explanations: dict[tuple[int, int], Atom] = {}
+    statements = dict(enumerate(map(new_atom, found.statements)))
+    constraints: list[Formula] = []
 
-    def explanation(reason: int, claim: int) -> Atom:
-        if (reason, claim) not in explanations:
-            because = _explanation_text(found.statements[claim], found.statements[reason])
-            explanations[reason, claim] = new_atom(because)
-        return explanations[reason, claim]
+    @cache
+    def explanation(reason: int, claim: int) -> Formula:
+        atom = new_atom(_explanation_text(found.statements[claim], found.statements[reason]))
+        constraints.append(implies(atom, statements[claim] & statements[reason]))
+        return atom
 
-    def meaning(reference: Reference) -> Formula:
-        # Under "Which are not metals?", "Only 1 is correct" still picks an answer.
-        is_literal = reference.has_verdict and (stem.atoms_are == "statement" or are_verdicts)
-        negated = stem.negated and not is_literal
-        items = dict(enumerate(statements))
-        return formula_of(reference, items, negated=negated, explanation=explanation)
-
-    formulas = {n: meaning(reference) for n, reference in enumerate(references) if reference}
-    constraints = tuple(
-        implies(atom, statements[claim] & statements[reason])
-        for (reason, claim), atom in explanations.items()
-    )
+    formulas = {}
+    for n, reference in enumerate(references):
+        if reference:
+            # Under "Which are not metals?", "Only 1 is correct" still picks an answer.
+            is_literal = reference.has_verdict and (stem.atoms_are == "statement" or are_verdicts)
+            formulas[n] = reference.formula(
+                statements, stem.negated and not is_literal, explanation
+            )
     question = f"{found.lead}\n{found.closing}"
     catch_alls = (
         n
@@ -178,25 +161,21 @@ def _reading(
 
     extras = {n: new_atom(text) for n, text in enumerate(choices) if n not in formulas}
     options = [
-        ruling_out(
-            formulas[n] if n in formulas else extras[n],
-            [atom for other, atom in extras.items() if other != n],
-        )
-        for n in range(len(choices))
+        ruling_out(option, [atom for other, atom in extras.items() if other != n])
+        for n, option in sorted((formulas | extras).items())
     ]
     notes = [
         f"{brief(choices[n])} names no set of statements of its own, so it is one atom."
         for n in extras
     ]
-    return Reading(
-        "assertion" if explanations else _form(resolved, are_verdicts),
-        tuple(options),
-        stem.text,
-        "statement" if explanations else stem.atoms_are,
-        constraints,
-        (*notes, *new_atom.notes),
-        new_atom.own_words,
-    )
+    is_count = any(ref and ref.counts and not ref.places for ref in references)
+    form = "count" if is_count else "statements"
+    reading = new_atom.reading("verdicts" if are_verdicts else form, options, stem.text, *notes)
+    if constraints:
+        return replace(
+            reading, form="assertion", atoms_are="statement", constraints=tuple(constraints)
+        )
+    return replace(reading, atoms_are=stem.atoms_are)
 
 
 def _choosable(formulas: dict[int, Formula], constraints: Sequence[Formula]) -> dict[int, Formula]:
@@ -206,12 +185,6 @@ def _choosable(formulas: dict[int, Formula], constraints: Sequence[Formula]) -> 
     kept = dict(zip(kept, narrowed(list(kept.values())), strict=True))
     crowded_out = unchoosable(list(kept.values()), constraints)
     return {n: formula for k, (n, formula) in enumerate(kept.items()) if k not in crowded_out}
-
-
-def _form(references: Sequence[Reference], are_verdicts: bool) -> str:
-    if are_verdicts:
-        return "verdicts"
-    return "count" if any(ref.counts and not ref.places for ref in references) else "statements"
 
 
 def _explanation_text(claim: str, reason: str) -> str:

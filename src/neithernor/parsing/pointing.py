@@ -6,24 +6,28 @@ from collections.abc import Collection, Iterable, Sequence
 from dataclasses import replace
 
 from neithernor.logic.formula import Formula, neither
-from neithernor.parsing.choosable import AtomMaker, narrowed, repeats, unchoosable
-from neithernor.parsing.clauses import has_verb
+from neithernor.parsing.choosable import narrowed, repeats, unchoosable
 from neithernor.parsing.compounds import (
     Compound,
     Words,
     compounds_in,
+    has_verb,
     looks_compound,
     options_named,
-    unclear,
+    unclear_note,
     without_only,
     words_of,
 )
 from neithernor.parsing.labels import DIGITS, LETTERS, ROMANS, places
-from neithernor.parsing.meaning import fits, formula_of, literal
-from neithernor.parsing.reading import Reading
-from neithernor.parsing.references import LONGEST, Reference, ReferenceClause, read_reference
-from neithernor.parsing.stems import Stem, stem_for_options
-from neithernor.parsing.tails import has_own_subject
+from neithernor.parsing.reading import AtomMaker, Reading
+from neithernor.parsing.references import (
+    LONGEST,
+    Reference,
+    ReferenceClause,
+    literal,
+    read_reference,
+)
+from neithernor.parsing.stems import Stem, has_own_subject, stem_for_options
 
 _I = re.IGNORECASE
 _WITH_A_TAIL = re.compile(
@@ -42,7 +46,7 @@ def read_pointing(question: str, choices: Sequence[str], *, as_asked: bool = Fal
     `as_asked` leaves a negation in the stem where no option points.
     """
     by_text = _pointers_by_text(choices)
-    by_place, doubts = _pointers(question, choices, by_text.keys())
+    by_place, doubts = pointers_by_place(question, choices, by_text.keys())
     # Only an answer can be named: "neither x nor all of the above" stays whole.
     doubts |= {n for n, pointer in by_text.items() if by_place.keys() & pointer.places}
     pointers = {n: pointer for n, pointer in by_text.items() if n not in doubts} | by_place
@@ -62,28 +66,21 @@ def read_pointing(question: str, choices: Sequence[str], *, as_asked: bool = Fal
         if not suspects:
             options = narrowed(options)
             suspects = unchoosable(options)
-        failed = set(suspects) & (pointers.keys() | compounds.keys())
         if not suspects:
             break
-        failed = failed or pointers.keys() | compounds.keys()
+        parsed = pointers.keys() | compounds.keys()
+        failed = parsed.intersection(suspects) or parsed
         doubts |= failed
         pointers = {n: pointer for n, pointer in pointers.items() if n not in failed}
         compounds = {n: compound for n, compound in compounds.items() if n not in failed}
     doubts |= {n for n, text in enumerate(choices) if looks_compound(text)}
-    notes = [unclear(choices[n]) for n in sorted(doubts - pointers.keys() - compounds.keys())]
-    form = "pointing" if pointers else "compound" if compounds else "plain"
-    notes += new_atom.notes
-    return Reading(
-        form, tuple(options), stem.text, notes=tuple(notes), own_words=new_atom.own_words
-    )
+    notes = [unclear_note(choices[n]) for n in sorted(doubts - pointers.keys() - compounds.keys())]
+    form = "compound" if compounds else "plain"
+    return new_atom.reading("pointing" if pointers else form, options, stem.text, *notes)
 
 
-def pointing_options(question: str, choices: Sequence[str]) -> set[int]:
-    return set(_pointers(question, choices, ())[0])
-
-
-def _pointers(
-    question: str, choices: Sequence[str], taken: Collection[int]
+def pointers_by_place(
+    question: str, choices: Sequence[str], taken: Collection[int] = ()
 ) -> tuple[dict[int, Reference], set[int]]:
     """Finds the options that name others by letter or position, and those that only might."""
     labels = places(LETTERS, DIGITS, ROMANS, size=len(choices))
@@ -114,7 +111,7 @@ def _reference(text: str, labels: dict[str, int], question: str) -> Reference | 
         if has_own_subject(text, question):
             return None
         # "All of the above are pets" gives its own verdict, whichever way the question asks.
-        verdict = " are true" * bool(re.match(r" (?:are|is|can) ", text[opening.end() :], _I))
+        verdict = " are true" if re.match(r" (?:are|is|can) ", text[opening.end() :], _I) else ""
         return read_reference(f"{opening[0].split()[0]} of the above{verdict}", labels)
     if not reference or any(clause.explains is not None for clause in reference.clauses):
         return None
@@ -154,9 +151,8 @@ def _with_targets(reference: Reference, n: int, items: list[int], text: str) -> 
     scope = above if len(above) > 1 and ("above" in text.lower() or clause.size) else items
     if clause.size == 2 and len(scope) == 3 and not re.search(r"above|these", text, _I):
         scope = scope[:2]  # "x", "y", "No change", "Both"
-    if len(scope) < 2 or not (fits(reference, len(scope)) or "above" in text.lower()):
-        return None
-    if clause.number > len(scope):
+    fits = reference.fits(len(scope)) or "above" in text.lower()
+    if len(scope) < 2 or clause.number > len(scope) or not fits:
         return None
     targeted = replace(_inclusive(clause), places=tuple(scope))
     return replace(reference, clauses=(targeted,), rest=False)
@@ -186,10 +182,10 @@ def _pointers_by_text(choices: Sequence[str]) -> dict[int, Reference]:
         for way in found:
             if not way.is_marked and (not invites_logic or re.match(r"[-−]?\d", way.parts[0])):
                 continue
-            named = [place for place in options_named(way, items) if place not in (None, n)]
+            named = [place for place in options_named(way, items) if place != n]
             if len(set(named)) == len(way.parts):
                 picked = {"neither": [], "but not": named[:1]}.get(way.kind, named)
-                clauses = tuple(ReferenceClause((p,), p in picked) for p in named if p is not None)
+                clauses = tuple(ReferenceClause((p,), p in picked) for p in named)
                 pointers[n] = Reference(clauses, rest=False)
                 break
     return {n: found for n, found in pointers.items() if pointers.keys().isdisjoint(found.places)}
@@ -212,9 +208,8 @@ def _compounds(
     for n, found in ways.items():
         for way in found:
             recurs = all(uses[words_of(part)] > way.is_marked for part in way.parts)
-            is_clean = free.issuperset(map(words_of, way.parts)) or not way.may_share_words(
-                question
-            )
+            are_free = free.issuperset(map(words_of, way.parts))
+            is_clean = are_free or not way.may_share_words(question)
             if way.joins_phrases and is_clean and (recurs or way.has_standalone_parts):
                 compounds[n] = way
                 break
@@ -256,16 +251,14 @@ def _formulas(
         formulas[n] = compound.joining(parts)
     if pointers:
         for n in plain:
-            formulas[n] = formula_of(
-                Reference((ReferenceClause((n,)),), rest=False), items, negated=negated
-            )
+            formulas[n] = Reference((ReferenceClause((n,)),), rest=False).formula(items, negated)
     for n, pointer in pointers.items():
         if _is_none(pointer) and compounds:
             picked = [literal(item, not negated) for item in items.values()]
             formulas[n] = neither(*picked, *(formulas[place] for place in compounds))
         else:
             # Under "Which is false?", "All of the above are true" means what it says.
-            formulas[n] = formula_of(pointer, items, negated=negated and not pointer.has_verdict)
+            formulas[n] = pointer.formula(items, negated and not pointer.has_verdict)
     return [formulas[n] for n in range(len(choices))]
 
 

@@ -6,17 +6,21 @@ from dataclasses import replace
 
 from neithernor.errors import RowError
 from neithernor.limits import MAX_ROW_CHARACTERS
-from neithernor.logic.formula import Atom, Formula, atoms_of, check_atom_count, neither
-from neithernor.parsing.choosable import AtomMaker, brief, unchoosable
-from neithernor.parsing.copies import without_copy
+from neithernor.logic.formula import Atom, Formula, atoms_of, check_atom_count
+from neithernor.parsing.choosable import unchoosable
 from neithernor.parsing.labelled import looks_labelled, read_labelled
-from neithernor.parsing.labels import without_own_labels
-from neithernor.parsing.mixed_options import is_none_of_these, with_english_read, with_only_read
-from neithernor.parsing.operator_options import as_pair, reason_to_doubt
+from neithernor.parsing.labels import without_copy, without_own_labels
+from neithernor.parsing.operator_options import (
+    as_pair,
+    reason_to_doubt,
+    with_english_read,
+    with_none_of_these,
+    with_one_spelling,
+    with_only_read,
+)
 from neithernor.parsing.operators import has_operator, parse_formula
-from neithernor.parsing.pointing import pointing_options, read_pointing
-from neithernor.parsing.reading import Reading, Syntax
-from neithernor.parsing.spellings import with_one_spelling
+from neithernor.parsing.pointing import pointers_by_place, read_pointing
+from neithernor.parsing.reading import AtomMaker, Reading, Syntax, brief
 from neithernor.records.question import Question
 
 _OPERATOR_TYPES = ("and", "or", "neither", "mixed")
@@ -54,8 +58,7 @@ def read_question(question: Question, syntax: Syntax = "auto", *, single: bool =
         known = set(reading.atoms)
         strangers = [atom for atom in atoms_of(constraints) if atom not in known]
         notes = [f"{brief(atom)} is in a constraint but in no option." for atom in strangers]
-        reading = replace(reading, constraints=reading.constraints + constraints)
-        reading = _noted(reading, *notes)
+        reading = replace(reading, constraints=reading.constraints + constraints).noted(*notes)
     check_atom_count(len(reading.atoms))
     return reading
 
@@ -96,14 +99,7 @@ def _parse_each(texts: Sequence[str], kind: str) -> tuple[Formula, ...]:
 
 def _plain(question: Question) -> Reading:
     new_atom = AtomMaker()
-    options = tuple(map(new_atom, question.choices))
-    return Reading(
-        "plain",
-        options,
-        question.question,
-        notes=tuple(new_atom.notes),
-        own_words=new_atom.own_words,
-    )
+    return new_atom.reading("plain", list(map(new_atom, question.choices)), question.question)
 
 
 def _read_exam(question: Question) -> Reading:
@@ -113,15 +109,15 @@ def _read_exam(question: Question) -> Reading:
     reading = read_pointing(text, choices)
     is_unresolved = reading.form == "plain" and sum(map(looks_labelled, choices)) > 1
     if is_unresolved or _are_stray_labels(question, reading.atoms):
-        return _noted(_plain(question), _NO_STATEMENTS)
+        return _plain(question).noted(_NO_STATEMENTS)
     if reading.form != "pointing" and reading.stem != text and _is_scored_as_asked(question):
         note = "The negation stays in the stem, so given scores and labels answer it as asked."
-        return _noted(read_pointing(text, choices, as_asked=True), note)
+        return read_pointing(text, choices, as_asked=True).noted(note)
     return reading
 
 
 def _are_stray_labels(question: Question, atoms: Sequence[str]) -> bool:
-    """Whether the atoms are only the numbers of statements that were not found."""
+    """Whether the atoms are labels, such as `1` and `2`, of statements that were not found."""
     labels = [atom for atom in atoms if _BARE_LABEL.fullmatch(atom) and atom not in question.scores]
     is_combined = any(
         re.search(r" (?:and|&|nor) |\bonly\b", text, re.I) for text in question.choices
@@ -130,7 +126,7 @@ def _are_stray_labels(question: Question, atoms: Sequence[str]) -> bool:
 
 
 def _is_scored_as_asked(question: Question) -> bool:
-    """Under "Which is NOT a bird?", whether `mole` is what the user's own values call true."""
+    """Whether given scores or labels answer the negated stem: `mole` is true for "NOT a bird?"."""
     labels = question.atom_labels
     keyed = [labels.get(question.choices[n]) for n in question.key or ()]
     if question.scores or True in keyed:
@@ -152,21 +148,21 @@ def _read_keywords(question: Question, given: set[str], single: bool) -> Reading
     if not is_settled and not _has_operator_type(question):
         if labelled := read_labelled(text, choices):
             return labelled
-        pointers = pointing_options(text, choices)
+        pointers, _ = pointers_by_place(text, choices)
         if all(n in pointers and choices[n].isupper() for n in compound):
             return _read_exam(question)
         spelled = [choices[n] if parsed[n] == written[n] else str(o) for n, o in enumerate(options)]
         if reason := reason_to_doubt(text, spelled, options):
             return _noted_as_not_operators(_read_exam(question), reason)
         if _are_stray_labels(question, atoms_of(options)):
-            return _noted(_plain(question), _NO_STATEMENTS)
+            return _plain(question).noted(_NO_STATEMENTS)
     options = tuple(with_only_read(options, given, in_lists=not _has_operator_type(question)))
     reading = Reading("operators", options, text, notes=tuple(notes))
     if is_settled:
         return reading
     if single:
         return _repaired(reading, question)
-    return replace(reading, options=tuple(_with_none_of_these(options, choices)))
+    return replace(reading, options=with_none_of_these(options, choices))
 
 
 def _parse_or_none(text: str) -> Formula | None:
@@ -198,33 +194,21 @@ def _repaired(reading: Reading, question: Question) -> Reading:
     options, choices = list(reading.options), question.choices
     new_atom = AtomMaker(reading.atoms)
     seen: set[Formula] = set()
-    notes = list(reading.notes)
     for n, option in enumerate(options):
         if option in seen:
             options[n] = new_atom(choices[n])
-            notes.append(f"Option {n + 1} repeats an earlier one, so it is an atom of its own.")
+            note = f"Option {n + 1} repeats an earlier one, so it is an atom of its own."
+            reading = reading.noted(note)
         seen.add(option)
-    options = _with_none_of_these(options, choices)
-    if len(unchoosable(options)) == len(options):
-        return _noted_as_not_operators(
-            _plain(question), "none of them could then be the only valid one"
-        )
-    return replace(
-        reading, options=tuple(options), notes=tuple(notes), own_words=new_atom.own_words
-    )
-
-
-def _with_none_of_these(options: Sequence[Formula], choices: Sequence[str]) -> list[Formula]:
-    points = len(options) > 1 and is_none_of_these(choices[-1])
-    return [*options[:-1], neither(*options[:-1]) if points else options[-1]]
+    repaired = with_none_of_these(options, choices)
+    if len(unchoosable(repaired)) == len(repaired):
+        reason = "none of them could then be the only valid one"
+        return _noted_as_not_operators(_plain(question), reason)
+    return replace(reading, options=repaired, own_words=new_atom.own_words)
 
 
 def _noted_as_not_operators(reading: Reading, reason: str) -> Reading:
     if reading.form not in ("plain", "pointing"):
         return reading
     note = f"The options' capital words were not read as operators, as {reason}."
-    return _noted(reading, f"{note} --syntax operators forces that reading.")
-
-
-def _noted(reading: Reading, *notes: str) -> Reading:
-    return replace(reading, notes=(*reading.notes, *notes))
+    return reading.noted(f"{note} --syntax operators forces that reading.")

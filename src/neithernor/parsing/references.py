@@ -1,18 +1,21 @@
-"""The grammar of options that name or count other things: `1 and 3 only`, `All of the above`.
+"""Reads options that name or count other things: `1 and 3 only`, `All of the above`.
 
 Each word becomes one letter for its part of speech, and clauses are matched in that short string.
 A single word from outside the vocabulary means that the option is not a reference.
 """
 
 import re
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, replace
 from typing import Literal
 
+from neithernor.logic.formula import Formula, all_of, at_least, at_most, either, exactly
 from neithernor.parsing.labels import with_plain_numerals
 
 Quantifier = Literal["each", "any", "exactly", "at least", "at most"]
 LONGEST = 300
+"""An option with more characters is read as a plain answer."""
+_COUNTS = {"exactly": exactly, "at least": at_least, "at most": at_most}
 
 
 @dataclass(frozen=True)
@@ -26,6 +29,15 @@ class ReferenceClause:
     """The length of the list that it implies: 2 for `both`, 4 for `all four`."""
     explains: int | None = None
     """Set where the claim is about explaining the statement at this place."""
+
+    def conjuncts(self, items: Sequence[Formula]) -> list[Formula]:
+        """What it requires of the items that it is about."""
+        literals = [literal(item, self.value) for item in items]
+        if self.quantifier == "each":
+            return literals
+        if self.quantifier == "any":
+            return [either(*literals)]
+        return [_COUNTS[self.quantifier](self.number, *literals)]
 
 
 @dataclass(frozen=True)
@@ -45,6 +57,41 @@ class Reference:
     @property
     def counts(self) -> bool:
         return any(clause.quantifier not in ("each", "any") for clause in self.clauses)
+
+    def fits(self, size: int) -> bool:
+        """Whether it makes sense for a list of that size: `all four` does not for three."""
+        for clause in self.clauses:
+            spoken_of = len(clause.places) or size - (clause.explains is not None)
+            if clause.size not in (None, spoken_of) or clause.number > spoken_of:
+                return False
+        return True
+
+    def formula(
+        self,
+        items: Mapping[int, Formula],
+        negated: bool,
+        explanation: Callable[[int, int], Formula] | None = None,
+    ) -> Formula:
+        """Its meaning. `negated` says that it picks the items that do not hold.
+
+        `explanation` gives the atom for "the statement at the first place explains the second".
+        """
+        settled: dict[int, bool] = {}
+        if self.rest is not None and self.places:
+            settled = dict.fromkeys(items.keys() - set(self.places), self.rest)
+        others = []
+        for clause in self.clauses:
+            places = clause.places or tuple(place for place in items if place != clause.explains)
+            if clause.explains is not None and explanation:
+                others += clause.conjuncts(
+                    [explanation(place, clause.explains) for place in places]
+                )
+            elif clause.quantifier == "each":
+                settled |= dict.fromkeys(places, clause.value)
+            else:
+                others += clause.conjuncts([literal(items[place], not negated) for place in places])
+        literals = [literal(items[place], settled[place] != negated) for place in sorted(settled)]
+        return all_of(*literals, *others)
 
 
 _NUMBERS = "zero one two three four five six seven eight nine ten"
@@ -115,10 +162,14 @@ _CLAUSE = re.compile(
 _BOUNDS: dict[str, Quantifier] = {"+": "at least", ">": "at least", "-": "at most"}
 
 
+def literal(item: Formula, holds: bool) -> Formula:
+    return item if holds else ~item
+
+
 def read_reference(
     text: str, labels: Mapping[str, int], *, counting: bool = False
 ) -> Reference | None:
-    """`counting` reads a lone digit as a count, as it is after "How many"."""
+    """None if the text is no reference. `counting` reads a lone digit as a count, not a label."""
     if len(text) > LONGEST:
         return None
     words = " ".join(_TOKEN.findall(with_plain_numerals(text).casefold()))
@@ -146,16 +197,11 @@ def read_reference(
         if letter and not repeats_label:
             shape += letter
             values.append(value)
-    reference = _parse(shape.rstrip("&"), values)
-    is_bare = set(shape) <= set("LN&|~") and not _has_noun(tokens)
-    return reference and replace(reference, is_bare=is_bare)
+    has_noun = any(len(token) > 3 and _LETTER_OF.get(token) == "" for token in tokens)
+    return _parse(shape.rstrip("&"), values, is_bare=set(shape) <= set("LN&|~") and not has_noun)
 
 
-def _has_noun(tokens: list[str]) -> bool:
-    return any(len(token) > 3 and _LETTER_OF.get(token) == "" for token in tokens)
-
-
-def _parse(shape: str, values: list[int]) -> Reference | None:
+def _parse(shape: str, values: list[int], is_bare: bool) -> Reference | None:
     clauses: list[ReferenceClause] = []
     position, said = 0, True
     while position < len(shape):
@@ -174,7 +220,8 @@ def _parse(shape: str, values: list[int]) -> Reference | None:
     if not clauses or len(named) > len(set(named)) or whole_list_among_others:
         return None
     has_verdict = "T" in shape or "F" in shape
-    return Reference(tuple(clauses), _value_of_the_rest(shape, clauses, has_verdict), has_verdict)
+    rest = _value_of_the_rest(shape, clauses, has_verdict)
+    return Reference(tuple(clauses), rest, has_verdict, is_bare)
 
 
 def _clause(
@@ -185,8 +232,8 @@ def _clause(
     places: list[int] = []
     for index in range(*match.span("list")):
         if shape[index] == "L":
-            is_range = bool(places) and shape[index - 1] == "~"
-            places += range(places[-1] + 1, values[index]) if is_range else ()
+            if places and shape[index - 1] == "~":
+                places += range(places[-1] + 1, values[index])
             places.append(values[index])
     flips = bool(match["not"]) + bool(match["denied"]) + (word[:1] in ("Z", "n")) + ("X" in word)
     clause = ReferenceClause(tuple(places), value ^ (flips % 2 == 1))

@@ -1,4 +1,4 @@
-"""Rewrites an exam question as the stem that the model sees beside each atom."""
+"""Finds what an exam question asks, and rewrites it as the stem shown beside each atom."""
 
 import re
 from dataclasses import dataclass
@@ -45,6 +45,21 @@ _REWRITES = [
         r"\bwhich of (?:these|the following|the) (?:two |three )?scenarios\b": "which scenario",
     }.items()
 ]
+_POINTER = re.compile(
+    r"\w+ (?:of )?(?:the )?(?P<word>above|foregoing|preceding|previous|these|them|other|listed"
+    r"|given|options|answers|choices)\b",
+    _I,
+)
+_NAMES_THE_OPTIONS = re.compile(
+    r"\b(?:answer|option|choice|alternative|response|statement)s?\b", _I
+)
+_NOUN_AND_VERB = re.compile(r" \w{1,30}s (?:is|are|was|were|has|have)\b", _I)
+_STOP_WORDS_TEXT = """
+    a able above an answer applicable applies apply appropriate are be can correct could do does
+    factors fit fits has have here hold holds is it likely listed may mentioned might
+    necessarily of ones possible reasons right so suitable the these things to true valid was
+    were will work works would"""
+_STOP_WORDS = frozenset(_STOP_WORDS_TEXT.split())
 
 
 @dataclass(frozen=True)
@@ -68,7 +83,7 @@ def stem_for_statements(found: StatementList, *, keep_negation: bool) -> Stem:
     if asks_how_many(found):
         sentences = [_without_number(sentence) for sentence in sentences]
     kept = [sentence for sentence in sentences if not _is_procedural(sentence)]
-    asking = next((n for n in range(len(kept))[::-1] if _QUESTION.search(kept[n])), None)
+    asking = next((n for n in reversed(range(len(kept))) if _QUESTION.search(kept[n])), None)
     if asking is not None:
         kept[asking] = _about_one_item(kept[asking])
     text = "".join(kept).strip()
@@ -82,9 +97,19 @@ def stem_for_statements(found: StatementList, *, keep_negation: bool) -> Stem:
     return Stem(text, negated, "statement" if judged else "answer")
 
 
-def asking_sentence(question: str) -> str:
+def has_own_subject(option: str, question: str) -> bool:
+    """Whether an option such as `None of them ...` makes a claim that the question did not ask."""
+    opening = _POINTER.match(option)
+    if not opening or _NAMES_THE_OPTIONS.search(option[: opening.end() + 20]):
+        return False
+    tail = option[opening.end() :]
+    if opening["word"].lower() in ("above", "foregoing") and not _NOUN_AND_VERB.match(tail):
+        return False
+    # What follows a stop or a "because" only gives a reason.
+    tail = re.split(r"[,;:.(] |\bbecause\b", tail, maxsplit=1)[0]
     sentences = [sentence for sentence in _sentences(question[-2000:]) if sentence.strip()]
-    return next((s for s in sentences[::-1] if _QUESTION.search(s)), "".join(sentences[-1:]))
+    asking = next((s for s in sentences[::-1] if _QUESTION.search(s)), "".join(sentences[-1:]))
+    return not _roots(tail) <= _roots(asking)
 
 
 def asks_how_many(found: StatementList) -> bool:
@@ -136,13 +161,20 @@ def _is_procedural(sentence: str) -> bool:
     return is_prose and _PROCEDURAL.issuperset(words)
 
 
+def _capitalised(text: str) -> str:
+    start = len(text) - len(text.lstrip())
+    return text[:start] + text[start : start + 1].upper() + text[start + 1 :]
+
+
+def _roots(text: str) -> set[str]:
+    words = [
+        word for word in re.findall(r"\w+", text) if word.lower() not in _STOP_WORDS or word == "A"
+    ]
+    return {re.sub(r"(?<=\w{3})(?:ing|e?d|e?s|e)$", "", word.lower()) for word in words}
+
+
 def _about_one_item(sentence: str) -> str:
     rewritten = sentence
     for pattern, replacement in _REWRITES:
         rewritten = pattern.sub(replacement, rewritten)
     return _capitalised(rewritten) if sentence.lstrip()[:1].isupper() else rewritten
-
-
-def _capitalised(text: str) -> str:
-    start = len(text) - len(text.lstrip())
-    return text[:start] + text[start : start + 1].upper() + text[start + 1 :]
