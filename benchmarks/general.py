@@ -26,8 +26,8 @@ from sklearn.linear_model import LogisticRegression
 from neithernor import Profile, Reasoner, Result, build_questions, parse
 from neithernor.api.inputs import questions_in
 from neithernor.calibration.calibrators import Gated, Platt, gate_features, logit
-from neithernor.calibration.regression import fit_weights
-from neithernor.calibration.targets import Outcome, OutcomeTarget
+from neithernor.calibration.examples import Example, Examples
+from neithernor.calibration.fitting import fit_weights
 from neithernor.questions.cases import case_of
 from neithernor.questions.changes import problem_of
 from neithernor.questions.settings import LogicSettings
@@ -118,15 +118,14 @@ def exam_calibrator(real: list[Row], easy: list[Row]) -> Gated:
     gate = LogisticRegression().fit(signs, [False] * len(real) + [True] * len(easy))
     knows = np.repeat(gate.predict_proba(signs)[:, 1], [len(own) for own in scores])
     logits = logit(np.concatenate(scores))
-    places = np.split(np.arange(len(logits)), np.cumsum([len(own) for own in scores]))
-    keys = [
-        Outcome(problem_of(one.asked), one.key, own[None])
-        for one, own in zip(results, places[:-1], strict=True)
-    ]
+    items = []
+    for one, own in zip(results, scores, strict=True):
+        key = problem_of(one.asked), one.key, np.arange(len(own))
+        items.append(Example(own, (), np.full(len(own), np.nan), one.id, [key]))
     features = np.column_stack([knows * logits, (1 - knows) * logits, 1 - knows])
     # So narrow a prior holds the raw logit's weight at 1.
     prior, spread = np.array([1.0, 0, 0]), np.array([1e-6, 5, 5])
-    _, slope, intercept = fit_weights(features, OutcomeTarget(keys), prior, spread)
+    _, slope, intercept = fit_weights(features, Examples(items), prior, spread)
     (clarity, length), guess = gate.coef_[0], Platt(slope=slope, intercept=intercept)
     return Gated(clarity=clarity, length=length, bias=gate.intercept_[0], guess=guess)
 

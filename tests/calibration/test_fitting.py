@@ -7,7 +7,6 @@ from neithernor import Reasoner, parse_formula
 from neithernor.calibration.calibrators import logit, relative_features, sigmoid
 from neithernor.calibration.examples import Example, Examples
 from neithernor.calibration.fitting import fit_isotonic, fit_platt, fit_probe, fit_relative
-from neithernor.calibration.targets import AtomTarget, Outcome, OutcomeTarget, Targets
 from neithernor.logic.inference import Problem
 
 PROBLEM = Problem((parse_formula("a AND b"), parse_formula("NEITHER b NOR c")), expect="any")
@@ -59,9 +58,9 @@ def test_calibration_improves_new_questions_also_from_the_key_alone(calibrator, 
 
 
 def test_the_gradient_through_a_formula_is_exact():
-    places = np.arange(6).reshape(2, 3)
-    outcomes = [Outcome(PROBLEM, (0,), places[:1]), Outcome(PROBLEM, (), places[1:])]
-    target = Targets([OutcomeTarget(outcomes), AtomTarget(np.array([1, np.nan, 0] * 2))])
+    scores, labels = np.full(3, 0.5), np.array([1, np.nan, 0])
+    keys = [(PROBLEM, valid, np.arange(3)) for valid in ((0,), ())]
+    target = Examples([Example(scores, (), labels, n, [key]) for n, key in enumerate(keys)])
     logits = np.random.default_rng(0).normal(size=6)
     assert check_grad(lambda x: target.loss(x)[0], lambda x: target.loss(x)[1], logits) < 1e-5
 

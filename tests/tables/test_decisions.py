@@ -6,7 +6,7 @@ import numpy as np
 import pytest
 
 from neithernor import Profile, Reasoner, RunError
-from neithernor.calibration.measures import MEASURES, best_threshold
+from neithernor.tables.thresholds import MEASURES, best_threshold
 
 pytestmark = pytest.mark.filterwarnings("ignore::neithernor.errors.NeitherNorWarning")
 ATOMS = {name: f"it is {name}" for name in "abc"}

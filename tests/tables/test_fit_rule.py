@@ -3,12 +3,10 @@ import math
 import random
 import re
 
-import numpy as np
 import pandas as pd
 import pytest
 
 from neithernor import Reasoner, RunError
-from neithernor.pipeline.guarantees import Guarantees, Judged
 
 RULE = {"atoms": {"red": "it is red", "big": "it is big"}, "rule": "red AND NOT big"}
 
@@ -107,9 +105,14 @@ class TestWithProfile:
 
 
 def test_rows_tied_at_the_certified_confidence_are_decided():
-    bounds = np.repeat([[0.1, 0.1], [0.95, 0.95]], [190, 10], axis=0)
-    judged = Judged(bounds, np.repeat([False, True, False], [190, 5, 5]))
-    assert Guarantees(max_error=0.1).certify(judged, judged).no_below > 0.1
+    def judge(claims):
+        return [float(claim.passage.split()[0]) for claim in claims]
+
+    rows = [{"text": f"0.1 row {n}", "label": False} for n in range(190)]
+    rows += [{"text": f"0.95 row {n}", "label": n % 2 == 0} for n in range(10)]
+    profile = Reasoner(judge=judge).fit_rule(rows, "it is red", text="text", max_error=0.1)
+    (found,) = Reasoner(judge=judge, profile=profile).screen(rows[:1], "it is red", text="text")
+    assert found["decision"] == "no"
 
 
 def test_a_screened_tables_probabilities_are_not_taken_for_labels(reasoner):

@@ -1,4 +1,4 @@
-"""Labelled items, laid end to end for fitting."""
+"""Labelled items, laid end to end for fitting, and how well some logits explain their labels."""
 
 from collections import defaultdict
 from collections.abc import Hashable, Iterator, Sequence
@@ -7,18 +7,16 @@ from functools import cached_property
 from itertools import compress
 
 import numpy as np
+import scipy
 from numpy.typing import NDArray
 
 from neithernor.calibration.calibrators import States, logit
-from neithernor.calibration.targets import (
-    AtomTarget,
-    Outcome,
-    OutcomeTarget,
-    PartlyFixed,
-    Target,
-    Targets,
-)
-from neithernor.logic.engine import Floats
+from neithernor.logic.engine import Floats, Outcome
+from neithernor.logic.inference import Problem
+
+_TINY = 1e-300
+AnswerKey = tuple[Problem, Outcome, NDArray[np.intp]]
+"""A problem, exactly those of its options that are true, and the places of its atoms."""
 
 
 @dataclass(frozen=True)
@@ -29,10 +27,9 @@ class Example:
     labels: Floats
     """NaN where an atom has no label."""
     group: Hashable
-    outcomes: Sequence[Outcome] = ()
-    """What is known of its formulas, with places among its own atoms."""
+    keys: Sequence[AnswerKey] = ()
     fixed: Sequence[int] = ()
-    """The atoms whose scores are not the judge's."""
+    """The atoms whose scores are not the judge's, so that no calibrator will touch them."""
 
 
 @dataclass(frozen=True)
@@ -69,21 +66,6 @@ class Examples:
         return free
 
     @cached_property
-    def target(self) -> Target:
-        """Atom labels where there are some, and the outcomes of formulas whose atoms lack any."""
-        alike = defaultdict(list)
-        for item, places in zip(self.items, self.places, strict=True):
-            for one in item.outcomes:
-                if np.isnan(item.labels[one.places]).any():
-                    alike[one.problem.shape, one.valid].append((one.problem, places[one.places]))
-        outcomes = [
-            Outcome(rows[0][0], valid, np.concatenate([places for _, places in rows]))
-            for (_, valid), rows in alike.items()
-        ]
-        labelled = Targets([AtomTarget(self.labels), OutcomeTarget(outcomes)])
-        return PartlyFixed(labelled, np.where(self.free, np.nan, logit(self.scores)))
-
-    @cached_property
     def groups(self) -> NDArray[np.intp]:
         """Each item's group as a number, in a shuffled order that is the same on every run."""
         names = sorted({item.group for item in self.items}, key=repr)
@@ -91,11 +73,38 @@ class Examples:
         numbers = dict(zip(names, order, strict=True))
         return np.array([numbers[item.group] for item in self.items])
 
-    def where(self, chosen: NDArray[np.bool_]) -> "Examples":
-        return Examples(list(compress(self.items, chosen)))
-
     def folds(self, count: int) -> Iterator[tuple["Examples", "Examples", NDArray[np.bool_]]]:
-        """Examples to fit on, examples held out, and which items those are. Groups stay whole."""
+        """Examples to fit on, examples held out, and which atoms are theirs. Groups stay whole."""
         for fold in np.unique(self.groups % count):
             held = self.groups % count == fold
-            yield self.where(~held), self.where(held), held
+            fit, tested = (Examples(list(compress(self.items, one))) for one in (~held, held))
+            yield fit, tested, np.repeat(held, [len(item.scores) for item in self.items])
+
+    def loss(self, logits: Floats) -> tuple[float, Floats]:
+        """The negative log-likelihood of the labels and the answer keys, and its gradient."""
+        logits = np.where(self.free, logits, self._raw_logits)
+        of_atoms = float(np.nansum(np.logaddexp(0, logits) - self.labels * logits))
+        atom_slopes = np.nan_to_num(scipy.special.expit(logits) - self.labels)
+        chances = scipy.special.expit(logits.clip(-30, 30))
+        of_keys, key_slopes = 0.0, np.zeros_like(logits)
+        for problem, valid, places in self._keys:
+            likelihood, gradient = problem.outcome_probability(chances[places], valid)
+            likelihood = np.maximum(likelihood, _TINY)
+            of_keys -= np.log(likelihood).sum()
+            key_slopes[places] -= gradient / likelihood[:, None]
+        return of_atoms + of_keys, (atom_slopes + key_slopes * chances * (1 - chances)) * self.free
+
+    @cached_property
+    def _raw_logits(self) -> Floats:
+        return logit(self.scores)
+
+    @cached_property
+    def _keys(self) -> list[AnswerKey]:
+        """Those whose atoms lack some label. Keys of one shape are joined, with a row for each."""
+        problems, rows = {}, defaultdict(list)
+        for item, places in zip(self.items, self.places, strict=True):
+            for problem, valid, own in item.keys:
+                if np.isnan(item.labels[own]).any():
+                    problems[problem.shape] = problem
+                    rows[problem.shape, valid].append(places[own])
+        return [(problems[shape], valid, np.array(own)) for (shape, valid), own in rows.items()]

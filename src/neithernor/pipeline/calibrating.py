@@ -48,8 +48,7 @@ class Calibration:
         return calibrator is not None and not isinstance(calibrator, Platt | Isotonic)
 
     def _applies(self, verdict: Verdict[Case], atom: str) -> bool:
-        found = verdict.evidence.get(atom)
-        if not found or found.is_unknown or atom not in verdict.case.wordings:
+        if not verdict.is_scored(atom):
             return False
         if atom not in verdict.case.supplied or self._is_for_supplied:
             return True

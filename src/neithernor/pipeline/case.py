@@ -108,6 +108,11 @@ class Verdict(Generic[C]):
     def unknown(self) -> list[bool]:
         return [bool(one and one.is_unknown) for one in map(self.evidence.get, self.case.atoms)]
 
+    def is_scored(self, atom: str) -> bool:
+        """Whether it has a score to calibrate: evidence that is neither exact nor unknown."""
+        found = self.evidence.get(atom)
+        return bool(found and not found.is_unknown and atom in self.case.wordings)
+
     @property
     def by_atom(self) -> dict[str, float]:
         return dict(zip(self.case.atoms, self.probabilities.tolist(), strict=True))

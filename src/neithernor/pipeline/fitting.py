@@ -12,7 +12,6 @@ from neithernor.calibration.calibrators import Weighting
 from neithernor.calibration.examples import Example, Examples
 from neithernor.calibration.fitting import fit_weighting
 from neithernor.calibration.profile import Profile
-from neithernor.calibration.targets import Outcome
 from neithernor.errors import RunError, warn
 from neithernor.judges.meter import Meter
 from neithernor.judges.routed import Routed
@@ -66,21 +65,16 @@ def fit_profile(
     is_judged = any(len(case.supplied) < len(case.atoms) for case in cases)
     if is_judged and any(case.supplied for case in cases):
         warn("some atoms have no supplied score, so the profile is for the judge's scores alone")
-    weighting = _weighting(seen, is_judged)
+    weighting, own = _weighting(seen, is_judged), judges.own
+    asked = {wording for case in cases for wording in case.wordings.values()}
     profile = Profile(
         fitted_on="",
-        setup=None,
+        **calibrate(_examples(seen, weighting, is_judged)),
+        setup=judges.setup if is_judged and asked - own.keys() else None,
+        atom_setups={atom: judge.setup for atom, judge in own.items() if atom in asked},
         weighting=weighting,
         seen=tuple(sorted({fingerprint(verdict.case) for verdict in verdicts})[:MOST_SEEN]),
-        **calibrate(_examples(seen, weighting, is_judged)),
     )
-    own = judges.own
-    asked = {wording for case in cases for wording in case.wordings.values()}
-    setups = {
-        "setup": judges.setup if is_judged and asked - own.keys() else None,
-        "atom_setups": {atom: judge.setup for atom, judge in own.items() if atom in asked},
-    }
-    profile = profile.model_copy(update=setups)
     Calibration(profile, judges.setup_for)(verdicts)
     steps[-1](verdicts)
     plan_groups, held_groups = ([[verdicts[at] for at in g] for g in part] for part in (plan, held))
@@ -120,30 +114,21 @@ def _weighting(verdicts: Verdicts, is_judged: bool) -> Weighting | None:
 
 
 def _examples(verdicts: Verdicts, weighting: Weighting | None, is_judged: bool) -> Examples:
-    return Examples([_example(at, one, weighting, is_judged) for at, one in enumerate(verdicts)])
-
-
-def _example(
-    number: int, verdict: Verdict[Case], weighting: Weighting | None, is_judged: bool
-) -> Example:
-    case = verdict.case
-    places = {atom: at for at, atom in enumerate(case.atoms)}
-    return Example(
-        scores=verdict.weighted_scores(weighting),
-        hidden=verdict.states,
-        labels=np.array([case.labels.get(atom, np.nan) for atom in case.atoms], float),
-        group=case.group or number,
+    items = []
+    for number, verdict in enumerate(verdicts):
+        case, scores = verdict.case, verdict.weighted_scores(weighting)
+        places = {atom: at for at, atom in enumerate(case.atoms)}
+        labels = np.array([case.labels.get(atom, np.nan) for atom in case.atoms], float)
         # Fitted to the chance of the whole outcome, probabilities stay those of the atoms alone.
-        outcomes=[
-            Outcome(problem.unbounded, key, np.array([[places[atom] for atom in problem.atoms]]))
+        keys = [
+            (problem.unbounded, key, np.array([places[atom] for atom in problem.atoms]))
             for problem, key in zip(case.problems, case.keys, strict=True)
             if key is not None
-        ],
-        fixed=[
+        ]
+        fixed = [
             at
             for atom, at in places.items()
-            if atom not in case.wordings
-            or verdict.evidence[atom].is_unknown
-            or (is_judged and atom in case.supplied)
-        ],
-    )
+            if not verdict.is_scored(atom) or (is_judged and atom in case.supplied)
+        ]
+        items.append(Example(scores, verdict.states, labels, case.group or number, keys, fixed))
+    return Examples(items)

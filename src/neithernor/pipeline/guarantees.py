@@ -1,40 +1,36 @@
-"""Thresholds that hold back doubtful verdicts, certified on labels that the fit never saw."""
+"""Finite-sample guarantees on errors and recall, by learn-then-test on held-out labels."""
 
 import math
 import random
 from collections import defaultdict
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
-from typing import NamedTuple
+from typing import NamedTuple, TypeVar
 
 import numpy as np
+import scipy
 from numpy.typing import NDArray
 
-from neithernor.calibration.guarantee import (
-    FITTING_PARTS,
-    Answers,
-    check_share,
-    error_threshold,
-    groups_needed,
-    recall_threshold,
-    why_uncertified,
-)
-from neithernor.calibration.profile import Thresholds
 from neithernor.errors import RunError
 from neithernor.logic.engine import Floats
 from neithernor.pipeline.case import Case
 
-# A row exactly at the certified confidence was counted as answered, so it must be `no`.
-_INCLUSIVE = 1e-12
+T = TypeVar("T")
+Groups = Sequence[Sequence[T]]
+RISK = 0.1
+"""The chance, over the draw of the labelled sample, that a guarantee does not hold."""
+FITTING_PARTS = 3
+"""One part in so many fits the calibrator and plans the tests. The rest is tested on."""
+_STEPS = 100
+_BOLDEST_BET = 0.9
 
 
-class Judged(NamedTuple):
-    bounds: Floats
-    """Each row's lowest and highest probability, over the ways of filling in unknown atoms."""
-    labels: NDArray[np.bool_]
-
-    def part(self, chosen: slice) -> "Judged":
-        return Judged(self.bounds[chosen], self.labels[chosen])
+class Answers(NamedTuple):
+    confidences: Floats
+    wrong: NDArray[np.bool_]
+    groups: NDArray[np.intp]
+    """Numbered from 0 in a random order. Groups are taken to be independent of each other, and
+    the answers within one may depend in any way."""
 
 
 @dataclass(frozen=True)
@@ -43,8 +39,9 @@ class Guarantees:
     min_recall: float | None = None
 
     def __post_init__(self) -> None:
-        check_share("--max-error", self.max_error)
-        check_share("--min-recall", self.min_recall)
+        for flag, share in (("--max-error", self.max_error), ("--min-recall", self.min_recall)):
+            if share is not None and not 0 < share < 1:
+                raise RunError(f"{flag} is a share between 0 and 1, not {share:g}")
 
     def __bool__(self) -> bool:
         return bool(self.max_error or self.min_recall)
@@ -77,40 +74,26 @@ class Guarantees:
         unused = f". The {len(picked):,} that were not do not count: see `review --random-share`"
         raise RunError(f"{lack}{unused if picked else ''}")
 
-    def min_confidence(self, plan: Answers, held: Answers, units: str) -> float:
+    def min_confidence(
+        self, plan: Groups[T], held: Groups[T], read: Callable[[T], tuple[float, bool]], units: str
+    ) -> float:
+        """Certifies `max_error`. `read` gives an answer's confidence, and whether it is wrong."""
         assert self.max_error
-        certified = error_threshold(plan, held, self.max_error)
+
+        def answers(groups: Groups[T]) -> Answers:
+            rows = [(*read(one), number) for number, group in enumerate(groups) for one in group]
+            return Answers(*map(np.array, zip(*rows, strict=True)))
+
+        certified = error_threshold(answers(plan), answers(held), self.max_error)
         if certified is None:
-            raise RunError(why_uncertified(held, self.max_error, units))
+            raise RunError(_why_uncertified(answers(held), self.max_error, units))
         return certified
 
-    def certify(self, plan: Judged, held: Judged) -> Thresholds:
-        cap, confidence = 0.5, 0.5
-        for_recall, for_error = (held.part(part) for part in self._parts(len(held.labels)))
-        if self.min_recall:
-            found = recall_threshold(for_recall.bounds[for_recall.labels, 1], self.min_recall)
-            if found == 0:
-                raise RunError(
-                    f"--min-recall {self.min_recall:g} cannot hold: too many rows where the rule "
-                    "holds are ruled out by a value that was read from their text. Check its "
-                    "question with `eval-rule --wrong`"
-                )
-            cap = min(cap, found or 0)
-        if self.max_error:
-            certified = self.min_confidence(_answers(plan, cap), _answers(for_error, cap), "rows")
-            confidence = max(confidence, certified)
-        return Thresholds(
-            no_below=min(cap, 1 - confidence + _INCLUSIVE),
-            yes_from=confidence,
-            max_error=self.max_error,
-            min_recall=self.min_recall,
-        )
-
-    def _parts(self, count: int) -> tuple[slice, slice]:
-        """With both guarantees, each has its own rows, since one's threshold enters the other."""
-        if self.max_error and self.min_recall:
-            return slice(count // 2), slice(count // 2, None)
-        return slice(None), slice(None)
+    def share_out(self, held: Sequence[T]) -> tuple[Sequence[T], Sequence[T]]:
+        """The rows that test recall, and those that test errors. With both guarantees, each has
+        its own, since one's threshold enters the other."""
+        half = len(held) // 2
+        return (held[:half], held[half:]) if self.max_error and self.min_recall else (held, held)
 
     def _lack(self, held: Sequence[Case], largest: int, rules: Sequence[str]) -> str | None:
         """`held` has one case of each group."""
@@ -118,17 +101,17 @@ class Guarantees:
         scale = both * FITTING_PARTS / (FITTING_PARTS - 1) if self.max_error else 1
         for at, name in enumerate(rules or [""]):
             labels = [bool(key) for case in held if (key := case.keys[at]) is not None]
-            for_recall, for_error = (labels[part] for part in self._parts(len(labels)))
+            for_recall, for_error = self.share_out(labels)
             rule = f"the rule {name}".strip()
-            if self.min_recall and sum(for_recall) < (needed := groups_needed(1 - self.min_recall)):
+            needed = groups_needed(1 - self.min_recall) if self.min_recall else 0
+            if sum(for_recall) < needed:
                 return (
                     f"--min-recall {self.min_recall:g} needs {math.ceil(needed * scale)} labelled "
                     f"rows or more where {rule} holds, and has {sum(for_recall)} of the {needed} "
                     "that it tests on. Label more rows, drawn at random"
                 )
-            if self.max_error and len(for_error) < (
-                needed := groups_needed(self.max_error, largest)
-            ):
+            needed = groups_needed(self.max_error, largest) if self.max_error else 0
+            if len(for_error) < needed:
                 units = f"rows with a label for {rule}" if rules else "independent questions"
                 return (
                     f"--max-error {self.max_error:g} needs at least {math.ceil(needed * scale)} "
@@ -137,8 +120,72 @@ class Guarantees:
         return None
 
 
-def _answers(judged: Judged, cap: float) -> Answers:
-    """A row that recall keeps from `no` is never answered, whatever the threshold."""
-    lowest, highest = judged.bounds.T
-    confidences = np.where(lowest >= 0.5, lowest, np.where(highest < cap, 1 - highest, -1))
-    return Answers(confidences, (lowest >= 0.5) != judged.labels, np.arange(len(lowest)))
+def error_threshold(plan: Answers, held: Answers, max_error: float) -> float | None:
+    """The lowest confidence from which at most `max_error` of answers are wrong, if there is one.
+
+    Thresholds are tested on `held` from high to low until one fails, which needs no correction for
+    their number. The thresholds, the first to test and the bets come from `plan` alone.
+    """
+    largest = int(max(np.bincount(plan.groups).max(), np.bincount(held.groups).max()))
+    scale = len(np.unique(held.groups)) / len(np.unique(plan.groups))
+    levels = np.quantile(plan.confidences, np.linspace(0, 1, _STEPS), method="lower")
+    thresholds = np.unique(np.append(levels, 0))[::-1]
+    # Seen errors are noisy and stated ones may be too few, so the plan goes by both.
+    errors = (plan.wrong + 1 - plan.confidences) / 2
+    bets, promises = [], []
+    for threshold in thresholds:
+        answered = plan.confidences >= threshold
+        excess = np.bincount(plan.groups, (errors - max_error) * answered)
+        # The bet that is best where the test is close, short of one that a bad group would ruin.
+        bet = math.sqrt(-2 * math.log(RISK) / (scale * excess @ excess + 1e-12))
+        bets.append(min(bet, _BOLDEST_BET / largest / (1 - max_error)))
+        promises.append(np.log1p(-bets[-1] * excess).sum())
+
+    certified = None
+    start = int(np.argmax(promises))
+    for threshold, bet in zip(thresholds[start:], bets[start:], strict=True):
+        if _p_value(held, threshold, max_error, bet if largest > 1 else None) > RISK:
+            break
+        certified = float(threshold)
+    return certified
+
+
+def groups_needed(max_error: float, largest_group: int = 1) -> int:
+    """The fewest held-out groups that could certify `max_error`: all answered, and all right."""
+    if largest_group == 1:
+        return math.ceil(math.log(RISK) / math.log1p(-max_error))
+    return math.ceil(-math.log(RISK) / math.log1p(_BOLDEST_BET * max_error / (1 - max_error)))
+
+
+def _why_uncertified(held: Answers, max_error: float, units: str) -> str:
+    """The message for when no threshold passes, with an estimate of the labels that it takes."""
+    order = np.argsort(-held.confidences, kind="stable")
+    answered = np.arange(1, len(order) + 1)
+    rates = (held.wrong[order].cumsum() + 1) / (answered + 2)
+    margins = (max_error - rates) * np.sqrt(answered / (max_error * (1 - max_error)))
+    failure = f"no threshold keeps errors within {max_error:g} at {1 - RISK:.0%} confidence"
+    if margins.max() <= 0:
+        return (
+            f"{failure}: even the surest answers are wrong about {rates.min():.0%} of the time. "
+            f"Raise --max-error, use a stronger --model, or label more {units} for a better fit"
+        )
+    times = max(2, math.ceil(-2 * math.log(RISK) / margins.max() ** 2))
+    return f"{failure}. It needs about {times} times as many labelled {units}, or a higher limit"
+
+
+def recall_threshold(positives: Floats, min_recall: float) -> float | None:
+    """The highest probability below which at most 1 - `min_recall` of all positives lie."""
+    missed = np.arange(len(positives))
+    allowed = missed[scipy.stats.binom.cdf(missed, len(positives), 1 - min_recall) <= RISK]
+    return float(np.sort(positives)[allowed[-1]]) if len(allowed) else None
+
+
+def _p_value(held: Answers, threshold: float, limit: float, bet: float | None) -> float:
+    """Against "more than `limit` of such answers are wrong". With no bet, they are independent."""
+    answered = held.confidences >= threshold
+    if bet is None:
+        return float(scipy.stats.binom.cdf(held.wrong[answered].sum(), answered.sum(), limit))
+    # Bet against the hypothesis, one group at a time. While it is true the stake is not expected
+    # to grow, so by Ville's inequality it reaches 1/p with a chance of p at most.
+    excess = np.bincount(held.groups, (held.wrong - limit) * answered)
+    return float(np.exp(-np.log1p(-bet * excess).cumsum().max()))

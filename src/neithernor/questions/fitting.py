@@ -1,6 +1,6 @@
 """Fitting a profile to labelled questions."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable
 from dataclasses import dataclass
 from functools import partial
 from pathlib import Path
@@ -8,7 +8,6 @@ from pathlib import Path
 import numpy as np
 
 from neithernor.calibration.fitting import FITTERS
-from neithernor.calibration.guarantee import Answers
 from neithernor.calibration.profile import Abstention, Profile
 from neithernor.errors import RowError, RunError, warn
 from neithernor.files.atoms import read_atom_labels
@@ -98,7 +97,7 @@ class QuestionFitter:
         fitted_on = f"{len(fit.verdicts):,} questions, with {labels}"
         abstention = None
         if self.max_error:
-            lowest = guarantees.min_confidence(_answers(fit.plan), _answers(fit.held), "questions")
+            lowest = guarantees.min_confidence(fit.plan, fit.held, _read_answer, "questions")
             abstention = Abstention(
                 max_error=self.max_error,
                 min_confidence=lowest,
@@ -132,11 +131,7 @@ class QuestionFitter:
         return case
 
 
-def _answers(groups: Sequence[Sequence[Verdict[QuestionCase]]]) -> Answers:
-    rows = [
-        (solution.confidence, solution.valid != verdict.case.keys[0], number)
-        for number, group in enumerate(groups)
-        for verdict in group
-        if (solution := verdict.solution)
-    ]
-    return Answers(*map(np.array, zip(*rows, strict=True)))
+def _read_answer(verdict: Verdict[QuestionCase]) -> tuple[float, bool]:
+    """Its confidence, and whether it is wrong."""
+    assert verdict.solution
+    return verdict.solution.confidence, verdict.solution.valid != verdict.case.keys[0]

@@ -1,24 +1,20 @@
 """Fitting a profile to a table and its rules."""
 
 import random
-from collections.abc import Callable, Iterable, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
-from itertools import chain
 from typing import Any
 
 import numpy as np
-import scipy
 
 from neithernor.calibration.examples import Examples
-from neithernor.calibration.guarantee import Answers
-from neithernor.calibration.measures import MEASURES, best_threshold
+from neithernor.calibration.fitting import fit_atoms
 from neithernor.calibration.profile import AtomFit, Profile, Thresholds
-from neithernor.calibration.rule_fitting import fit_atoms
 from neithernor.errors import RunError, warn
 from neithernor.files.cells import listing, quote
 from neithernor.pipeline.case import Decision, Verdict
 from neithernor.pipeline.fitting import Fit, fit_profile
-from neithernor.pipeline.guarantees import Guarantees, Judged
+from neithernor.pipeline.guarantees import Guarantees
 from neithernor.pipeline.rule_inference import UNKNOWN_QUANTILES
 from neithernor.pipeline.steps import Policy
 from neithernor.records.setup import Measure
@@ -26,12 +22,11 @@ from neithernor.tables.cases import RowCase
 from neithernor.tables.rows import TextRow
 from neithernor.tables.screener import Screener, Steps
 from neithernor.tables.tally import one_sided
+from neithernor.tables.thresholds import MEASURES, certified, certified_for_outcomes, for_measure
 
 # Enough to see how each atom is spread, and to find rows worth labelling.
 MOST_UNLABELLED = 500
 SUGGESTIONS = 10
-# How seldom a random sample would look as unlike the other rows as one that is refused.
-UNLIKELY = 0.001
 _UNCHANGED = AtomFit(slope=1, intercept=0, quantiles=UNKNOWN_QUANTILES)
 
 
@@ -80,11 +75,8 @@ class RuleFitter:
         for (name, atom), said in zip(raw.rules.atoms.items(), yes, strict=True):
             if name in raw.judged_atoms and (warning := one_sided(atom, said, count)):
                 warn(warning)
-        bounds_for: Callable[[Fit[RowCase], int], Thresholds] = self._certified
-        if self.measure or raw.rules.outcomes:
-            bounds_for = self._best if self.measure else self._certified_outcomes
         thresholds = {
-            str(raw.rules.worded(name)): bounds_for(fit, at)
+            str(raw.rules.worded(name)): self._thresholds(fit, at)
             for at, name in enumerate(names if self.guarantees or self.measure else ())
         }
         meter.tell(f"Fitted on {fitted_on}")
@@ -92,13 +84,8 @@ class RuleFitter:
             meter.tell(_described(formula, bounds, [one.decisions[at] for one in fit.verdicts]))
         if not self.guarantees:  # a guarantee needs rows drawn at random
             self._suggest(fit.verdicts)
-        found: dict[str, Any] = {
-            "fitted_on": fitted_on,
-            "thresholds": thresholds,
-            "chunk_size": raw.chunk_size,
-        }
-        found["values"] = dict(raw.plan.values)
-        return fit.profile.model_copy(update=found)
+        found = {"fitted_on": fitted_on, "thresholds": thresholds, "chunk_size": raw.chunk_size}
+        return fit.profile.model_copy(update={**found, "values": dict(raw.plan.values)})
 
     def _cases(self, rows: Sequence[TextRow]) -> list[RowCase]:
         """Every row with a label, and a sample of the others."""
@@ -133,9 +120,8 @@ class RuleFitter:
         return rows
 
     def _calibrate(self, examples: Examples) -> dict[str, Any]:
-        atoms = self.raw.rules.atoms
+        atoms, plans = self.raw.rules.atoms, self.raw.plan.statements
         rates = [self.base_rates.get(name) for name in atoms]
-        plans = self.raw.plan.statements
         are_facts = [name in plans and plans[name].kind == "fact" for name in atoms]
         fits = (
             fit_atoms(examples, rates, are_facts) if examples.items else [_UNCHANGED] * len(atoms)
@@ -149,58 +135,12 @@ class RuleFitter:
         fitted = {name: by_name[name].model_copy(update={"plan": plans[name]}) for name in plans}
         return {"atoms": {atoms[name]: fit for name, fit in fitted.items()}}
 
-    def _best(self, fit: Fit[RowCase], rule: int) -> Thresholds:
-        assert self.measure
-        keys = [one.case.keys[rule] for one in fit.verdicts]
-        labels = np.array([np.nan if key is None else bool(key) for key in keys], float)
-        chances = np.array([one.decisions[rule].probability for one in fit.verdicts])
-        if not ((labels == 0).any() and (labels == 1).any()):
-            warn("a rule has the same label on every row, so its threshold is rough. Label more")
-        cut = best_threshold(chances, labels, self.measure)
-        return Thresholds(no_below=cut, yes_from=cut, measure=self.measure)
-
-    def _certified(self, fit: Fit[RowCase], rule: int) -> Thresholds:
-        def judged(verdicts: Sequence[Verdict[RowCase]]) -> Judged:
-            marked = [one for one in verdicts if one.case.keys[rule] is not None]
-            labels = np.array([bool(one.case.keys[rule]) for one in marked], bool)
-            return Judged(
-                np.array([one.decisions[rule].bounds for one in marked]).reshape(-1, 2), labels
-            )
-
-        others = [
-            one.decisions[rule].bounds[0] for one in fit.verdicts if one.case.keys[rule] is None
-        ]
-        sample = judged(fit.verdicts)
-        recorded = any(one.case.picked for one in fit.verdicts)
-        if (
-            others
-            and not recorded
-            and (
-                sample.labels.all()
-                or scipy.stats.ks_2samp(sample.bounds[:, 0], others)[1] < UNLIKELY
-            )
-        ):
-            raise RunError(
-                "the labelled rows are unlike the rest, so they seem to be no random sample, and "
-                "a guarantee would not hold. Label rows drawn at random, whatever they say"
-            )
-        return self.guarantees.certify(judged([*chain(*fit.plan)]), judged([*chain(*fit.held)]))
-
-    def _certified_outcomes(self, fit: Fit[RowCase], rule: int) -> Thresholds:
-        """One threshold for all outcomes, since a row's answer is the likeliest of them."""
-
-        def answers(verdicts: Iterable[Verdict[RowCase]]) -> Answers:
-            marked = [one for one in verdicts if None not in one.case.keys]
-            lowest = np.array([[d.bounds[0] for d in one.decisions] for one in marked])
-            wrong = [
-                not one.case.keys[at] for one, at in zip(marked, lowest.argmax(1), strict=True)
-            ]
-            confidences = np.where(lowest.max(1) >= 0.5, lowest.max(1), -1)
-            return Answers(confidences, np.array(wrong), np.arange(len(marked)))
-
-        plan, held = answers(chain(*fit.plan)), answers(chain(*fit.held))
-        lowest = max(0.5, self.guarantees.min_confidence(plan, held, "rows"))
-        return Thresholds(no_below=1 - lowest, yes_from=lowest, max_error=self.guarantees.max_error)
+    def _thresholds(self, fit: Fit[RowCase], rule: int) -> Thresholds:
+        if self.measure:
+            return for_measure(fit.verdicts, rule, self.measure)
+        if self.raw.rules.outcomes:
+            return certified_for_outcomes(fit, self.guarantees)
+        return certified(fit, rule, self.guarantees)
 
     def _suggest(self, verdicts: Sequence[Verdict[RowCase]]) -> None:
         unlabelled = [one for one in verdicts if not one.case.is_labelled]

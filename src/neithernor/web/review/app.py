@@ -11,8 +11,8 @@ from typing import Any
 from fastapi import FastAPI, HTTPException, Response
 from pydantic import BaseModel, ConfigDict
 
-from neithernor.calibration.guarantee import groups_needed
 from neithernor.errors import NeitherNorError
+from neithernor.pipeline.guarantees import groups_needed
 from neithernor.report.content import tree
 from neithernor.review.labels import Label
 from neithernor.review.records import ReviewRow

@@ -1,7 +1,7 @@
 import numpy as np
 import pytest
 
-from neithernor.calibration.guarantee import (
+from neithernor.pipeline.guarantees import (
     Answers,
     error_threshold,
     groups_needed,
