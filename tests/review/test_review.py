@@ -79,6 +79,19 @@ def test_a_row_stays_until_it_is_labelled_and_undo_brings_it_back(opened):
         assert review.progress().skipped == (first.number,)
 
 
+def test_a_profile_does_not_calibrate_the_stronger_judges_scores():
+    def hesitant(claims):
+        return [0.6 if "overdue" in claim.passage else 0.4 for claim in claims]
+
+    table, rule = tickets(), "the parcel is delayed"
+    profile = Reasoner(judge=hesitant).fit_rule(table, rule, text="text", base_rate={rule: 0.3})
+    reasoner = Reasoner(judge=hesitant, profile=profile, escalate=judge)
+    with reasoner.review(table, rule, text="text", labels=None, background=False) as review:
+        review.next()
+        review.judge()
+        assert review.row(0).probability == pytest.approx(0.9)
+
+
 def test_a_correction_overrules_the_judge(opened):
     with opened() as review:
         assert review.next().probability is None
