@@ -150,7 +150,7 @@ class Decider:
                 statuses.append(None)
                 continue
             opposite = min(chance, 1 - chance)
-            if found.unstated:  # Half of that chance is in the probability on either side.
+            if found.unstated:  # The probability counts half of that chance on each side.
                 is_firm = doubt > 0 and opposite - found.unstated / 2 <= doubt
             else:
                 is_firm = opposite <= doubt + _ROUNDING

@@ -1,4 +1,4 @@
-"""Fitting a profile to labelled cases, and judging some of them afresh for a guarantee."""
+"""Fits a profile to labelled cases, questions or rows, and holds some out for a guarantee."""
 
 import hashlib
 from collections.abc import Callable, Iterable, Mapping, Sequence
@@ -32,7 +32,7 @@ class Fit(Generic[C]):
     plan: list[list[Verdict[C]]]
     """The groups that it was calibrated on."""
     held: list[list[Verdict[C]]]
-    """The groups that had no part in it, not even by their scores."""
+    """The groups that were held out of the fit, scores and all."""
 
 
 def fit_profile(
@@ -48,7 +48,7 @@ def fit_profile(
 
     The `steps` calibrate nothing, and end with inference.
     """
-    guarantees.split(cases, rules)
+    guarantees.split(cases, rules)  # which refuses too few labels before any judge is asked
     verdicts = []
     for verdict in chain.from_iterable(run(steps, chunk) for chunk in chunks(cases, _size)):
         if verdict.error:
@@ -91,7 +91,7 @@ def warn_of_overlap(profile: Profile | None, cases: Iterable[Case]) -> None:
 
 
 def fingerprint(case: Case) -> str:
-    """Of what the judge reads beside the atoms."""
+    """A short digest of the question and the passage or, with neither, of the atoms."""
     claim = next((one for one in case.claims.values() if one.question or one.passage), None)
     context = (claim.question, claim.passage) if claim else ()
     shown = context if any(context) else case.atoms
@@ -119,7 +119,7 @@ def _examples(verdicts: Verdicts, weighting: Weighting | None, is_judged: bool) 
         case, scores = verdict.case, verdict.weighted_scores(weighting)
         places = {atom: at for at, atom in enumerate(case.atoms)}
         labels = np.array([case.labels.get(atom, np.nan) for atom in case.atoms], float)
-        # Fitted to the chance of the whole outcome, probabilities stay those of the atoms alone.
+        # With no limit on the valid options, the fit gives each atom's own probability.
         keys = [
             (problem.unbounded, key, np.array([places[atom] for atom in problem.atoms]))
             for problem, key in zip(case.problems, case.keys, strict=True)

@@ -51,7 +51,7 @@ class Guarantees:
     ) -> tuple[list[list[int]], list[list[int]]]:
         """The groups of labelled cases to calibrate on, and those held out, in a random order.
 
-        `rules` names the problems of rows.
+        For rows, `rules` has the rules' names.
         """
         by_group = defaultdict(list)
         for at, case in enumerate(cases):
@@ -96,7 +96,7 @@ class Guarantees:
         return (held[:half], held[half:]) if self.max_error and self.min_recall else (held, held)
 
     def _lack(self, held: Sequence[Case], largest: int, rules: Sequence[str]) -> str | None:
-        """`held` has one case of each group."""
+        """Why the held-out labels are too few, if they are. `held` has a case of each group."""
         both = 2 if self.max_error and self.min_recall else 1
         scale = both * FITTING_PARTS / (FITTING_PARTS - 1) if self.max_error else 1
         for at, name in enumerate(rules or [""]):
@@ -130,7 +130,7 @@ def error_threshold(plan: Answers, held: Answers, max_error: float) -> float | N
     scale = len(np.unique(held.groups)) / len(np.unique(plan.groups))
     levels = np.quantile(plan.confidences, np.linspace(0, 1, _STEPS), method="lower")
     thresholds = np.unique(np.append(levels, 0))[::-1]
-    # Seen errors are noisy and stated ones may be too few, so the plan goes by both.
+    # Observed errors are noisy and confidences may be too high, so the plan averages the two.
     errors = (plan.wrong + 1 - plan.confidences) / 2
     bets, promises = [], []
     for threshold in thresholds:

@@ -1,11 +1,13 @@
-"""Answering questions."""
+"""Takes questions through the pipeline, and makes a result of each verdict."""
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Mapping
 from functools import partial
 
 from neithernor.calibration.calibrators import Probe
+from neithernor.calibration.profile import RAW
 from neithernor.errors import RowError, RunError
 from neithernor.judges.base import Evidence
+from neithernor.logic.inference import Problem, Support
 from neithernor.logic.modes import Inference
 from neithernor.pipeline.calibrating import Calibration
 from neithernor.pipeline.case import Case, Verdict, Verdicts
@@ -13,38 +15,49 @@ from neithernor.pipeline.escalation import Escalation
 from neithernor.pipeline.panel import Panel
 from neithernor.pipeline.steps import Policy, Step, chunks, run
 from neithernor.questions.cases import QuestionCase, case_of, group_name, prompt_size
-from neithernor.questions.misfit import misfit_notes
 from neithernor.questions.settings import DEFAULT_INFERENCE, LogicSettings
 from neithernor.records.question import Question
-from neithernor.records.result import AtomResult, Failure, Flip, OptionResult, Result, attempt
+from neithernor.records.result import (
+    MANY_FIT,
+    NONE_FITS,
+    AtomResult,
+    Failure,
+    Flip,
+    OptionResult,
+    Result,
+    attempt,
+)
+
+BAYES_FACTOR = 3
+"""How many times the evidence must raise the odds of too few, or too many, true options."""
+CLEAR_ODDS = 30
+"""Odds that earn the note even where the options alone make a misfit likely."""
 
 
 class Answerer:
     def __init__(self, panel: Panel, logic: LogicSettings, *, blind: bool = False) -> None:
-        profile = panel.profile
-        if profile and not (profile.calibrator or profile.forms):
+        profile = panel.profile or RAW
+        if panel.profile and not (profile.calibrator or profile.forms):
             raise RunError("this profile is from `fit-rule`. Questions need one from `fit`")
-        self._abstention = abstention = profile.abstention if profile else None
-        self._inference = logic.inference or (
-            abstention.inference if abstention else DEFAULT_INFERENCE
-        )
-        fitted = abstention and (abstention.inference, abstention.expect)
-        if fitted and fitted != (self._inference, logic.expect):
+        self._abstention = fitted = profile.abstention
+        self._inference = logic.inference or (fitted.inference if fitted else DEFAULT_INFERENCE)
+        if fitted and (fitted.inference, fitted.expect) != (self._inference, logic.expect):
             raise RunError(
-                "the profile's limit on errors holds for --inference {} --expect {} only. "
-                "Use those, or fit a profile with yours".format(*fitted)
+                f"the profile's limit on errors holds for --inference {fitted.inference} --expect "
+                f"{fitted.expect} only. Use those, or fit a profile with yours"
             )
         self._escalates = bool(panel.settings.stronger)
-        if abstention and self._escalates:
+        if fitted and self._escalates:
             raise RunError(
                 "the profile's limit on errors does not hold for --escalate. Leave out one of them"
             )
-        for_supplied = profile.calibrator if profile and not profile.setup else None
+        for_supplied = None if profile.setup else profile.calibrator
         self._calibrator = for_supplied.model_dump(mode="json") if for_supplied else None
         self._parse = partial(case_of, settings=logic, blind=blind)
-        is_probe = isinstance(profile and profile.calibrator, Probe)
         calibration = panel.calibration(panel.judge.setup_for)
-        self._steps = judging_steps(panel, calibration, hidden=is_probe)
+        self._steps = judging_steps(
+            panel, calibration, hidden=isinstance(profile.calibrator, Probe)
+        )
         if self._escalates:
             self._steps.append(Escalation(panel))
         self._steps.append(partial(solve_each, self._inference))
@@ -62,10 +75,8 @@ class Answerer:
                 raise verdict.error
             return self._result(verdict)
         except RowError as error:
-            case = verdict.case
-            return Failure.of(
-                case.question, error, None if case.question.key is None else case.asked
-            )
+            question = verdict.case.question
+            return Failure.of(question, error, None if question.key is None else verdict.case.asked)
 
     def _result(self, verdict: Verdict[QuestionCase]) -> Result:
         case, probabilities, solution = verdict.case, verdict.by_atom, verdict.solution
@@ -73,7 +84,7 @@ class Answerer:
         question, (problem,) = case.question, case.problems
         why = problem.explain(probabilities, solution, self._inference)
         support = problem.support(probabilities)
-        misfit = misfit_notes(problem, probabilities, support)
+        misfit = _misfit_notes(problem, probabilities, support)
         causes = dict.fromkeys(found.unreadable for found in verdict.evidence.values())
         unread = [f"Do not rely on this answer: {cause}." for cause in causes if cause]
         abstained = bool(self._abstention and solution.confidence < self._abstention.min_confidence)
@@ -137,6 +148,30 @@ def solve_each(inference: Inference, verdicts: Verdicts) -> None:
             verdict.solution = verdict.case.problems[0].solve(verdict.by_atom, inference)
         except RowError as error:
             verdict.error = error
+
+
+def _misfit_notes(
+    problem: Problem, probabilities: Mapping[str, float], support: Support
+) -> list[str]:
+    """A note if the evidence speaks against the expected number of valid options.
+
+    Low support alone is no sign of that. Of four options joined by OR, several are true under most
+    assignments, so mild evidence leaves the support low on a sound question. The odds of a misfit
+    are therefore set against those with no evidence at all.
+    """
+    chance = max(support.too_few, support.too_many)
+    likelier = {atom: probability >= 0.5 for atom, probability in probabilities.items()}
+    true_options = sum(option.evaluate(likelier) for option in problem.options)
+    if chance <= 0.5 or true_options in problem.shape.valid_counts:
+        return []
+    prior = problem.support(dict.fromkeys(problem.atoms, 0.5))
+    too_few = support.too_few > support.too_many
+    prior_chance = prior.too_few if too_few else prior.too_many
+    # Both tests are on odds, multiplied out since a support can be 0.
+    is_raised = chance * prior.expected > BAYES_FACTOR * prior_chance * support.expected
+    if not is_raised and chance < CLEAR_ODDS * support.expected:
+        return []
+    return [f"{NONE_FITS if too_few else MANY_FIT} (support {support.expected:.2f})."]
 
 
 def _judged_by(verdict: Verdict[QuestionCase], atom: str) -> str:

@@ -113,7 +113,8 @@ def _with_first_right_copy(question: Question) -> Question:
 
 
 def _form(reading: Reading, expect: Expect, passage: str) -> str:
-    """Forms differ in how many of their atoms hold, and in how the default model scores them."""
+    """Names the general calibration for a question. Forms differ in how many of their atoms
+    hold, and in how the default model scores them."""
     if reading.form not in ("operators", "formulas", "compound", "plain"):
         return "statements" if reading.atoms_are == "statement" else "exam"
     if reading.form == "plain" and expect == "one":
@@ -122,7 +123,7 @@ def _form(reading: Reading, expect: Expect, passage: str) -> str:
 
 
 def _slips(question: Question, field: str, given: Iterable[str], atoms: Sequence[str]) -> list[str]:
-    """Atoms of other questions may well be listed, but hardly while one of this one's is not."""
+    """Notes a likely typo: a `given` name that is no atom, while some atom is not given."""
     unused = [name for name in given if name not in atoms]
     lacking = sorted(set(atoms) - set(given))
     if unused and len(lacking) == len(atoms):

@@ -1,8 +1,6 @@
-"""A small change of evidence that changes a result's answer, as a person can type it in."""
+"""Finds a small change of scores, in few decimals, that changes a result's answer."""
 
-from collections.abc import Iterator, Mapping
-from dataclasses import dataclass
-from functools import cached_property
+from collections.abc import Mapping
 from typing import NamedTuple, cast
 
 import numpy as np
@@ -33,13 +31,12 @@ def smallest_change(result: Result, goal: Outcome | None = None) -> Suggestion |
 
     Towards a goal, it corrects the atoms that have the wrong side of their labels, if it can.
     """
-    problem = problem_of(result.asked)
-    search = _ChangeSearch(result, problem)
-    if goal is not None:
-        found = search.correcting_labels(goal)
-        return found or search.typed(problem.flip_to(search.probabilities, goal, search.inference))
-    flip = result.flip
-    return search.typed(EvidenceChange(flip.probabilities, flip.valid)) if flip else None
+    search, flip = _ChangeSearch(result), result.flip
+    if goal is None:
+        return search.typed(EvidenceChange(flip.probabilities, flip.valid)) if flip else None
+    if found := search.correcting_labels(wrong_atoms(result), goal):
+        return found
+    return search.typed(search.problem.flip_to(search.probabilities, goal, search.inference))
 
 
 def wrong_atoms(result: Result) -> dict[str, bool]:
@@ -57,34 +54,18 @@ def problem_of(asked: Asked) -> Problem:
     return Problem(options, constraints, cast(Expect, asked.expect))
 
 
-@dataclass
 class _ChangeSearch:
-    result: Result
-    problem: Problem
-
-    @cached_property
-    def probabilities(self) -> dict[str, float]:
-        return {atom.text: atom.probability for atom in self.result.atoms}
-
-    @cached_property
-    def calibrator(self) -> Calibrator | None:
+    def __init__(self, result: Result) -> None:
+        self.problem, stored = problem_of(result.asked), result.calibrator
+        self.probabilities = {atom.text: atom.probability for atom in result.atoms}
+        self.calibrator = _CALIBRATOR.validate_python(stored) if stored else None
         """What typed scores go through. Without one, they are taken as probabilities."""
-        stored = self.result.calibrator
-        return _CALIBRATOR.validate_python(stored) if stored else None
+        self.before = {a.text: a.score for a in result.atoms} if stored else self.probabilities
+        self.inference = result.inference or self._likely_inference(result.valid)
 
-    @cached_property
-    def before(self) -> dict[str, float]:
-        if self.calibrator:
-            return {atom.text: atom.score for atom in self.result.atoms}
-        return self.probabilities
-
-    @cached_property
-    def inference(self) -> Inference:
-        """The first results that were saved do not name theirs."""
-        if self.result.inference:
-            return self.result.inference
-        marginal = self.problem.answer(self.probabilities, "marginal")
-        return "marginal" if marginal == self.result.valid else "ilp"
+    def _likely_inference(self, valid: Outcome) -> Inference:
+        """For a result that an early release saved, which does not name its inference."""
+        return "marginal" if self.problem.answer(self.probabilities, "marginal") == valid else "ilp"
 
     def typed(self, change: EvidenceChange | None) -> Suggestion | None:
         """The scores that have the effect of a change of probabilities."""
@@ -97,9 +78,8 @@ class _ChangeSearch:
         same_atoms = {a: new > self.probabilities[a] for a, new in change.probabilities.items()}
         return self._move(same_atoms, goal) or self._move(self._decisive(goal), goal)
 
-    def correcting_labels(self, goal: Outcome) -> Suggestion | None:
+    def correcting_labels(self, wrong: dict[str, bool], goal: Outcome) -> Suggestion | None:
         """Moves one wrong atom, or else all of them, or else those and the atoms that decide."""
-        wrong = wrong_atoms(self.result)
         if not wrong:
             return None
         tried = list(wrong)[:_SINGLE_ATOMS_TRIED]
@@ -114,13 +94,13 @@ class _ChangeSearch:
     def _move(self, targets: Targets, goal: Outcome) -> Suggestion | None:
         """Moves the atoms together, by bisection no further than it takes, in few decimals."""
         for decimals in (2, 4, 6):
-            after = dict(self._moved(targets, 1, decimals))
+            after = self._moved(targets, 1, decimals)
             if self._answer(after) != goal:
                 continue
             too_little, enough = 0.0, 1.0
             while enough - too_little > 10**-decimals / 2:
                 share = (too_little + enough) / 2
-                trial = dict(self._moved(targets, share, decimals))
+                trial = self._moved(targets, share, decimals)
                 if self._answer(trial) == goal:
                     enough, after = share, trial
                 else:
@@ -128,13 +108,15 @@ class _ChangeSearch:
             return Suggestion(self.before, after, goal)
         return None
 
-    def _moved(self, targets: Targets, share: float, decimals: int) -> Iterator[tuple[str, float]]:
+    def _moved(self, targets: Targets, share: float, decimals: int) -> dict[str, float]:
         """Each atom's value after that share of its way, stopping one last digit short of it."""
+        moved = {}
         for atom, holds in targets.items():
             old, end = self.before[atom], abs(holds - 10**-decimals)
             new = round(old + share * (end - old), decimals)
             if (new > old) if holds else (new < old):
-                yield atom, new
+                moved[atom] = new
+        return moved
 
     def _answer(self, changes: Mapping[str, float]) -> Outcome:
         values = {**self.before, **changes}

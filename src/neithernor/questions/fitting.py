@@ -36,6 +36,7 @@ def with_atom_labels(
     *,
     needed: bool = True,
 ) -> Rows:
+    """Adds the labels of the file `table`. If they are `needed`, it must label some atom."""
     if table is None:
         return questions
     labels = read_atom_labels(table, Source(encoding=encoding))
@@ -52,7 +53,7 @@ def with_atom_labels(
         return question.model_copy(update={"atom_labels": known | question.atom_labels})
 
     rows = [attempt(labelled, row) for row in questions]
-    # A table may label more atoms than the options use. Beside an unlabelled one, it is a slip.
+    # A table may label more atoms than the options use. Beside an unlabelled one, it is a typo.
     if unused := [
         atom
         for question, atom in labels.atoms()

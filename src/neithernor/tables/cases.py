@@ -12,6 +12,9 @@ from neithernor.records.claim import Claim
 from neithernor.tables.planning import RulePlan
 from neithernor.tables.rows import TextRow
 
+# A rule is a problem with one option, which is valid where the rule holds.
+_KEYS = {True: (0,), False: (), None: None}
+
 
 @dataclass(frozen=True, kw_only=True)
 class RowCase(Case):
@@ -55,7 +58,7 @@ class CaseMaker:
             claims=claims,
             wordings={name: text for name, text in self._wordings.items() if claims[name].passage},
             labels=row.atom_labels,
-            keys=tuple(None if holds is None else (0,) * holds for holds in labels),
+            keys=tuple(_KEYS[holds] for holds in labels),
             picked=row.picked,
             row=row,
         )

@@ -38,9 +38,8 @@ class AddedCells:
                 cells[names.atom(name)] = value.cell
         for rule, decision in screened.results.items():
             cells[names.decision(rule)] = decision.answer
-            cells[names.missing(rule)] = (
-                "; ".join(self._screener.missing(screened, decision)) or None
-            )
+            missing = self._screener.missing(screened, decision)
+            cells[names.missing(rule)] = "; ".join(missing) or None
             if screened.has_text or decision.answer != "unsure":
                 cells[names.probability(rule)] = decision.probability
                 cells[names.decided_by(rule)] = decided_by(decision, is_outcome=names.has_outcome)
@@ -61,9 +60,7 @@ class AddedCells:
             judge = "student" if found.by_student else "model"
             atoms_of["stronger judge" if found.by_stronger else judge].append(atom)
         first, *others = (judge for judge, atoms in atoms_of.items() if atoms)
-        return first + "".join(
-            f", and {judge} for {'; '.join(atoms_of[judge])}" for judge in others
-        )
+        return ", and ".join([first, *(f"{one} for {'; '.join(atoms_of[one])}" for one in others)])
 
 
 def decided_by(decision: Decision, *, is_outcome: bool = False) -> str | None:
@@ -86,10 +83,10 @@ def _quotes(decision: Decision, screened: Screened) -> str | None:
     lines = []
     for atom, holds in decision.deciding.items():
         found = screened.evidence[atom]
-        # A text can deny a fact. For a sign that is absent, it only comes more or less near.
-        status = atom if holds else f"NOT {atom}" if found.unstated else f"NOT {atom} (nearest)"
+        # A sentence can deny a fact. An absent sign has only the sentence that scored highest.
+        denial = f"NOT {atom}" if found.unstated else f"NOT {atom} (nearest)"
         if found.quote:
-            lines.append(f'{status}: "{found.quote}"')
+            lines.append(f'{atom if holds else denial}: "{found.quote}"')
     for name, value in screened.values.items():
         lines += [f'{name}: "{words}"' for words in (value.quotes if value else ())]
     return "\n".join(lines) or None

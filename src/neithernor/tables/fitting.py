@@ -2,7 +2,7 @@
 
 import random
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
@@ -34,9 +34,9 @@ _UNCHANGED = AtomFit(slope=1, intercept=0, quantiles=UNKNOWN_QUANTILES)
 class RuleFitter:
     raw: Screener
     """With no calibration."""
-    base_rates: Mapping[str, float] = field(default_factory=dict)
-    guarantees: Guarantees = field(default_factory=Guarantees)
-    measure: Measure | None = None
+    base_rates: Mapping[str, float]
+    guarantees: Guarantees
+    measure: Measure | None
 
     def __post_init__(self) -> None:
         if self.measure and self.measure not in MEASURES:
@@ -62,18 +62,14 @@ class RuleFitter:
             if all(case.keys[at] is None for case in cases):
                 rule = f"the rule {name}".strip()
                 raise RunError(f"--measure needs labels for {rule}. Name their column with --label")
-        steps: Steps = [
-            raw.settle_free_atoms,
-            raw.read_values,
-            Policy(raw.judge_for),
-            raw.inference,
-        ]
+        every_atom = Policy(raw.judge_for)
+        steps: Steps = [raw.settle_free_atoms, raw.read_values, every_atom, raw.inference]
         fit = fit_profile(cases, steps, raw.judges, meter, self._calibrate, self.guarantees, names)
         count, labelled = len(fit.verdicts), sum(one.case.is_labelled for one in fit.verdicts)
         fitted_on = f"{count:,} rows, {labelled:,} of them with labels"
-        yes = np.sum([verdict.scores >= 0.5 for verdict in fit.verdicts], axis=0).tolist()
-        for (name, atom), said in zip(raw.rules.atoms.items(), yes, strict=True):
-            if name in raw.judged_atoms and (warning := one_sided(atom, said, count)):
+        for name, atom in raw.judged_atoms.items():
+            yes = sum(one.evidence[name].score >= 0.5 for one in fit.verdicts)
+            if warning := one_sided(atom, yes, count):
                 warn(warning)
         thresholds = {
             str(raw.rules.worded(name)): self._thresholds(fit, at)
@@ -102,14 +98,13 @@ class RuleFitter:
         return [self.raw.case(row) for row in kept]
 
     def _left_open(self, rows: Sequence[TextRow]) -> list[TextRow]:
-        """A row that the conditions settle says nothing of the judge."""
-        contradicted = [
-            one.row.row.origin
-            for one in self.raw.without_model(rows)
-            for name, decision in zip(self.raw.rules.formulas, one.decisions, strict=False)
-            if name in one.row.rule_labels
-            and decision.probability == (not one.row.rule_labels[name])
-        ]
+        """Drops the rows that conditions and keywords decide, since no judge is asked there."""
+        contradicted = []
+        for one in self.raw.without_model(rows):
+            labels = map(one.row.rule_labels.get, self.raw.rules.formulas)
+            for holds, decision in zip(labels, one.decisions, strict=False):
+                if holds is not None and decision.probability == (0 if holds else 1):
+                    contradicted.append(one.row.row.origin)
         if contradicted:
             warn(
                 f"{len(contradicted):,} labels go against the rule's conditions, first in "
@@ -123,10 +118,9 @@ class RuleFitter:
         atoms, plans = self.raw.rules.atoms, self.raw.plan.statements
         rates = [self.base_rates.get(name) for name in atoms]
         are_facts = [name in plans and plans[name].kind == "fact" for name in atoms]
-        fits = (
-            fit_atoms(examples, rates, are_facts) if examples.items else [_UNCHANGED] * len(atoms)
-        )
-        by_name = dict(zip(atoms, fits, strict=True))
+        by_name = dict.fromkeys(atoms, _UNCHANGED)
+        if examples.items:
+            by_name = dict(zip(atoms, fit_atoms(examples, rates, are_facts), strict=True))
         if reversed_atoms := [atoms[name] for name in plans if by_name[name].slope < 0]:
             against = f"the labels run against the judge on {listing(reversed_atoms)}"
             if len(reversed_atoms) == len(plans):

@@ -3,6 +3,7 @@
 import re
 from collections.abc import Callable, Collection, Mapping
 from dataclasses import dataclass, replace
+from itertools import chain, count
 
 from neithernor.comparisons.binding import bind_comparisons
 from neithernor.comparisons.comparison import Comparison
@@ -44,11 +45,10 @@ class RulePlan:
     def __str__(self) -> str:
         shown = {name: Atom(self._described(name)) for name in self.rules.atoms}
         conditions = self.rules.outcomes or self.rules.formulas
-        trees = [
-            f"{name}:\n" * bool(name)
-            + ("otherwise" if one is None else one.substitute(shown).tree())
-            for name, one in conditions.items()
-        ]
+        trees = []
+        for name, condition in conditions.items():
+            tree = "otherwise" if condition is None else condition.substitute(shown).tree()
+            trees.append(f"{name}:\n{tree}" if name else tree)
         values = (f"{name}: {one.ask} [{one.type}]" for name, one in self.values.items())
         return "\n\n".join(filter(None, [*trees, "\n".join(values)]))
 
@@ -82,12 +82,9 @@ def plan_rules(
         rules, table, stored, reads_values, is_served=is_served
     )
     # A Boolean column by its name alone would clash with the column that its atom gets.
-    if lone := {
-        name: f"{name} == true"
-        for name in comparisons
-        if rules.atoms[name] == name and name.isidentifier()
-    }:
-        plan = plan_rules(rules.reworded(lone), table, panel, stored, by_student=by_student)
+    if lone := [name for name in comparisons if rules.atoms[name] == name and name.isidentifier()]:
+        rules = rules.reworded({name: f"{name} == true" for name in lone})
+        plan = plan_rules(rules, table, panel, stored, by_student=by_student)
         return replace(plan, lone_columns=tuple(lone))
     if values and not reads_values():
         needs = repr(rules.atoms[next(iter(rewritten))]) if rewritten else "the rule"
@@ -125,11 +122,10 @@ def plan_comparisons(
     """A plan's `comparisons`, `values` and `rewritten`. The `fitted` wordings stay statements."""
     written = {name: spec.statement for name, spec in rules.specs.items() if not spec.judge}
     comparisons = bind_comparisons(written, table, rules.values, rows_may_lack_columns=is_served)
-    plain = [
-        name for name in written if name not in comparisons and rules.atoms[name] not in fitted
-    ]
     values, rewritten = dict(rules.values), {}
-    for name in plain:
+    for name in written:
+        if name in comparisons or rules.atoms[name] in fitted:
+            continue
         if not (found := _as_values(name, rules.specs[name], values)):
             continue
         asked, rewritten[name] = found
@@ -146,17 +142,14 @@ def plan_comparisons(
 def _as_values(
     name: str, spec: AtomSpec, taken: Mapping[str, ValueQuestion]
 ) -> tuple[dict[str, ValueQuestion], str] | None:
-    """An atom in plain words as a comparison, over values whose names mean nothing else."""
+    """An atom in plain words as a comparison, with a name not yet `taken` for each value."""
     if not (found := as_comparison(name, spec.statement)):
         return None
     asked, comparison = {}, found[1]
     for wanted, question in found[0].items():
         question = replace(question, column=spec.column)
-        free = next(
-            one
-            for one in (wanted, *(f"{wanted}_{n}" for n in range(2, len(taken) + 3)))
-            if taken.get(one, question) == question
-        )
+        candidates = chain([wanted], (f"{wanted}_{n}" for n in count(2)))
+        free = next(one for one in candidates if taken.get(one, question) == question)
         asked[free] = question
         comparison = re.sub(rf"\b{re.escape(wanted)}\b", free, comparison)
     return asked, comparison
@@ -165,34 +158,32 @@ def _as_values(
 def _plan_statements(
     specs: Mapping[str, AtomSpec], panel: Panel, stored: Mapping[str, AtomPlan]
 ) -> dict[str, AtomPlan]:
-    kinds = {
-        name: spec.kind or ("fact" if is_question(spec.statement) else None)
+    plans = {name: _plan(spec, stored.get(spec.wording)) for name, spec in specs.items()}
+    untold = [
+        name
         for name, spec in specs.items()
-        if spec.wording not in stored
-    }
-    lists = {name: split_list(specs[name].statement) for name in kinds}
-    parts = {
-        name: (specs[name].statement,) if items is None else items.atoms
-        for name, items in lists.items()
-    }
-    untold = [name for name, kind in kinds.items() if not kind and not specs[name].judge]
+        if not (spec.wording in stored or spec.kind or spec.judge or is_question(spec.statement))
+    ]
     model = panel.opener.prompted if untold else None
     if model and model.states_facts and is_default_model(model.setup):
-        kinds |= zip(untold, tell_kinds(model, [parts[name] for name in untold]), strict=True)
-    plans = {}
-    for name, spec in specs.items():
-        if fitted := stored.get(spec.wording):
-            if spec.kind not in (None, fitted.kind):
-                raise RunError(
-                    f"{spec.wording!r} was fitted as a {fitted.kind}, which contradicts its "
-                    "`if_unstated`. Leave that out, or fit again"
-                )
-            plans[name] = fitted.model_copy(update={"parts": fitted.parts or (spec.statement,)})
-            continue
-        plans[name] = AtomPlan(
-            kind=kinds[name] or "sign",
-            parts=parts[name],
-            needs_all=isinstance(lists[name], And),
-            column=spec.column,
-        )
+        kinds = tell_kinds(model, [plans[name].parts for name in untold])
+        for name, kind in zip(untold, kinds, strict=True):
+            plans[name] = plans[name].model_copy(update={"kind": kind})
     return plans
+
+
+def _plan(spec: AtomSpec, fitted: AtomPlan | None) -> AtomPlan:
+    if fitted and spec.kind not in (None, fitted.kind):
+        raise RunError(
+            f"{spec.wording!r} was fitted as a {fitted.kind}, which contradicts its "
+            "`if_unstated`. Leave that out, or fit again"
+        )
+    if fitted:
+        return fitted.model_copy(update={"parts": fitted.parts or (spec.statement,)})
+    items = split_list(spec.statement)
+    return AtomPlan(
+        kind=spec.kind or ("fact" if is_question(spec.statement) else "sign"),
+        parts=(spec.statement,) if items is None else items.atoms,
+        needs_all=isinstance(items, And),
+        column=spec.column,
+    )

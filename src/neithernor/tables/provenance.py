@@ -45,6 +45,7 @@ def provenance_of(screener: Screener, tally: Tally, text: Sequence[str]) -> dict
 
 
 def _public(setup: Setup) -> Any:
+    """The setup with no path in it."""
     if isinstance(setup, AveragedSetup):
         return replace(setup, members=tuple(map(_public, setup.members)))
     if isinstance(setup, ModelSetup):
@@ -65,9 +66,8 @@ def _without_paths(rule: Any, depth: int = 0) -> Any:
         return [_without_paths(one, depth + 1) for one in rule]
     if not hasattr(rule, "items"):
         return rule if rule is None or isinstance(rule, bool | int) else str(rule)
-    return {
-        str(key): _model_name(str(one))
-        if depth == 2 and str(key).strip().lower() == "model"
-        else _without_paths(one, depth + 1)
-        for key, one in rule.items()
-    }
+    shown = {}
+    for key, one in rule.items():
+        is_model = depth == 2 and str(key).strip().lower() == "model"
+        shown[str(key)] = _model_name(str(one)) if is_model else _without_paths(one, depth + 1)
+    return shown

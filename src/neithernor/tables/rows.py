@@ -53,7 +53,8 @@ def labelled_rows(
     table: Table, text: Sequence[str], rules: Rules, labels: Sequence[str]
 ) -> list[TextRow]:
     """`labels` are `COLUMN` or `NAME=COLUMN`. With none, columns go by atoms' and rules' names."""
-    atom_columns, rule_columns = _label_columns(table, rules, labels)
+    columns = _given_columns(table, rules, labels) if labels else _usual_columns(table, rules)
+    atom_columns, rule_columns = columns
     drawn = {name: name for name in table.columns if name.endswith(DRAWN_AT_RANDOM)}
     rows, unreadable = [], []
     for one in text_rows(table, text):
@@ -116,9 +117,8 @@ def _answers(row: Row, columns: Mapping[str, str], rules: Rules) -> dict[str, st
         if word := words.get(fold_name(text_of(cell))):
             answers[name] = word
         elif rules.outcomes and not is_undecided(cell):
-            raise RowError(
-                f"{quote(cell)} is no outcome; write one of {listing([*words.values()])}"
-            )
+            known = listing(list(words.values()))
+            raise RowError(f"{quote(cell)} is no outcome; write one of {known}")
         elif not rules.outcomes and (holds := truth(cell)) is not None:
             answers[name] = "yes" if holds else "no"
     return answers
@@ -135,36 +135,34 @@ def _name_and_column(label: str, table: Table, rules: Rules) -> tuple[str, str]:
     return next(known, splits[-1] if splits else ("", label.strip()))
 
 
-def _label_columns(
+def _given_columns(
     table: Table, rules: Rules, labels: Sequence[str]
 ) -> tuple[dict[str, str], dict[str, str]]:
-    columns: dict[str, str] = {}
-    decided = rules.decided
+    """The columns of the atoms' labels, and of the rules'."""
+    of_atoms: dict[str, str] = {}
+    of_rules: dict[str, str] = {}
     for label in labels:
         name, column = _name_and_column(label, table, rules)
-        if not name and len(decided) == 1:
-            (name,) = decided
-        if name not in decided and name not in rules.atoms:
-            known = listing([name for name in (*decided, *rules.atoms) if name])
+        if not name and len(rules.decided) == 1:
+            (name,) = rules.decided
+        if name not in rules.decided and name not in rules.atoms:
+            known = listing([name for name in (*rules.decided, *rules.atoms) if name])
             raise RunError(f"--label {label}: write NAME=COLUMN, where NAME is one of {known}")
+        columns = of_rules if name in rules.decided else of_atoms
         columns[name] = table.find(column)
-    if not labels:
-        present = set(map(fold_name, table.columns))
-        # In a table that `screen` wrote, the atoms' columns hold probabilities.
-        screened = any(f"{name}.decided_by".lstrip(".") in table.columns for name in decided)
-        of_rules = {name: name or LONE_LABEL for name in decided}
-        # A review exports an atom that is named like a column of labels as NAME.atom.
-        of_atoms = {
-            n: f"{n}.atom" if n in of_rules.values() else n for n in rules.atoms if not screened
-        }
-        atom_columns, rule_columns = (
-            {
-                name: table.find(column)
-                for name, column in usual.items()
-                if fold_name(column) in present
-            }
-            for usual in (of_atoms, of_rules)
-        )
-        return atom_columns, rule_columns
-    of_rules = {name: column for name, column in columns.items() if name in decided}
-    return {name: c for name, c in columns.items() if name not in of_rules}, of_rules
+    return of_atoms, of_rules
+
+
+def _usual_columns(table: Table, rules: Rules) -> tuple[dict[str, str], dict[str, str]]:
+    """As `_given_columns`, for the columns that are named after an atom or a rule."""
+    present = set(map(fold_name, table.columns))
+
+    def found(usual: Mapping[str, str]) -> dict[str, str]:
+        return {name: table.find(one) for name, one in usual.items() if fold_name(one) in present}
+
+    of_rules = {name: name or LONE_LABEL for name in rules.decided}
+    # A review exports an atom that is named like a column of labels as NAME.atom.
+    of_atoms = {n: f"{n}.atom" if n in of_rules.values() else n for n in rules.atoms}
+    # In a table that `screen` wrote, the atoms' columns hold probabilities.
+    is_screened = any(f"{name}.decided_by".lstrip(".") in table.columns for name in rules.decided)
+    return {} if is_screened else found(of_atoms), found(of_rules)

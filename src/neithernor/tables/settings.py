@@ -14,7 +14,7 @@ LONGEST_PREFIX = 100
 
 @dataclass(frozen=True, kw_only=True)
 class TextSettings(Checked):
-    """These bear on the scores, so fitting has them too."""
+    """The settings that change scores, which fitting therefore takes too."""
 
     chunk_size: int | None = setting(
         None,
@@ -37,7 +37,7 @@ class TextSettings(Checked):
 
 @dataclass(frozen=True, kw_only=True)
 class DecisionSettings(TextSettings):
-    """These bear on the decisions, so evaluating has them too."""
+    """The settings that change decisions, which evaluating therefore takes too."""
 
     lazy: bool = setting(
         False,

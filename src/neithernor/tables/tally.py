@@ -18,7 +18,7 @@ class Tally:
         self._screener = screener
         self.failed = 0
         self.answered: set[str] = set()
-        """The atoms about which some judge had something to say."""
+        """The atoms that were put to a judge on some row."""
         self.is_escalated = False
         self._unread, self._first_unread = 0, ""
         self._unknown: Counter[str] = Counter()
@@ -29,10 +29,10 @@ class Tally:
 
     def watch(self, rows: Iterable[Screened]) -> Iterator[Screened]:
         for row in rows:
-            self.add(row)
+            self._add(row)
             yield row
 
-    def add(self, row: Screened) -> None:
+    def _add(self, row: Screened) -> None:
         self.failed += bool(row.error)
         for name, found in row.evidence.items():
             if found.unstated < 1 or found.unreadable:
@@ -52,10 +52,11 @@ class Tally:
 
     @property
     def summary(self) -> list[str]:
-        return [
-            f"{name}: " * bool(name) + ", ".join(f"{n:,} {word}" for word, n in counts.items())
-            for name, counts in self._decisions.items()
-        ]
+        lines = []
+        for name, counts in self._decisions.items():
+            line = ", ".join(f"{count:,} {answer}" for answer, count in counts.items())
+            lines.append(f"{name}: {line}" if name else line)
+        return lines
 
     def warn(self) -> None:
         if self._unread:
@@ -65,33 +66,23 @@ class Tally:
         self._warn_of_one_sided_atoms()
 
     def _warn_of_unknown_cells(self) -> None:
-        for name, count in self._unknown.items():
-            first = self._first_unknown[name]
-            cells = first.row.row.cells
-            causes = self._screener.plan.comparisons[name].unknown(cells, first.values)
-            described = (
-                f"{one}: {cause}"
-                if one in first.values
-                else f"{one} is {quote(cells.get(one))}: {cause}"
-                for one, cause in causes.items()
-            )
-            warn(
-                f"{self._screener.rules.atoms[name]!r} is unknown in {counted(count, 'row')}. "
-                f"The first is {first.row.row.origin}, where {', and '.join(described)}"
-            )
+        for name, first in self._first_unknown.items():
+            row, comparison = first.row.row, self._screener.plan.comparisons[name]
+            causes = []
+            for one, cause in comparison.unknown(row.cells, first.values).items():
+                shown = one if one in first.values else f"{one} is {quote(row.cells.get(one))}"
+                causes.append(f"{shown}: {cause}")
+            atom, rows = self._screener.rules.atoms[name], counted(self._unknown[name], "row")
+            where = ", and ".join(causes)
+            warn(f"{atom!r} is unknown in {rows}. The first is {row.origin}, where {where}")
 
     def _warn_of_one_sided_atoms(self) -> None:
-        """A calibrated atom may well be rare. A raw one that hardly varies is more often amiss."""
-        profile, rules = self._screener.profile, self._screener.rules
-        for (name, atom), yes, asked in zip(
-            rules.atoms.items(), self._yes, self._asked, strict=True
-        ):
-            is_calibrated = profile and atom in profile.atoms
-            if (
-                name in self._screener.judged_atoms
-                and not is_calibrated
-                and (warning := one_sided(atom, int(yes), int(asked)))
-            ):
+        """Only for atoms with no calibrator, since a fitted one may well be rare."""
+        screener = self._screener
+        calibrated = screener.profile.atoms if screener.profile else {}
+        for at, (name, atom) in enumerate(screener.rules.atoms.items()):
+            warning = one_sided(atom, int(self._yes[at]), int(self._asked[at]))
+            if warning and name in screener.judged_atoms and atom not in calibrated:
                 warn(warning)
 
 
