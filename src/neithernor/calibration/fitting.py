@@ -153,7 +153,8 @@ def fit_atoms(
     logits = logit(platt(scores, 1, starts)).reshape(-1, 1)
     # The features are a slope and an intercept that all atoms share, and then each atom's own.
     own = scipy.sparse.eye_array(atoms, format="csr")[np.tile(np.arange(atoms), rows)]
-    features = scipy.sparse.hstack([logits, np.ones_like(logits), own * logits, own], format="csr")
+    shared = scipy.sparse.csr_array(np.column_stack([logits, np.ones_like(logits)]))
+    features = scipy.sparse.hstack([shared, own * logits, own], format="csr")
     spreads = np.r_[SHARED_SPREADS, np.repeat(OWN_SPREADS, atoms)]
     found = fit_weights(features, examples, np.eye(len(spreads))[0], spreads)
     slopes, shifts = found[:2, None] + found[2:].reshape(2, atoms)
