@@ -22,8 +22,7 @@ from neithernor.backends.base import Prompt
 from neithernor.backends.spec import Precision
 from neithernor.evaluation.baselines import Direct
 from neithernor.evaluation.building import SourceRow, compound_questions
-from neithernor.evaluation.settings import BuildSettings
-from neithernor.evaluation.source_rows import DEFAULT_QUESTION
+from neithernor.evaluation.settings import DEFAULT_QUESTION, BuildSettings
 from neithernor.judges.resources import Resources
 from neithernor.judges.settings import JudgeSettings
 from neithernor.judges.wording import Wording

@@ -33,9 +33,8 @@ def test_differences_are_paired_and_runs_give_a_deviation():
 
 
 def test_rule_scores_against_a_count_by_hand():
-    chances = np.array([0.9, 0.6, 0.6, 0.4, 0.1, 0.1])
-    labels = np.array([1, 1, 0, 1, 0, 1], bool)
-    scores = rule_scores(chances, np.array([2, 2, 2, 1, 0, 0]), labels)
+    chances, labels = [0.9, 0.6, 0.6, 0.4, 0.1, 0.1], [True, True, False, True, False, True]
+    scores = rule_scores(chances, ["yes", "yes", "yes", "unsure", "no", "no"], labels)
     assert scores.auc.value == pytest.approx((2 + 1.5 + 1 + 0.5) / 8)
     assert (scores.recall, scores.unsure, scores.accuracy) == (0.75, 1 / 6, 0.6)
     assert scores.balanced_accuracy == pytest.approx((2 / 3 + 1 / 2) / 2)

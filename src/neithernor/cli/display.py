@@ -9,11 +9,11 @@ from rich.text import Text
 
 from neithernor.evaluation.rules import RuleEvaluation
 from neithernor.evaluation.summary import Evaluation
-from neithernor.evaluation.text_tables import figure_tables, table_notes
 from neithernor.questions.changes import smallest_change
 from neithernor.records.display import letters, spelled_change
 from neithernor.records.question import letter
 from neithernor.records.result import Result
+from neithernor.report.reportable import figure_tables, table_notes
 
 BAR_CELLS = 10
 _PIPED_WIDTH = 200
@@ -74,9 +74,7 @@ def show_rule_evaluation(evaluation: RuleEvaluation) -> None:
             f"{auc.value:.2f} [{auc.low:.2f}, {auc.high:.2f}]" if (auc := scores.auc) else "-",
             *(_share(getattr(scores, figure)) for figure in figures),
         )
-        for rule in evaluation.rules
-        for method, scores in (("structured", rule.structured), ("direct", rule.direct))
-        if scores
+        for rule, method, scores in evaluation.scores()
     ]
     headers = (
         "Rule",

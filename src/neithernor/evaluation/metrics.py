@@ -1,12 +1,19 @@
 """Accuracy and Macro-F1 with bootstrap intervals, and the quality of atom probabilities."""
 
-from collections import Counter
-from collections.abc import Callable, Hashable, Iterable, Sequence
+from collections import Counter, defaultdict
+from collections.abc import Callable, Hashable, Iterable, Mapping, Sequence
 from typing import NamedTuple
 
 import numpy as np
 
-from neithernor.evaluation.summary import AtomScores, Attribution, Estimate, Miss, Scores
+from neithernor.evaluation.summary import (
+    AtomScores,
+    Attribution,
+    Estimate,
+    MethodSummary,
+    Miss,
+    Scores,
+)
 from neithernor.logic.engine import Floats
 from neithernor.records.question import Id
 from neithernor.records.result import AtomResult
@@ -23,6 +30,35 @@ class MarkedItem(NamedTuple):
     group: Hashable
     is_missed: bool
     wrong_atoms: tuple[str, ...]
+
+
+def summarise(
+    keys: Sequence[tuple[int, ...]],
+    groups: Sequence[Hashable],
+    operators: Sequence[str],
+    answers: Mapping[str, Sequence[Sequence[Answer]]],
+) -> list[MethodSummary]:
+    """Each method's scores, overall and by operator, from its answers by run and item."""
+
+    def scores(places: Sequence[int]) -> dict[str, Scores]:
+        own = [[[run[at] for at in places] for run in runs] for runs in answers.values()]
+        found = compare([keys[at] for at in places], [groups[at] for at in places], own)
+        return dict(zip(answers, found, strict=True))
+
+    places = defaultdict(list)
+    for place, operator in enumerate(operators):
+        places[operator].append(place)
+    overall = scores(range(len(keys)))
+    each = {name: scores(own) if len(places) > 1 else overall for name, own in places.items()}
+    return [
+        MethodSummary(
+            name=name,
+            overall=overall[name],
+            by_operator={operator: found[name] for operator, found in each.items()},
+            failed=sum(None in by_run for by_run in zip(*runs, strict=True)),
+        )
+        for name, runs in answers.items()
+    ]
 
 
 def compare(
@@ -45,8 +81,10 @@ def compare(
     )
 
     def of(metric: int, method: int, *, less_first: bool = False) -> Estimate:
-        share = np.eye(len(answers))[method] - less_first * np.eye(len(answers))[0]
-        return estimate(share @ observed[metric], (share @ resampled[:, metric]).mean(-1))
+        runs, samples = observed[metric, method], resampled[:, metric, method]
+        if less_first:
+            runs, samples = runs - observed[metric, 0], samples - resampled[:, metric, 0]
+        return estimate(runs, samples.mean(-1))
 
     return [
         Scores(
@@ -80,7 +118,12 @@ def attribute_misses(items: Sequence[MarkedItem]) -> Attribution:
     misses = [Miss(id=one.id, wrong_atoms=one.wrong_atoms) for one in items if one.is_missed]
     known = [one for one in items if not one.wrong_atoms]
     composition = sum(one.is_missed for one in known)
-    gap = _share_missed(known) if known else None
+    gap = None
+    if known:
+        sizes = Counter(one.group for one in known)
+        missed = Counter(one.group for one in known if one.is_missed)
+        wrong, totals = np.array([(missed[group], size) for group, size in sizes.items()]).T
+        gap = estimate(*bootstrap(lambda counts: counts @ wrong / (counts @ totals), len(sizes)))
     return Attribution(
         evidence=len(misses) - composition,
         composition=composition,
@@ -91,13 +134,6 @@ def attribute_misses(items: Sequence[MarkedItem]) -> Attribution:
         gap_high=gap.high if gap else None,
         misses=tuple(misses),
     )
-
-
-def _share_missed(items: Sequence[MarkedItem]) -> Estimate:
-    sizes = Counter(one.group for one in items)
-    missed = Counter(one.group for one in items if one.is_missed)
-    misses, totals = np.array([(missed[group], size) for group, size in sizes.items()]).T
-    return estimate(*bootstrap(lambda weights: weights @ misses / (weights @ totals), len(sizes)))
 
 
 def atom_scores(atoms: Iterable[AtomResult], runs: int = 1) -> AtomScores | None:

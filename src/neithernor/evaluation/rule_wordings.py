@@ -1,7 +1,5 @@
 """A whole rule as one statement, for the baseline that hands it to the model in one prompt."""
 
-from collections.abc import Callable
-
 from neithernor.logic.formula import Atom, Count, Formula, Operator
 
 _JOINED = {
@@ -31,8 +29,7 @@ def in_english(formula: Formula, *, spell_out_neither: bool = False) -> str:
     return opening + joiner.join(words)
 
 
-WORDINGS: tuple[Callable[[Formula], str], ...] = (
-    in_english,
-    lambda formula: in_english(formula, spell_out_neither=True),
-    str,
-)
+def wordings_of(formula: Formula) -> list[str]:
+    """The distinct ways to put it, the usual one first."""
+    ways = in_english(formula), in_english(formula, spell_out_neither=True), str(formula)
+    return list(dict.fromkeys(ways))

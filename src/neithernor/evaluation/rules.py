@@ -10,14 +10,12 @@ from numpy.typing import NDArray
 
 from neithernor.errors import NotAsked, RunError
 from neithernor.evaluation.metrics import bootstrap, estimate
-from neithernor.evaluation.rule_wordings import WORDINGS
+from neithernor.evaluation.rule_wordings import wordings_of
 from neithernor.evaluation.summary import Estimate, flattened, interval
 from neithernor.files.cells import text_of
 from neithernor.judges.base import Evidence
 from neithernor.logic.engine import Floats
 from neithernor.parsing.rules import Rules
-from neithernor.pipeline.case import Decision
-from neithernor.pipeline.deciding import DECISIONS
 from neithernor.pipeline.fitting import warn_of_overlap
 from neithernor.records.claim import Claim
 from neithernor.records.display import FrameBackend, frame, html_table, shortened
@@ -32,13 +30,13 @@ Labels = NDArray[np.bool_]
 class RuleScores(Record):
     """A figure is None where the labels or decisions that it needs are lacking."""
 
-    auc: Estimate | None
-    balanced_accuracy: float | None
+    auc: Estimate | None = None
+    balanced_accuracy: float | None = None
     """Like the next three, over the rows decided yes or no."""
-    accuracy: float | None
-    precision: float | None
-    f1: float | None
-    recall: float | None
+    accuracy: float | None = None
+    precision: float | None = None
+    f1: float | None = None
+    recall: float | None = None
     """The share of the rows where the rule holds that were not decided no."""
     unsure: float
     wording: str | None = None
@@ -85,7 +83,7 @@ class RuleEvaluation(Record):
             | flattened("auc", scores.auc)
             | scores.model_dump(exclude={"auc", "wording"})
             | {"macro_accuracy": rule.macro_accuracy if method == "structured" else None}
-            for rule, method, scores in self._scores()
+            for rule, method, scores in self.scores()
         ]
         return frame(list(rows[0]) if rows else [], rows, backend)
 
@@ -97,11 +95,12 @@ class RuleEvaluation(Record):
         headers = ("rule", "method", "AUC", "precision", "recall", "unsure")
         rows = [
             (rule.name or rule.formula, method, interval(s.auc), s.precision, s.recall, s.unsure)
-            for rule, method, s in self._scores()
+            for rule, method, s in self.scores()
         ]
         return html_table(headers, rows, len(rows))
 
-    def _scores(self) -> list[tuple[RuleSummary, str, RuleScores]]:
+    def scores(self) -> list[tuple[RuleSummary, str, RuleScores]]:
+        """Each rule with the name and the scores of each method."""
         return [
             (rule, method, scores)
             for rule in self.rules
@@ -137,16 +136,26 @@ def evaluate_rules(
     warn_of_overlap(screener.profile, (screener.case(one.row) for one in judged if one.has_text))
     summaries = []
     for name in rules.decided:
-        own = [(one, one.results[name]) for one in judged if name in one.row.answers]
-        summary = _summary(name, rules, own)
-        if direct:
-            labelled = [
-                one.row for one, _ in own if name in one.row.rule_labels and _is_ranked(one)
-            ]
-            scores = _DirectBaseline(screener, name).evaluate(labelled, train)
-            summary = summary.model_copy(update={"direct": scores})
-        if wrong:
-            summary = summary.model_copy(update={"wrong": tuple(_wrong_rows(name, rules, own))})
+        own = [one for one in judged if name in one.row.answers]
+        ranked = [one for one in own if name in one.row.rule_labels and _is_ranked(one)]
+        counts = Counter((one.row.answers[name], one.results[name].answer) for one in own)
+        confusions = {
+            label: {answer: counts[label, answer] for answer in rules.answers}
+            for label in rules.answers
+            if any(counts[label, answer] for answer in rules.answers)
+        }
+        recalls = [got[label] / sum(got.values()) for label, got in confusions.items()]
+        summary = RuleSummary(
+            name=name,
+            formula=_written(rules, name),
+            rows=len(own),
+            positives=sum(confusions.get("yes", {}).values()),
+            structured=_outcome_scores(counts) if rules.outcomes else _ranked_scores(name, ranked),
+            direct=_direct_scores(screener, name, ranked, train) if direct else None,
+            macro_accuracy=fmean(recalls) if recalls else None,
+            confusions=confusions,
+            wrong=tuple(_wrong_rows(name, rules, own)) if wrong else (),
+        )
         summaries.append(summary)
     meter.stop_if_dry()
     mean_auc = {}
@@ -157,57 +166,30 @@ def evaluate_rules(
     return RuleEvaluation(rules=tuple(summaries), mean_auc=mean_auc, skipped=skipped)
 
 
-def _summary(name: str, rules: Rules, rows: Sequence[tuple[Screened, Decision]]) -> RuleSummary:
-    counts = Counter((one.row.answers[name], decision.answer) for one, decision in rows)
-    confusions = {
-        label: {answer: counts[label, answer] for answer in rules.answers}
-        for label in rules.answers
-        if any(counts[label, answer] for answer in rules.answers)
-    }
-    recalls = [own[label] / sum(own.values()) for label, own in confusions.items()]
-    if rules.outcomes:
-        formula = "; ".join(
-            f"{outcome}: {'otherwise' if one is None else one}"
-            for outcome, one in rules.outcomes.items()
-        )
-        scores = _outcome_scores(counts)
-    else:
-        formula = str(rules.formulas[name])
-        decided = [
-            (one.row.rule_labels[name], d)
-            for one, d in rows
-            if name in one.row.rule_labels and _is_ranked(one)
-        ]
-        scores = rule_scores(
-            np.array([decision.probability for _, decision in decided]),
-            np.array([DECISIONS.index(decision.answer) for _, decision in decided], np.intp),
-            np.array([label for label, _ in decided], bool),
-        )
-    return RuleSummary(
-        name=name,
-        formula=formula,
-        rows=len(rows),
-        positives=sum(confusions.get("yes", {}).values()),
-        structured=scores,
-        macro_accuracy=fmean(recalls) if recalls else None,
-        confusions=confusions,
-    )
+def _written(rules: Rules, name: str) -> str:
+    outcomes = (f"{n}: {'otherwise' if one is None else one}" for n, one in rules.outcomes.items())
+    return "; ".join(outcomes) or str(rules.formulas[name])
 
 
 def _outcome_scores(counts: Counter[tuple[str, str]]) -> RuleScores:
-    decided = Counter({pair: count for pair, count in counts.items() if pair[1] != "unsure"})
-    right = sum(count for (label, answer), count in decided.items() if label == answer)
+    unsure = sum(count for (_, answer), count in counts.items() if answer == "unsure")
+    right = sum(count for (label, answer), count in counts.items() if label == answer != "unsure")
     return RuleScores(
-        **dict.fromkeys(("auc", "balanced_accuracy", "precision", "f1", "recall")),
-        accuracy=_share(right, decided.total()),
-        unsure=_share(counts.total() - decided.total(), counts.total()) or 0,
+        accuracy=_share(right, counts.total() - unsure), unsure=_share(unsure, counts.total()) or 0
     )
 
 
-def _wrong_rows(
-    name: str, rules: Rules, rows: Sequence[tuple[Screened, Decision]]
-) -> Iterator[WrongRow]:
-    for one, decision in rows:
+def _ranked_scores(name: str, rows: Sequence[Screened]) -> RuleScores:
+    return rule_scores(
+        [one.results[name].probability for one in rows],
+        [one.results[name].answer for one in rows],
+        [one.row.rule_labels[name] for one in rows],
+    )
+
+
+def _wrong_rows(name: str, rules: Rules, rows: Sequence[Screened]) -> Iterator[WrongRow]:
+    for one in rows:
+        decision = one.results[name]
         if decision.answer != one.row.answers[name]:
             chances = dict(zip(rules.atoms, one.atoms.tolist(), strict=True))
             yield WrongRow(
@@ -225,66 +207,64 @@ def _is_ranked(screened: Screened) -> bool:
     return screened.has_text or any(decision.answer != "unsure" for decision in screened.decisions)
 
 
-def rule_scores(chances: Floats, decisions: NDArray[np.intp], labels: Labels) -> RuleScores:
-    no, unsure, yes = (decisions == place for place in range(len(DECISIONS)))
-    hits, misses = (yes & labels).sum(), (no & labels).sum()
-    alarms, rejections = (yes & ~labels).sum(), (no & ~labels).sum()
-    sides = _share(hits, hits + misses), _share(rejections, rejections + alarms)
-    both = 0 < labels.sum() < len(labels)
+def rule_scores(
+    chances: Sequence[float], answers: Sequence[str], labels: Sequence[bool]
+) -> RuleScores:
+    """For a rule that is answered yes, no or unsure."""
+    counts, positives = Counter(zip(answers, labels, strict=True)), sum(labels)
+    hits, misses = counts["yes", True], counts["no", True]
+    alarms, rejections = counts["yes", False], counts["no", False]
+    auc = balanced_accuracy = None
+    if 0 < positives < len(labels):
+        auc = estimate(*bootstrap(_auc(np.array(chances), np.array(labels)), len(labels)))
+    if hits + misses and rejections + alarms:
+        balanced_accuracy = (hits / (hits + misses) + rejections / (rejections + alarms)) / 2
     return RuleScores(
-        auc=estimate(*bootstrap(_auc(chances, labels), len(labels))) if both else None,
-        balanced_accuracy=None
-        if sides[0] is None or sides[1] is None
-        else (sides[0] + sides[1]) / 2,
-        accuracy=_share(hits + rejections, (yes | no).sum()),
+        auc=auc,
+        balanced_accuracy=balanced_accuracy,
+        accuracy=_share(hits + rejections, hits + misses + alarms + rejections),
         precision=_share(hits, hits + alarms),
         f1=_share(2 * hits, 2 * hits + misses + alarms),
-        recall=_share(labels.sum() - misses, labels.sum()),
-        unsure=_share(unsure.sum(), len(labels)) or 0,
+        recall=_share(positives - misses, positives),
+        unsure=_share(answers.count("unsure"), len(labels)) or 0,
     )
 
 
-class _DirectBaseline:
+def _direct_scores(
+    screener: Screener, name: str, rows: Sequence[Screened], train: Sequence[TextRow]
+) -> RuleScores:
     """The model given the whole rule, in the wording and at the threshold that suit `train`."""
+    tested = (screener.plan.comparisons.get(atom) for atom in screener.rules.formulas[name].atoms)
+    compared = (column for one in tested if one for column in one.columns)
+    columns = list(dict.fromkeys([*compared, *screener.plan.columns.values()]))
 
-    def __init__(self, screener: Screener, name: str) -> None:
-        self._name, self._on_failure = name, screener.panel.meter.on_failure
-        self._judge = screener.judges
-        tested = [
-            screener.plan.comparisons.get(atom) for atom in screener.rules.formulas[name].atoms
-        ]
-        compared = (column for one in tested if one for column in one.columns)
-        self._columns = list(dict.fromkeys([*compared, *screener.plan.columns.values()]))
-        formula = screener.rules.worded(name)
-        self._wordings = list(dict.fromkeys(word(formula) for word in WORDINGS))
+    def passage(row: TextRow) -> str:
+        """The text, after the cells that the rule tests."""
+        cells = (f"{column}: {text_of(row.row.cells.get(column))}" for column in columns)
+        return "\n".join([*cells, row.text])
 
-    def evaluate(self, rows: Sequence[TextRow], train: Sequence[TextRow]) -> RuleScores:
-        wording, threshold = self._wordings[0], 0.5
-        train = [row for row in train if row.text and self._name in row.rule_labels]
-        tried = {one: self._scores(train, one) for one in self._wordings}
-        tried = {one: pair for one, pair in tried.items() if 0 < pair[1].sum() < len(pair[1])}
-        if tried:
-            wording = max(tried, key=lambda one: _auc(*tried[one])(np.ones(len(tried[one][1])))[0])
-            threshold = _best_threshold(*tried[wording])
-        scores, labels = self._scores(rows, wording)
-        decisions = np.where(scores >= threshold, DECISIONS.index("yes"), DECISIONS.index("no"))
-        return rule_scores(scores, decisions, labels).model_copy(update={"wording": wording})
-
-    def _scores(self, rows: Sequence[TextRow], wording: str) -> tuple[Floats, Labels]:
+    def judged(rows: Sequence[TextRow], wording: str) -> tuple[Floats, Labels]:
         scores, labels = [], []
-        claims = [Claim(wording, passage=self._passage(row), kind="text") for row in rows]
-        for row, found in zip(rows, self._judge(claims), strict=True):
+        claims = [Claim(wording, passage=passage(row), kind="text") for row in rows]
+        for row, found in zip(rows, screener.judges(claims), strict=True):
             if isinstance(found, Evidence):
                 scores.append(found.score)
-                labels.append(row.rule_labels[self._name])
+                labels.append(row.rule_labels[name])
             elif not isinstance(found, NotAsked):
-                self._on_failure(f"direct: {row.row.origin}: {found}")
+                screener.panel.meter.on_failure(f"direct: {row.row.origin}: {found}")
         return np.array(scores), np.array(labels, bool)
 
-    def _passage(self, row: TextRow) -> str:
-        """The text, after the cells that the rule tests."""
-        cells = (f"{column}: {text_of(row.row.cells.get(column))}" for column in self._columns)
-        return "\n".join([*cells, row.text])
+    wordings = wordings_of(screener.rules.worded(name))
+    best, best_auc, threshold = wordings[0], -1, 0.5
+    for wording in wordings:
+        scores, labels = judged([r for r in train if r.text and name in r.rule_labels], wording)
+        (auc,) = _auc(scores, labels)(np.ones(len(labels)))
+        if auc > best_auc:  # never so for NaN, where the labels are all alike
+            best, best_auc, threshold = wording, auc, _best_threshold(scores, labels)
+    scores, labels = judged([one.row for one in rows], best)
+    answers = ["yes" if score >= threshold else "no" for score in scores]
+    found = rule_scores(scores.tolist(), answers, labels.tolist())
+    return found.model_copy(update={"wording": best})
 
 
 def _auc(scores: Floats, labels: Labels) -> Callable[[Floats], Floats]:
@@ -311,4 +291,4 @@ def _best_threshold(scores: Floats, labels: Labels) -> float:
 
 
 def _share(part: float, whole: float) -> float | None:
-    return float(part / whole) if whole else None
+    return part / whole if whole else None

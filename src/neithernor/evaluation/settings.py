@@ -8,6 +8,7 @@ from neithernor.errors import RunError
 from neithernor.records.setting import setting
 
 MAX_BUILD_DEPTH = 5
+DEFAULT_QUESTION = "Which topics does this text discuss?"
 
 
 @dataclass(frozen=True, kw_only=True)

@@ -1,5 +1,6 @@
 """The figures of an evaluation, as plain data. All shares are from 0 to 1."""
 
+from collections.abc import Iterator, Sequence
 from copy import deepcopy
 from typing import Any, Literal
 
@@ -72,13 +73,13 @@ class Selective(Record):
 
 class MethodSummary(Record):
     name: str
-    model: str | None
+    model: str | None = None
     overall: Scores
     """A failed item counts as wrong. An abstention counts by the answer that was held back."""
     by_operator: dict[str, Scores]
     failed: int
     """Items that failed in at least one run."""
-    unreadable: int
+    unreadable: int = 0
     """Generated replies that held no answer, in the run that had the most."""
     atoms: AtomScores | None = None
     attribution: Attribution | None = None
@@ -127,14 +128,23 @@ class Evaluation(Record):
         return f"<Evaluation: accuracy of {', '.join(found) or 'no method'}>"
 
     def _repr_html_(self) -> str:
-        operators = list(self.methods[0].by_operator) if self.methods else []
-        rows = [("All", *(interval(one.overall.accuracy) for one in self.methods))]
-        rows += [
-            (name, *(interval(one.by_operator[name].accuracy) for one in self.methods))
-            for name in (operators if len(operators) > 1 else ())
+        rows = [
+            (operator, *(interval(scores.accuracy) for _, scores in own))
+            for operator, own in scores_by_operator(self.methods)
         ]
         headers = ("operator", *(method.name for method in self.methods))
         return html_line("Accuracy, with 95% intervals") + html_table(headers, rows, len(rows))
+
+
+def scores_by_operator(
+    methods: Sequence[MethodSummary],
+) -> Iterator[tuple[str, list[tuple[str, Scores]]]]:
+    """Each method's name and scores: on all items and then, if they are several, by operator."""
+    if methods:
+        yield "All", [(one.name, one.overall) for one in methods]
+        operators = methods[0].by_operator
+        for name in operators if len(operators) > 1 else ():
+            yield name, [(one.name, one.by_operator[name]) for one in methods]
 
 
 def flattened(name: str, estimate: Estimate | None) -> dict[str, object]:

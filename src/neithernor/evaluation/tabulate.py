@@ -1,44 +1,26 @@
 """Computes an evaluation's figures from each method's answers, and adds the no-model control."""
 
 from collections import defaultdict
-from collections.abc import Iterable, Mapping, Sequence
-from dataclasses import dataclass
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from itertools import chain
 
 from neithernor.errors import RowError, RunError, counted, warn
-from neithernor.evaluation.metrics import Answer, MarkedItem, atom_scores, attribute_misses, compare
-from neithernor.evaluation.summary import Attribution, Evaluation, MethodSummary, Scores, Selective
+from neithernor.evaluation.metrics import (
+    Answer,
+    MarkedItem,
+    atom_scores,
+    attribute_misses,
+    summarise,
+)
+from neithernor.evaluation.summary import Attribution, Evaluation, MethodSummary, Selective
 from neithernor.logic.inference import Problem
 from neithernor.questions.changes import problem_of, wrong_atoms
 from neithernor.records.result import Asked, Failure, Pick, Result
 from neithernor.records.results import Saved
 
 CONTROL = "no model"
-
-
-@dataclass(frozen=True)
-class MethodRuns:
-    """One method's lines, by run and then by item."""
-
-    runs: Sequence[Sequence[Saved]]
-
-    @property
-    def first(self) -> Saved:
-        return self.runs[0][0]
-
-    @property
-    def rows(self) -> list[Result | Pick | Failure]:
-        return [line.row for run in self.runs for line in run]
-
-    @property
-    def answers(self) -> list[list[Answer]]:
-        return [
-            [None if isinstance(line.row, Failure) else line.row.valid for line in run]
-            for run in self.runs
-        ]
-
-    @property
-    def results(self) -> list[Result]:
-        return [row for row in self.rows if isinstance(row, Result)]
+Runs = list[list[Saved]]
+"""One method's lines, by run and then by item."""
 
 
 def from_results(rows: Iterable[Result | Failure]) -> Evaluation:
@@ -66,11 +48,11 @@ def from_saved(saved: Sequence[Saved], problems: Sequence[Problem] = ()) -> Eval
     if len(shared) < len(items):
         lacking = counted(len(items) - len(shared), "item")
         warn(f"the figures leave out {lacking}, which some method lacks")
-    methods = [
-        MethodRuns([[run[at] for at in shared] for run in own.values()])
-        for own in by_method.values()
+    methods = {
+        name: [[run[at] for at in shared] for run in own.values()]
+        for name, own in by_method.items()
         if shared
-    ]
+    }
 
     # The first method's first run is listed, with the rows that hold no question.
     first = next((line for line, question in zip(saved, asked, strict=True) if question), saved[0])
@@ -79,65 +61,54 @@ def from_saved(saved: Sequence[Saved], problems: Sequence[Problem] = ()) -> Eval
     for line, question in zip(saved, asked, strict=True):
         is_first = (line.method, line.run) == (first.method, first.run)
         (listed if is_first or not question else others).append(line)
+    first_runs = next(iter(methods.values()), [])
     # A table of answers has no formulas, and so no control, unless `eval` saved that too.
-    if methods and CONTROL not in by_method and all(item.formulas for item in shared.values()):
-        methods.append(_control(methods[0], shared, problems))
-        others += [line for run in methods[-1].runs for line in run]
+    if methods and CONTROL not in methods and all(item.formulas for item in shared.values()):
+        control = [_control(line, shared[line.item], problems) for line in first_runs[0]]
+        methods[CONTROL] = [
+            [line._replace(run=run) for line in control] for run in range(len(first_runs))
+        ]
+        others += chain(*methods[CONTROL])
     warnings = (w for one in saved if not isinstance(one.row, Failure) for w in one.row.warnings)
     return Evaluation(
-        runs=len(methods[0].runs) if methods else 1,
+        runs=len(first_runs) or 1,
         skipped=len(listed) - len(shared),
-        methods=_summaries(list(shared.values()), methods) if methods else (),
+        methods=tuple(_summaries(list(shared.values()), methods)) if methods else (),
         warnings=tuple(dict.fromkeys(warnings)),
         results=tuple(line.row for line in listed),
         saved=(*listed, *others),
     )
 
 
-def _control(
-    like: MethodRuns, items: Mapping[int, Asked], problems: Sequence[Problem]
-) -> MethodRuns:
-    """Picks for each item the answer that the most truth assignments allow."""
-    lines = []
-    for line in like.runs[0]:
-        asked, row = items[line.item], line.row
-        try:
-            problem = problems[line.item] if problems else problem_of(asked)
-            valid = problem.answer(dict.fromkeys(problem.atoms, 0.5), "marginal")
-            row = Pick(id=row.id, valid=valid, **dict(asked))
-        except RowError as error:  # from a saved file that has been edited
-            row = Failure(id=row.id, error=str(error), asked=asked)
-        lines.append(Saved(row, line.item, CONTROL))
-    return MethodRuns([[line._replace(run=run) for line in lines] for run in range(len(like.runs))])
+def _control(line: Saved, asked: Asked, problems: Sequence[Problem]) -> Saved:
+    """Picks for a line's item the answer that the most truth assignments allow."""
+    try:
+        problem = problems[line.item] if problems else problem_of(asked)
+        valid = problem.answer(dict.fromkeys(problem.atoms, 0.5), "marginal")
+    except RowError as error:  # from a saved file that has been edited
+        return Saved(Failure(id=line.row.id, error=str(error), asked=asked), line.item, CONTROL)
+    return Saved(Pick(id=line.row.id, valid=valid, **dict(asked)), line.item, CONTROL)
 
 
-def _summaries(items: Sequence[Asked], methods: Sequence[MethodRuns]) -> tuple[MethodSummary, ...]:
-    answers = [method.answers for method in methods]
+def _summaries(items: Sequence[Asked], methods: Mapping[str, Runs]) -> Iterator[MethodSummary]:
+    answers = {name: [list(map(_answer, run)) for run in runs] for name, runs in methods.items()}
+    keys, groups = [item.key or () for item in items], [item.group for item in items]
+    for summary in summarise(keys, groups, [item.qa_type or "all" for item in items], answers):
+        runs = methods[summary.name]
+        lines = list(chain(*runs))
+        atoms = [atom for line in lines if isinstance(line.row, Result) for atom in line.row.atoms]
+        details = {
+            "model": lines[0].model,
+            "unreadable": sum(line.unreadable for line in lines),
+            "atoms": atom_scores(atoms, len(runs)),
+            "attribution": _attribution(runs, methods.values()),
+            "selective": _selective(lines),
+        }
+        yield summary.model_copy(update=details)
 
-    def scores(places: Sequence[int]) -> list[Scores]:
-        own = [[[run[at] for at in places] for run in runs] for runs in answers]
-        keys, groups = [items[at].key or () for at in places], [items[at].group for at in places]
-        return compare(keys, groups, own)
 
-    operators = defaultdict(list)
-    for place, item in enumerate(items):
-        operators[item.qa_type or "all"].append(place)
-    overall = scores(range(len(items)))
-    by_operator = {operator: scores(places) for operator, places in operators.items()}
-    return tuple(
-        MethodSummary(
-            name=method.first.method,
-            model=method.first.model,
-            overall=overall[number],
-            by_operator={operator: found[number] for operator, found in by_operator.items()},
-            failed=sum(None in by_run for by_run in zip(*answers[number], strict=True)),
-            unreadable=sum(line.unreadable for run in method.runs for line in run),
-            atoms=atom_scores([a for one in method.results for a in one.atoms], len(method.runs)),
-            attribution=_attribution(method, methods),
-            selective=_selective(method),
-        )
-        for number, method in enumerate(methods)
-    )
+def _answer(line: Saved) -> Answer:
+    return None if isinstance(line.row, Failure) else line.row.valid
 
 
 def known_mistakes(result: Result) -> tuple[str, ...] | None:
@@ -146,15 +117,13 @@ def known_mistakes(result: Result) -> tuple[str, ...] | None:
     return wrong if wrong or all(atom.label is not None for atom in result.atoms) else None
 
 
-def _attribution(method: MethodRuns, methods: Sequence[MethodRuns]) -> Attribution | None:
+def _attribution(runs: Runs, methods: Iterable[Runs]) -> Attribution | None:
     """A baseline's misses are set against the atoms of the first method with the same model."""
-    model = method.first.model
-    alike = [one for one in methods if model and one.first.model == model and not one.first.blind]
-    with_atoms = next((one for one in (method, *alike) if one.results), None)
-    if not with_atoms:
-        return None
+    model = runs[0][0].model
+    alike = [one for one in methods if model and one[0][0].model == model and not one[0][0].blind]
+    with_atoms = next(filter(_has_atoms, (runs, *alike)), runs)
     marked = []
-    for own, other in zip(method.runs[0], with_atoms.runs[0], strict=True):
+    for own, other in zip(runs[0], with_atoms[0], strict=True):
         row, judged = own.row, other.row
         wrong = known_mistakes(judged) if isinstance(judged, Result) else None
         if wrong is not None and not isinstance(row, Failure):
@@ -162,12 +131,16 @@ def _attribution(method: MethodRuns, methods: Sequence[MethodRuns]) -> Attributi
     return attribute_misses(marked) if marked else None
 
 
-def _selective(method: MethodRuns) -> Selective | None:
-    answered = [row for row in method.rows if not isinstance(row, Failure)]
+def _has_atoms(runs: Runs) -> bool:
+    return any(isinstance(line.row, Result) for line in chain(*runs))
+
+
+def _selective(lines: Sequence[Saved]) -> Selective | None:
+    answered = [line.row for line in lines if not isinstance(line.row, Failure)]
     if not any(row.abstained or row.threshold is not None for row in answered):
         return None
     wrong = [row.valid != row.key for row in answered if not row.abstained]
     return Selective(
-        answered=len(wrong) / len(method.rows),
+        answered=len(wrong) / len(lines),
         error_when_answered=sum(wrong) / len(wrong) if wrong else None,
     )

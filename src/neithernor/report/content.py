@@ -8,7 +8,7 @@ from typing import Any, Literal, NamedTuple
 from neithernor.evaluation.rules import RuleScores
 from neithernor.evaluation.summary import MethodSummary
 from neithernor.logic.formula import Formula, Operator
-from neithernor.logic.partial import remainder
+from neithernor.logic.partial import Remainder, remainder
 from neithernor.records.display import spelled_change
 
 Item = dict[str, Any]
@@ -66,14 +66,19 @@ class Content:
 def tree(formula: Formula, places: Mapping[str, int], holds: Mapping[str, bool]) -> Tree:
     if not isinstance(formula, Operator):
         return places[formula.atoms[0]]
-    statuses = tuple(map(holds.get, formula.atoms))
-    value = _partial_value(formula, statuses) if None in statuses else formula.evaluate(holds)
+    is_known = all(atom in holds for atom in formula.atoms)
+    value = formula.evaluate(holds) if is_known else left_of(formula, holds).value
     return formula.heading, value, [tree(part, places, holds) for part in formula.operands]
 
 
+def left_of(formula: Formula, holds: Mapping[str, bool]) -> Remainder:
+    """What is left of a formula, given the atoms that are known."""
+    return _remainder(formula, tuple(map(holds.get, formula.atoms)))
+
+
 @lru_cache(maxsize=4096)
-def _partial_value(formula: Formula, statuses: tuple[bool | None, ...]) -> bool | None:
-    return remainder(formula, dict(zip(formula.atoms, statuses, strict=True))).value
+def _remainder(formula: Formula, statuses: tuple[bool | None, ...]) -> Remainder:
+    return remainder(formula, dict(zip(formula.atoms, statuses, strict=True)))
 
 
 def flip(

@@ -6,7 +6,7 @@ from itertools import islice
 from jinja2 import Environment, StrictUndefined
 from markupsafe import Markup
 
-from neithernor.evaluation.summary import FEW_GROUPS, Scores
+from neithernor.evaluation.summary import FEW_GROUPS, scores_by_operator
 from neithernor.report import charts, curves
 from neithernor.report.content import Content
 
@@ -21,7 +21,7 @@ def render(content: Content) -> str:
     )
     environment.policies["json.dumps_kwargs"] = {"separators": (",", ":"), "ensure_ascii": False}
     environment.filters |= {"grouped": "{:,}".format, "percent": lambda share: f"{100 * share:.1f}"}
-    panels = _panels(content)
+    panels = list(scores_by_operator(content.methods))
     forecasts = {"answers": content.answers, "atoms": content.atoms}
     return environment.from_string(_asset("page.html")).render(
         content=content,
@@ -37,16 +37,6 @@ def render(content: Content) -> str:
         style=Markup(_asset("page.css")),
         script=Markup(_asset("page.js")),
     )
-
-
-def _panels(content: Content) -> list[tuple[str, list[tuple[str, Scores]]]]:
-    if not (methods := content.methods):
-        return []
-    operators = methods[0].by_operator if len(methods[0].by_operator) > 1 else {}
-    return [
-        ("All", [(one.name, one.overall) for one in methods]),
-        *((name, [(one.name, one.by_operator[name]) for one in methods]) for name in operators),
-    ]
 
 
 def _asset(name: str) -> str:

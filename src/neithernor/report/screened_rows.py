@@ -22,20 +22,15 @@ _WORDS_IN_PROSE = 4
 
 @dataclass(frozen=True)
 class SavedDecision:
-    """One rule's cells in one row. Its sentences are only ever shown."""
+    """One rule's decision on one row. A row that failed has only its `error`."""
 
     number: int
     row: TextRow
     rule: str = ""
     decision: str = "failed"
     probability: float | None = None
-    reasons: str = ""
-    atoms: dict[str, float | None] | None = None
-    """None if the row failed. Then `reasons` is the error."""
-    values: Mapping[str, str] = field(default_factory=dict)
-    missing: tuple[str, ...] = ()
-    quotes: str = ""
-    judged_by: str = ""
+    atoms: Mapping[str, float | None] = field(default_factory=dict)
+    error: str = ""
 
     @property
     def label(self) -> str | None:
@@ -43,9 +38,14 @@ class SavedDecision:
         return self.row.answers.get(self.rule) if is_judged else None
 
     @property
+    def known(self) -> dict[str, float]:
+        """The atoms that have a probability."""
+        return {atom: chance for atom, chance in self.atoms.items() if chance is not None}
+
+    @property
     def statuses(self) -> dict[str, bool]:
         """The likelier side of each atom that is known."""
-        return {atom: p >= 0.5 for atom, p in (self.atoms or {}).items() if p is not None}
+        return {atom: chance >= 0.5 for atom, chance in self.known.items()}
 
 
 def without_escapes(table: Table) -> Table:
@@ -97,38 +97,21 @@ def saved_decisions(
     on_failure: Callable[[str], None],
 ) -> list[SavedDecision]:
     cells, answers = row.row.cells, {fold_name(word): word for word in rules.answers}
-
-    def text(column: str, is_there: bool = True) -> str:
-        return text_of(cells.get(column)) if is_there else ""
-
-    if not is_empty(error := text(columns.error())):
-        return [SavedDecision(number, row, reasons=error)]
+    if not is_empty(error := text_of(cells.get(columns.error()))):
+        return [SavedDecision(number, row, error=error)]
     try:
         if row.error:
             raise RowError(row.error)
         atoms = {atom: saved_probability(cells.get(columns.atom(atom))) for atom in columns.atoms}
         saved = []
         for rule in columns.rules:
-            written = text(name := columns.decision(rule))
+            name = columns.decision(rule)
+            written = text_of(cells.get(name))
             if not (decision := answers.get(fold_name(written))):
                 raise RowError(f"{name} is {quote(written)}; write one of {listing(rules.answers)}")
-            one = SavedDecision(
-                number,
-                row,
-                rule,
-                decision,
-                probability=saved_probability(cells.get(columns.probability(rule))),
-                reasons=text(columns.decided_by(rule)),
-                atoms=atoms,
-                values={value: text(columns.atom(value)) for value in columns.values},
-                missing=tuple(
-                    filter(None, text(columns.missing(rule), columns.has_missing).split("; "))
-                ),
-                quotes=text(columns.quotes(rule), columns.has_quotes),
-                judged_by=text(columns.judged_by(), columns.has_judged_by),
-            )
-            saved.append(one)
+            probability = saved_probability(cells.get(columns.probability(rule)))
+            saved.append(SavedDecision(number, row, rule, decision, probability, atoms))
     except RowError as fault:
         on_failure(message := f"{row.row.origin}: {fault}")
-        return [SavedDecision(number, row, reasons=message)]
+        return [SavedDecision(number, row, error=message)]
     return saved

@@ -1,27 +1,38 @@
-"""A saved decision as an item of the page's list."""
+"""A saved decision as an item of the page's list, with its reasons and what would change it."""
 
 from collections.abc import Collection, Mapping, Sequence
 
+import numpy as np
+
+from neithernor.errors import RunError
 from neithernor.files.cells import text_of
+from neithernor.logic.formula import Formula
+from neithernor.logic.modes import Inference
 from neithernor.parsing.rule_sections import UNSURE
 from neithernor.parsing.rules import Rules
+from neithernor.pipeline.deciding import Decider
+from neithernor.records.columns import ScreenColumns
 from neithernor.records.provenance import Provenance
-from neithernor.report.content import AtomView, Item, OptionView, flip, short, tree
+from neithernor.report.content import AtomView, Item, OptionView, flip, left_of, short, tree
 from neithernor.report.screened_rows import UNKNOWN_RULE, SavedDecision
-from neithernor.report.screening_reasons import RuleExplainer
 
 _UNSTATED = "not stated"
+ROUNDING = 0.05
+"""How far a saved probability may be from the rule's, since spreadsheets round."""
+Change = tuple[str, dict[str, float]]
+"""Another answer, with the atoms' probabilities that would give it."""
 
 
 class ItemMaker:
     def __init__(
         self,
         rules: Rules,
+        columns: ScreenColumns,
         saved: Sequence[SavedDecision],
         id_column: str | None,
         record: Provenance | None,
     ) -> None:
-        self._rules, self._id_column = rules, id_column
+        self._rules, self._columns, self._id_column = rules, columns, id_column
         self._asks_all = bool(record and not record.settings.get("lazy"))
         way = (record.settings.get("decide") if record else None) or rules.decide
         is_cut = way == "likelier" or bool(record and record.profile)
@@ -32,47 +43,51 @@ class ItemMaker:
         }
 
     def __call__(self, saved: SavedDecision) -> Item:
-        cells, label, chance = saved.row.row.cells, saved.label, saved.probability
-        name = text_of(cells.get(self._id_column)) if self._id_column else str(saved.number)
-        item: Item = {"id": name, "text": saved.row.text, "group": saved.rule}
-        if saved.atoms is None:
-            return item | {"flags": ["failed"], "notes": [saved.reasons]}
+        def text(column: str, is_there: bool = True) -> str:
+            return text_of(saved.row.row.cells.get(column)) if is_there else ""
+
+        columns, rule, label, chance = self._columns, saved.rule, saved.label, saved.probability
+        name = text(self._id_column) if self._id_column else str(saved.number)
+        item: Item = {"id": name, "text": saved.row.text, "group": rule}
+        if saved.error:
+            return item | {"flags": ["failed"], "notes": [saved.error]}
         is_wrong = label is not None and saved.decision not in (label, UNSURE)
-        values = (f"{name}: {value or _UNSTATED}" for name, value in saved.values.items())
+        values = (f"{name}: {text(columns.atom(name)) or _UNSTATED}" for name in columns.values)
+        missing = list(filter(None, text(columns.missing(rule), columns.has_missing).split("; ")))
         notes = {
-            "Decided by": saved.reasons,
-            "Missing": "; ".join(saved.missing),
+            "Decided by": text(columns.decided_by(rule)),
+            "Missing": "; ".join(missing),
             "Values": "; ".join(values),
-            "Judged by": saved.judged_by,
+            "Judged by": text(columns.judged_by(), columns.has_judged_by),
         }
         item |= {
             "answer": saved.decision,
             "key": label,
             "probability": None if chance is None else short(chance),
             "flags": [saved.decision, "wrong"] if is_wrong else [saved.decision],
-            "notes": [f"{heading}: {text}" for heading, text in notes.items() if text],
-            "quotes": saved.quotes.splitlines(),
+            "notes": [f"{heading}: {note}" for heading, note in notes.items() if note],
+            "quotes": text(columns.quotes(rule), columns.has_quotes).splitlines(),
         }
         if chance is None:
             item["notes"].append("The row has no text to judge.")
         elif not self._explainers:
             item["notes"].append("Give --rule to see the rule's tree and what would change it.")
-            item["atoms"] = self._atoms(saved, list(saved.atoms), saved.statuses, (), ())
+            item["atoms"] = self._atoms(saved, list(saved.atoms), saved.statuses, (), missing)
         else:
-            item |= self._explained(saved, saved.atoms)
+            item |= self._explained(saved, missing)
         return item
 
     def _name(self, saved: SavedDecision) -> str:
         """Of the formula that a decision is about."""
         return saved.decision if self._rules.outcomes else saved.rule
 
-    def _explained(self, saved: SavedDecision, chances: Mapping[str, float | None]) -> Item:
+    def _explained(self, saved: SavedDecision, missing: Sequence[str]) -> Item:
         rules, own = self._rules, self._explainers.get(self._name(saved))
         shown = list(self._explainers.values()) if rules.outcomes or not own else [own]
-        atoms = list(dict.fromkeys(atom for one in shown for atom in one.atoms))
+        atoms = list(dict.fromkeys(atom for one in shown for atom in one.formula.atoms))
         places = {atom: place for place, atom in enumerate(atoms)}
         statuses = saved.statuses
-        certain = {atom: holds for atom, holds in statuses.items() if chances[atom] in (0, 1)}
+        certain = {atom: holds for atom, holds in statuses.items() if saved.atoms[atom] in (0, 1)}
         holds = (
             None if saved.decision == UNSURE else bool(rules.outcomes) or saved.decision == "yes"
         )
@@ -84,7 +99,9 @@ class ItemMaker:
             deciding = own.deciding(saved, holds)
         elif not own and any(one.value(saved) for one in shown):
             statuses = certain
-        asked = {atom for one in shown for atom in one.left(certain).atoms}
+        unknown = set(missing)
+        if self._asks_all or saved.decision == UNSURE:
+            unknown.update(atom for one in shown for atom in left_of(one.formula, certain).atoms)
         conditions = rules.outcomes or {saved.rule: rules.formulas[saved.rule]}
         options = [
             OptionView(
@@ -99,11 +116,11 @@ class ItemMaker:
         ]
         item: Item = {
             "options": options,
-            "atoms": self._atoms(saved, atoms, statuses, deciding, asked),
+            "atoms": self._atoms(saved, atoms, statuses, deciding, unknown),
         }
         if own and not rules.outcomes and (change := own.change(saved)):
-            before = {atom: chance for atom, chance in chances.items() if chance is not None}
-            item["flip"] = flip(change[0], before, change[1], places)
+            answer, changes = change
+            item["flip"] = flip(answer, saved.known, changes, places)
         return item
 
     def _atoms(
@@ -112,14 +129,12 @@ class ItemMaker:
         atoms: Sequence[str],
         statuses: Mapping[str, bool],
         deciding: Collection[str],
-        needed: Collection[str],
+        unknown: Collection[str],
     ) -> list[AtomView]:
         """An empty cell is an unknown atom, or one that the decision did not need."""
-        was_asked = self._asks_all or saved.decision == UNSURE
-        unknown = {*saved.missing, *(needed if was_asked else ())}
         views = []
         for atom in atoms:
-            wording, chance = self._rules.atoms[atom], (saved.atoms or {})[atom]
+            wording, chance = self._rules.atoms[atom], saved.atoms[atom]
             absence = _UNSTATED if atom in unknown else f"not asked, or {_UNSTATED}"
             view = AtomView(
                 atom if wording == atom else f"{atom}: {wording}",
@@ -131,3 +146,77 @@ class ItemMaker:
             )
             views.append(view)
         return views
+
+
+class RuleExplainer:
+    """A table holds no thresholds, but its decisions show how they were made."""
+
+    def __init__(self, formula: Formula, saved: Sequence[SavedDecision], may_be_cut: bool) -> None:
+        """`may_be_cut` says that the run is known to have cut the probability at a threshold."""
+        self.formula, self._decider = formula, Decider(formula, formula.atoms)
+        whole = [one for one in saved if self._evidence(one)]
+        if whole:
+            self._check(whole)
+        chances = [(one.decision, one.probability or 0) for one in whole]
+        self._lowest_yes = min((p for word, p in chances if word == "yes"), default=None)
+        self._highest_no = max((p for word, p in chances if word == "no"), default=None)
+        self._inference: Inference | None = None
+        if not may_be_cut and all((one.decision == "yes") == self.value(one) for one in whole):
+            self._inference = "ilp"  # which, as the default does, takes each atom's likelier side
+        elif all(word == ("yes" if p >= 0.5 else "no") for word, p in chances):
+            self._inference = "marginal"
+
+    def value(self, saved: SavedDecision) -> bool | None:
+        return left_of(self.formula, saved.statuses).value
+
+    def deciding(self, saved: SavedDecision, holds: bool) -> Mapping[str, bool]:
+        return self._decider.reasons([saved.atoms[atom] for atom in self.formula.atoms], holds)
+
+    def change(self, saved: SavedDecision) -> Change | None:
+        """None if an atom is unknown, or if it would take a change in one that is certain."""
+        if not (evidence := self._evidence(saved)):
+            return None
+        if not (inference := self._inference):
+            return self._change_across_threshold(saved.decision, evidence)
+        problem, is_yes = self._decider.problem, saved.decision == "yes"
+        if saved.label not in (None, saved.decision):  # worth the longer search
+            found = problem.flip_to(evidence, () if is_yes else (0,), inference)
+        else:
+            found = problem.explain(evidence, problem.solve(evidence, inference), inference).flip
+        if not found or not all(0 < evidence[atom] < 1 for atom in found.probabilities):
+            return None
+        other = "no" if inference == "marginal" else f"no or {UNSURE}"
+        changes = problem.rounded(evidence, found, inference).probabilities
+        return (other if is_yes else "yes", changes) if changes else None
+
+    def _change_across_threshold(self, decision: str, evidence: dict[str, float]) -> Change | None:
+        """Moves one atom as far as the nearest row that got the other answer."""
+        answer, goal = ("no", self._highest_no) if decision == "yes" else ("yes", self._lowest_yes)
+        row = np.array([list(evidence.values())])
+        slopes = dict(zip(evidence, self._decider.slopes(row)[0].tolist(), strict=True))
+        uncertain = [atom for atom in evidence if 0 < evidence[atom] < 1 and slopes[atom]]
+        if goal is None or not uncertain:
+            return None
+        gap = goal - self._decider.probabilities(row)[0]
+        for atom in sorted(uncertain, key=lambda atom: -abs(slopes[atom])):
+            step = gap / slopes[atom]
+            hundredths = (np.ceil if step > 0 else np.floor)(100 * (evidence[atom] + step))
+            if 0 < hundredths < 100 and (gap > 0) == (answer == "yes"):
+                return answer, {atom: float(hundredths) / 100}
+        return None
+
+    def _evidence(self, saved: SavedDecision) -> dict[str, float]:
+        """Empty unless each of the rule's atoms is known."""
+        known, atoms = saved.known, self.formula.atoms
+        if saved.probability is None or not known.keys() >= set(atoms):
+            return {}
+        return {atom: known[atom] for atom in atoms}
+
+    def _check(self, whole: Sequence[SavedDecision]) -> None:
+        evidence = np.array([list(self._evidence(one).values()) for one in whole])
+        for one, chance in zip(whole, self._decider.probabilities(evidence), strict=True):
+            if abs(chance - (one.probability or 0)) > ROUNDING:
+                raise RunError(
+                    f"{one.row.row.origin}: the saved probability is {one.probability:.2f}, and "
+                    f"this --rule gives {chance:.2f}. Give the one that it was screened with"
+                )

@@ -8,17 +8,22 @@ from dataclasses import replace
 
 from neithernor.drafting.lists import split_list
 from neithernor.errors import RunError, collected_warnings
+from neithernor.evaluation.metrics import MarkedItem, attribute_misses, summarise
+from neithernor.evaluation.rules import RuleScores, rule_scores
+from neithernor.evaluation.summary import Attribution, MethodSummary
 from neithernor.files.cells import fold_name, listing
 from neithernor.files.rows import Table
 from neithernor.files.screenings import choose_screening
+from neithernor.logic.formula import atoms_of
+from neithernor.parsing.rule_sections import UNSURE
 from neithernor.parsing.rules import Rules, read_rules
 from neithernor.pipeline.deciding import DECISIONS
 from neithernor.records.columns import ScreenColumns
 from neithernor.records.provenance import Provenance, read_provenance
-from neithernor.report import screening_figures as figures
 from neithernor.report.content import Content, Forecast
 from neithernor.report.page import render
 from neithernor.report.screened_rows import (
+    UNKNOWN_RULE,
     SavedDecision,
     likely_text,
     saved_decisions,
@@ -65,23 +70,24 @@ def screening_page(
         raise RunError(f"{table.name} has no rows")
     firsts = [first for first, *_ in by_row]
     decisions = Counter(one.decision for one in saved)
-    marked = figures.marked_decisions(saved, rules)
+    labelled = [one for one in saved if one.label]
+    marked = _as_marked(labelled, rules)
     lists = [name for name, text in rules.atoms.items() if split_list(text) is not None]
     content = Content(
         kind="screening",
         total=len(saved),
-        items=map(ItemMaker(rules, saved, id_column, record), saved),
+        items=map(ItemMaker(rules, columns, saved, id_column, record), saved),
         counts={w: decisions[w] for w in (*(rules.outcomes or ("yes", "no")), "unsure", "failed")},
         confidences=[one.probability for one in saved if one.probability is not None],
-        answers=list(figures.forecasts(marked, rules)),
+        answers=list(_forecasts(marked, rules)),
         atoms=[
             Forecast(chance, first.row.atom_labels[atom])
             for first in firsts
-            for atom, chance in (first.atoms or {}).items()
-            if chance is not None and atom in first.row.atom_labels
+            for atom, chance in first.known.items()
+            if atom in first.row.atom_labels
         ],
-        methods=figures.methods(marked, rules) if marked else (),
-        rules=() if rules.outcomes else list(figures.rule_figures(marked)),
+        methods=_methods(marked, rules) if marked else (),
+        rules=() if rules.outcomes else list(_rule_figures(labelled)),
         warnings=[*rules.cautions(lists), *_one_sided(firsts, rules)],
         thresholds=() if rules.outcomes else list(_thresholds(saved, rules)),
         made_by=_made_by(record) if record else None,
@@ -118,7 +124,7 @@ def _made_by(record: Provenance) -> str:
 def _one_sided(rows: Sequence[SavedDecision], rules: Rules) -> Iterator[str]:
     """A table holds no warnings, so the one that `screen` gives on its counts is made again."""
     for atom, wording in rules.atoms.items():
-        asked = [p for one in rows if (p := (one.atoms or {}).get(atom)) is not None]
+        asked = [p for one in rows if (p := one.atoms.get(atom)) is not None]
         is_exact = set(asked) <= {0, 1}
         if not is_exact and (said := one_sided(wording, sum(p >= 0.5 for p in asked), len(asked))):
             yield said
@@ -133,3 +139,60 @@ def _thresholds(saved: Sequence[SavedDecision], rules: Rules) -> Iterator[str]:
         if chances["unsure"] or not is_cut:
             spans = (f"{w} from {min(p):.3f} to {max(p):.3f}" for w, p in chances.items() if p)
             yield f"{rule or 'The rule'} was not cut at 0.5. By probability: {', '.join(spans)}."
+
+
+def _as_marked(labelled: list[SavedDecision], rules: Rules) -> list[SavedDecision]:
+    """Where every label is yes or no, an unsure row counts by its likelier side."""
+    if rules.outcomes or any(one.label == UNSURE for one in labelled):
+        return labelled
+    return [
+        replace(one, decision="yes" if (one.probability or 0) >= 0.5 else "no")
+        if one.decision == UNSURE
+        else one
+        for one in labelled
+    ]
+
+
+def _forecasts(marked: Sequence[SavedDecision], rules: Rules) -> Iterator[Forecast]:
+    for one in marked:
+        chance, is_no = one.probability or 0, one.decision == "no" and not rules.outcomes
+        if one.decision != UNSURE:
+            yield Forecast(1 - chance if is_no else chance, one.decision == one.label)
+
+
+def _rule_figures(labelled: Sequence[SavedDecision]) -> Iterator[tuple[str, RuleScores]]:
+    """For yes-or-no rules, on the rows with one of those two labels."""
+    binary = [one for one in labelled if one.label != UNSURE]
+    for rule in dict.fromkeys(one.rule for one in binary):
+        own = [one for one in binary if one.rule == rule]
+        chances, answers = [one.probability or 0 for one in own], [one.decision for one in own]
+        yield rule, rule_scores(chances, answers, [one.label == "yes" for one in own])
+
+
+def _methods(marked: Sequence[SavedDecision], rules: Rules) -> list[MethodSummary]:
+    """The decisions, beside a control that always gives a rule's commonest label."""
+    numbers: dict[str | None, tuple[int]] = {word: (n,) for n, word in enumerate(rules.answers)}
+    commonest: dict[str, tuple[int]] = {}
+    for (rule, label), _ in Counter((one.rule, one.label) for one in marked).most_common():
+        commonest.setdefault(rule, numbers[label])
+    answers = {
+        "structured": [[numbers[one.decision] for one in marked]],
+        "commoner label": [[commonest[one.rule] for one in marked]],
+    }
+    keys, groups = [numbers[one.label] for one in marked], [one.number for one in marked]
+    ours, control = summarise(keys, groups, [one.rule for one in marked], answers)
+    return [ours.model_copy(update={"attribution": _attribution(marked, rules)}), control]
+
+
+def _attribution(marked: Sequence[SavedDecision], rules: Rules) -> Attribution | None:
+    if not any(one.row.atom_labels for one in marked) or UNKNOWN_RULE in rules.formulas.values():
+        return None
+    items = []
+    for one in marked:
+        labels = one.row.atom_labels
+        own = atoms_of(rules.formulas.values() if rules.outcomes else [rules.formulas[one.rule]])
+        asked = {atom: holds for atom, holds in one.statuses.items() if atom in own}
+        wrong = tuple(atom for atom, holds in asked.items() if labels.get(atom, holds) != holds)
+        if wrong or asked.keys() <= labels.keys():
+            items.append(MarkedItem(one.number, one.number, one.decision != one.label, wrong))
+    return attribute_misses(items)
