@@ -23,7 +23,8 @@ async def size(request: Request):
 
 @pytest.fixture(scope="module")
 def url():
-    with hosted(app, max_body_bytes=100) as url:
+    with pytest.MonkeyPatch.context() as patch, hosted(app) as url:
+        patch.setattr("neithernor.web.guard.MAX_BODY_BYTES", 100)
         yield url + "/size"
 
 

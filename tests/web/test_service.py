@@ -21,8 +21,7 @@ from neithernor import Reasoner
 from neithernor.api.sharing import SharedReasoner
 from neithernor.errors import NeitherNorWarning, RunError
 from neithernor.tables.settings import ScreenSettings
-from neithernor.web.service import MAX_CLAIMS, MAX_ROWS, service
-from neithernor.web.service_bodies import Screen
+from neithernor.web.service import MAX_CLAIMS, MAX_ROWS, Screen, service
 
 ASK = {"question": "What is cold?", "options": ["ice AND snow", "NEITHER ice NOR fire"]}
 ROWS = [{"id": 1, "note": "It came late."}, {"id": "b", "note": None, "more": {"deep": [1]}}]

@@ -8,7 +8,7 @@ from collections.abc import Callable, Sequence
 
 from cyclopts import App, CycloptsError, Parameter
 
-from neithernor.cli import build, check, draft, questions, report, review, serve, tables
+from neithernor.cli import pages, questions, rules
 from neithernor.cli.run import printed_warnings, say
 from neithernor.errors import NeitherNorError
 
@@ -30,15 +30,15 @@ EXAMPLES: dict[Callable[..., int], str] = {
     questions.parse: "parse questions.jsonl",
     questions.fit: "fit questions.jsonl -o profile.json",
     questions.eval: "eval questions.jsonl --compare direct --report report.html",
-    build.build: 'build meals.csv --question "What did they eat?" -o built.jsonl',
-    draft.draft_rule: "draft-rule criteria.txt -o rule.yaml",
-    check.check_rule: "check-rule rule.yaml --against old.yaml",
-    tables.screen: f"screen {_PAPERS} -o screened.csv",
-    tables.fit_rule: f"fit-rule {_PAPERS} --label keep -o profile.json",
-    tables.eval_rule: f"eval-rule {_PAPERS} --label keep",
-    review.review: f"review {_PAPERS}",
-    report.report: "report answers.jsonl -o answers.html",
-    serve.serve: "serve --port 8000 --rule refunds=rules.yaml",
+    questions.build: 'build meals.csv --question "What did they eat?" -o built.jsonl',
+    rules.draft_rule: "draft-rule criteria.txt -o rule.yaml",
+    rules.check_rule: "check-rule rule.yaml --against old.yaml",
+    rules.screen: f"screen {_PAPERS} -o screened.csv",
+    rules.fit_rule: f"fit-rule {_PAPERS} --label keep -o profile.json",
+    rules.eval_rule: f"eval-rule {_PAPERS} --label keep",
+    pages.review: f"review {_PAPERS}",
+    pages.report: "report answers.jsonl -o answers.html",
+    pages.serve: "serve --port 8000 --rule refunds=rules.yaml",
 }
 for order, (command, example) in enumerate(EXAMPLES.items()):
     app.command(sort_key=order, help_prologue=f"Example: `neithernor {example}`")(command)

@@ -66,6 +66,8 @@ def show_evaluation(evaluation: Evaluation) -> None:
 
 def show_rule_evaluation(evaluation: RuleEvaluation) -> None:
     figures = ("balanced_accuracy", "precision", "recall", "unsure")
+    titles = (figure.capitalize().replace("_", "\n") for figure in figures)
+    headers = ("Rule", "Method", "Holds", "AUC", *titles)
     rows = [
         (
             rule.name or rule.formula,
@@ -76,16 +78,6 @@ def show_rule_evaluation(evaluation: RuleEvaluation) -> None:
         )
         for rule, method, scores in evaluation.scores()
     ]
-    headers = (
-        "Rule",
-        "Method",
-        "Holds",
-        "AUC",
-        "Balanced\naccuracy",
-        "Precision",
-        "Recall",
-        "Unsure",
-    )
     means = ", ".join(f"{name} {_share(auc, 3)}" for name, auc in evaluation.mean_auc.items())
     console = _console()
     if any(rule.confusions.keys() <= {"yes", "no", "unsure"} for rule in evaluation.rules):

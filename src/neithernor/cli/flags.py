@@ -2,7 +2,7 @@
 
 from dataclasses import fields, make_dataclass
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated, Any
+from typing import Annotated, Any
 
 from cyclopts import Group, Parameter
 
@@ -39,22 +39,14 @@ def given(*groups: Any) -> dict[str, Any]:
     return {name: value for name, value in every if value is not None}
 
 
-if TYPE_CHECKING:
-    ModelFlags = object
-    LogicFlags = object
-    ReadingFlags = object
-    TextFlags = object
-    DecisionFlags = object
-    ScreenFlags = object
-    ReviewFlags = object
-    BuildFlags = object
-else:
-    ReviewFlags = _flags_of(ReviewSettings)
-    BuildFlags = _flags_of(BuildSettings)
-    ModelFlags, LogicFlags = _flags_of(JudgeSettings, _MODEL), _flags_of(LogicSettings, _LOGIC)
-    ReadingFlags, TextFlags, DecisionFlags, ScreenFlags = map(
-        _flags_of, (ReadingSettings, TextSettings, DecisionSettings, ScreenSettings)
-    )
+ModelFlags: Any = _flags_of(JudgeSettings, _MODEL)
+LogicFlags: Any = _flags_of(LogicSettings, _LOGIC)
+ReadingFlags: Any = _flags_of(ReadingSettings)
+TextFlags: Any = _flags_of(TextSettings)
+DecisionFlags: Any = _flags_of(DecisionSettings)
+ScreenFlags: Any = _flags_of(ScreenSettings)
+ReviewFlags: Any = _flags_of(ReviewSettings)
+BuildFlags: Any = _flags_of(BuildSettings)
 
 File = Annotated[
     str,
@@ -77,6 +69,15 @@ Output = Annotated[
     Path | None,
     Parameter(
         alias="-o", allow_leading_hyphen=True, help="Where to write. By default, standard output."
+    ),
+]
+Text = Annotated[tuple[str, ...], Parameter(help="The column to judge. May be repeated.")]
+Rule = Annotated[str, Parameter(help="A formula, or a YAML or TOML file of rules.")]
+Labels = Annotated[
+    tuple[str, ...],
+    Parameter(
+        help="The column with the rule's labels, or NAME=COLUMN for a named rule or an atom. May "
+        "be repeated. By default, columns named like the atoms and rules, or `label`."
     ),
 ]
 AtomsFlag = Annotated[

@@ -10,14 +10,14 @@ from typing import TYPE_CHECKING, Annotated, Literal
 
 from cyclopts import Parameter
 
-from neithernor.api.inputs import InputFile
+import neithernor
+from neithernor.api.inputs import InputFile, files_among
 from neithernor.cli import flags
-from neithernor.cli.flags import LAYOUT
 from neithernor.cli.run import running, say
 from neithernor.errors import RowError, RunError, hearing
 from neithernor.files.output import json_line
 from neithernor.questions.settings import ReadingSettings
-from neithernor.records.result import Failure
+from neithernor.records.result import Failure, Result
 from neithernor.records.setup import CalibratorName
 
 if TYPE_CHECKING:
@@ -56,16 +56,17 @@ def ask(
         raise RunError('give the options after the question: neithernor ask "Why?" "a OR b" "c"')
     with running(dry=dry_run) as run:
         reasoner = run.reasoner(model, logic, profile=profile)
+        result: Result | Failure
         try:
             result = reasoner.ask(question, options, context=context, constraints=constraint)
         except RowError as error:
-            run.fail(failure := Failure(id=0, error=str(error)))
-            run.meter.stop_if_dry()
-            if json:
-                print(json_line(failure), end="")
-        else:
-            run.meter.stop_if_dry()
-            print(json_line(result), end="") if json else show_result(result)
+            result = Failure(id=0, error=str(error))
+            run.fail(result.error)
+        run.meter.stop_if_dry()
+        if json:
+            print(json_line(result), end="")
+        elif isinstance(result, Result):
+            show_result(result)
     return run.status
 
 
@@ -78,7 +79,7 @@ def solve(
     dry_run: flags.DryRun = False,
     model: flags.ModelFlags = None,
     logic: flags.LogicFlags = None,
-    layout: flags.LayoutFlags = LAYOUT,
+    layout: flags.LayoutFlags = flags.LAYOUT,
     cluster: flags.EngineFlags = flags.ENGINE,
 ) -> int:
     """Answer a file of questions: one JSON line each, in input order.
@@ -93,7 +94,7 @@ def solve(
         if dry_run:
             deque(results, maxlen=0)
         else:
-            write_results(output, results, [name for name in (file, profile) if name], warnings)
+            write_results(output, results, files_among(file, profile), warnings)
     return run.status
 
 
@@ -103,7 +104,7 @@ def parse(
     *,
     output: flags.Output = None,
     reading: flags.ReadingFlags = None,
-    layout: flags.LayoutFlags = LAYOUT,
+    layout: flags.LayoutFlags = flags.LAYOUT,
 ) -> int:
     """Show how each question is read, with no model: one JSON line each."""
     from neithernor.api.parsing import parse_each
@@ -126,7 +127,7 @@ def fit(
     dry_run: flags.DryRun = False,
     model: flags.ModelFlags = None,
     logic: flags.LogicFlags = None,
-    layout: flags.LayoutFlags = LAYOUT,
+    layout: flags.LayoutFlags = flags.LAYOUT,
 ) -> int:
     """Fit a profile to questions with atom labels, or with their right answers alone.
 
@@ -166,7 +167,7 @@ def eval(
     dry_run: flags.DryRun = False,
     model: flags.ModelFlags = None,
     logic: flags.LogicFlags = None,
-    layout: flags.LayoutFlags = LAYOUT,
+    layout: flags.LayoutFlags = flags.LAYOUT,
 ) -> int:
     """Measure the method on labelled questions, beside controls and other methods.
 
@@ -198,7 +199,7 @@ def eval(
     from neithernor.files.results import write_saved
 
     training = replace(layout, split=train_split, subset=layout.subset if train_split else None)
-    inputs = [name for name in (file, atoms, train, profile) if name]
+    inputs = files_among(file, atoms, train, profile)
     if output and output == report:
         raise RunError("--output and --report name the same file. Give each its own")
     if json and table:
@@ -238,4 +239,22 @@ def eval(
             print(evaluation().to_latex() if table == "latex" else evaluation().to_markdown())
         else:
             show_evaluation(evaluation())
+    return run.status
+
+
+def build(
+    table: flags.File,
+    /,
+    *,
+    output: flags.Output = None,
+    settings: flags.BuildFlags = None,
+    source: flags.SourceFlags = flags.SOURCE,
+) -> int:
+    """Make compound questions from a multi-label table, or from questions with several answers."""
+    with running(asks_model=False) as run, run.output(output, table) as stream:
+        file, keywords, made = InputFile(table, source), flags.given(settings), 0
+        for question in neithernor.build_questions(file, on_failure=run.fail, **keywords):
+            stream.write(json_line(question))
+            made += 1
+        say(f"Made {made:,} questions")
     return run.status

@@ -7,18 +7,17 @@ from collections.abc import Iterable, Iterator
 from contextlib import contextmanager, nullcontext, suppress
 from dataclasses import dataclass
 from pathlib import Path
-from typing import TYPE_CHECKING, Any, TextIO, TypeVar
+from typing import Any, TextIO, TypeVar
 
+import neithernor
+from neithernor.api.inputs import files_among
 from neithernor.cli.flags import given
 from neithernor.cluster.settings import EngineSettings
-from neithernor.errors import NeitherNorWarning
+from neithernor.errors import NeitherNorWarning, counted
 from neithernor.files.output import open_output
 from neithernor.judges.meter import Counted, Meter
 from neithernor.records.display import printable
 from neithernor.records.result import Failure
-
-if TYPE_CHECKING:
-    from neithernor.api.reasoner import Reasoner
 
 T = TypeVar("T")
 FAILURES_SHOWN = 20
@@ -34,26 +33,25 @@ class Run:
     def status(self) -> int:
         return 1 if self.failures else 0
 
-    def fail(self, failure: Failure | str) -> None:
-        error = failure if isinstance(failure, str) else failure.error
+    def fail(self, error: str) -> None:
         self.failures += 1
         if self.failures <= FAILURES_SHOWN:
             say(error)
 
     def reasoner(
         self, *settings: object, profile: str | None = None, cluster: EngineSettings | None = None
-    ) -> "Reasoner":
-        from neithernor.api.reasoner import Reasoner
+    ) -> "neithernor.Reasoner":
         from neithernor.judges.resources import Resources
 
-        resources = Resources(self.meter)
-        return Reasoner(**given(*settings), profile=profile, resources=resources, cluster=cluster)
+        return neithernor.Reasoner(
+            **given(*settings), profile=profile, resources=Resources(self.meter), cluster=cluster
+        )
 
     def watch(self, rows: Iterable[T]) -> Iterator[T]:
         for row in rows:
             self.rows += 1
             if isinstance(row, Failure):
-                self.fail(row)
+                self.fail(row.error)
             yield row
 
     @contextmanager
@@ -62,7 +60,7 @@ class Run:
         if self.meter.dry:
             yield io.StringIO()
             return
-        with open_output(path, [name for name in inputs if name]) as stream:
+        with open_output(path, files_among(*inputs)) as stream:
             yield stream
 
     @property
@@ -84,8 +82,8 @@ def running(*, dry: bool = False, asks_model: bool = True) -> Iterator[Run]:
     with _progress(run) if asks_model and sys.stderr.isatty() else nullcontext(), suppress(Counted):
         yield run
     if run.failures:
-        shown = f" (the first {FAILURES_SHOWN} are above)" * (run.failures > FAILURES_SHOWN)
-        say(f"{run.failures:,} {'row' if run.failures == 1 else 'rows'} failed{shown}")
+        shown = f" (the first {FAILURES_SHOWN} are above)" if run.failures > FAILURES_SHOWN else ""
+        say(f"{counted(run.failures, 'row')} failed{shown}")
     if dry:
         print(f"This would take about {run.cost}")
     elif asks_model:

@@ -28,7 +28,6 @@ class _Rejection(Exception):
 class Guard:
     app: ASGIApp
     token: str | None
-    max_body_bytes: int
     open_paths: Collection[str]
 
     async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
@@ -64,17 +63,15 @@ class Guard:
             raise _Rejection(403, "without a token, requests from other sites' pages are refused")
 
     async def _body(self, request: Request) -> bytes:
-        too_large = _Rejection(
-            413, f"the body is over {self.max_body_bytes:,} bytes. Send it in parts"
-        )
-        if int(request.headers.get("content-length", 0)) > self.max_body_bytes:
+        too_large = _Rejection(413, f"the body is over {MAX_BODY_BYTES:,} bytes. Send it in parts")
+        if int(request.headers.get("content-length", 0)) > MAX_BODY_BYTES:
             raise too_large
         body = bytearray()
         try:
             async with asyncio.timeout(BODY_SECONDS):
                 async for part in request.stream():
                     body += part
-                    if len(body) > self.max_body_bytes:
+                    if len(body) > MAX_BODY_BYTES:
                         raise too_large
         except TimeoutError:
             raise _Rejection(408, f"the body took over {BODY_SECONDS} seconds to come") from None

@@ -15,7 +15,7 @@ import uvicorn
 from starlette.types import ASGIApp
 
 from neithernor.errors import RunError
-from neithernor.web.guard import MAX_BODY_BYTES, Guard
+from neithernor.web.guard import Guard
 
 TOKEN_VARIABLE = "NEITHERNOR_TOKEN"
 
@@ -60,14 +60,13 @@ class Site:
         app: ASGIApp,
         *,
         on_ready: Callable[[], object] = lambda: None,
-        max_body_bytes: int = MAX_BODY_BYTES,
         open_paths: Collection[str] = (),
     ) -> None:
         """Returns after SIGTERM, Ctrl-C or `stop`, once the requests under way are answered.
 
         `open_paths` need no token.
         """
-        guarded = Guard(app, self._token, max_body_bytes, open_paths)
+        guarded = Guard(app, self._token, open_paths)
         config = uvicorn.Config(guarded, log_level="error", access_log=False, ws="none")
         self._server = uvicorn.Server(config)
         self._server.should_exit = self._stopping

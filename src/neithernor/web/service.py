@@ -5,23 +5,26 @@ import json
 import math
 from collections.abc import Callable
 from concurrent.futures import ThreadPoolExecutor
+from dataclasses import fields
 from importlib.metadata import version
-from typing import Any, TypeVar
+from typing import TYPE_CHECKING, Annotated, Any, Literal, TypeVar
 
 from fastapi import FastAPI, HTTPException, Request, Response
-from pydantic import BaseModel, ValidationError
+from pydantic import BaseModel, ConfigDict, Field, ValidationError, create_model
 
 from neithernor.api.inputs import many
 from neithernor.api.sharing import SharedReasoner, estimate_claims
 from neithernor.errors import JudgeError, NeitherNorError, collected_warnings
 from neithernor.files.cells import Typed
-from neithernor.records.provenance import RECORD_KEY
+from neithernor.limits import MAX_OPTIONS
+from neithernor.records.provenance import RECORD_KEY, Provenance
+from neithernor.records.question import Probability
 from neithernor.records.result import Result
 from neithernor.tables.settings import ScreenSettings
 from neithernor.web.guard import MAX_BODY_BYTES
-from neithernor.web.service_bodies import Ask, Health, ProblemDetails, Screen, ScreenedRows
 
 Body = TypeVar("Body", bound=BaseModel)
+Row = dict[str, Any]
 
 MAX_ROWS = 1_000
 MAX_CLAIMS = 20_000
@@ -37,6 +40,60 @@ _PROBLEMS = {
     429: "The queue is full.",
     503: "The judge has failed.",
 }
+
+
+class _Request(BaseModel):
+    """Its fields are the only keywords that a request can give to the Python API."""
+
+    model_config = ConfigDict(extra="forbid", strict=True)
+
+
+class Ask(_Request):
+    question: str = Field(examples=["What is kept in a refrigerator?"])
+    options: list[str] = Field(
+        min_length=1,
+        max_length=MAX_OPTIONS,
+        examples=[["milk AND cheese", "NEITHER milk NOR eggs"]],
+    )
+    context: str | None = Field(None, description="A passage that the question is about.")
+    constraints: list[str] = Field([], description="Formulas that are known to hold.")
+    scores: dict[str, Probability] | None = Field(None, description="Your own, by atom.")
+
+
+class _Rows(_Request):
+    rows: list[Row] = Field(examples=[[{"id": 1, "message": "The lid came cracked."}]])
+    rule: str | dict[str, Any] = Field(
+        description="A rule's text, a mapping like a rule file's, or a name given at the start.",
+        examples=["the product is damaged AND NOT the customer is content"],
+    )
+    text: str | Annotated[list[str], Field(min_length=1)] = Field(
+        description="The column or columns to judge.", examples=["message"]
+    )
+
+
+_SETTINGS: dict[str, Any] = {
+    one.name: (one.type, Field(one.default, description=one.metadata["about"]))
+    for one in fields(ScreenSettings)
+    if one.metadata["served"]
+}
+if TYPE_CHECKING:
+    Screen = _Rows
+else:
+    Screen = create_model("Screen", __base__=_Rows, **_SETTINGS)
+
+
+class ScreenedRows(BaseModel):
+    rows: list[Row] = Field(description="The rows as given, with the decisions as further cells.")
+    warnings: list[str]
+    record: Provenance = Field(description="The rule, the judge and the release that decided.")
+
+
+class Health(BaseModel):
+    status: Literal["ok"] = "ok"
+
+
+class ProblemDetails(BaseModel):
+    detail: str = Field(description="The cause, and the remedy.")
 
 
 def service(shared: SharedReasoner, queue: int, *, has_token: bool = False) -> FastAPI:
@@ -111,11 +168,12 @@ async def _read(kind: type[Body], request: Request) -> Body:
     try:
         return kind.model_validate_json(await request.body())
     except ValidationError as error:
-        faults = [
-            f"{'.'.join(map(str, fault['loc']))[:100] or 'the body'}: {fault['msg']}"
-            + f". Use {', '.join(kind.model_fields)}" * (fault["type"] == "extra_forbidden")
-            for fault in error.errors(include_input=False)[:_ERRORS_SHOWN]
-        ]
+        faults = []
+        for fault in error.errors(include_input=False)[:_ERRORS_SHOWN]:
+            place = ".".join(map(str, fault["loc"]))[:100] or "the body"
+            faults.append(f"{place}: {fault['msg']}")
+            if fault["type"] == "extra_forbidden":
+                faults[-1] += f". Use {', '.join(kind.model_fields)}"
         raise HTTPException(422, "; ".join(faults)) from None
 
 

@@ -1,42 +1,96 @@
-"""The commands for rules over tables of text."""
+"""The commands for rules: drafting and checking one, and applying it to a table of text."""
 
-from collections.abc import Iterable
-from typing import Annotated, Literal
+import sys
+from collections.abc import Iterable, Iterator, Mapping
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated, Literal
 
 from cyclopts import Parameter
 
+import neithernor
 from neithernor.api.inputs import InputFile
 from neithernor.cli import flags
-from neithernor.cli.flags import SOURCE
-from neithernor.cli.run import running, say
+from neithernor.cli.run import running, say, show
 from neithernor.errors import RunError
 from neithernor.files.output import json_line
+from neithernor.records.display import shortened
 from neithernor.records.setup import Measure
 
-Text = Annotated[tuple[str, ...], Parameter(help="The column to judge. May be repeated.")]
-Rule = Annotated[str, Parameter(help="A formula, or a YAML or TOML file of rules.")]
-Labels = Annotated[
-    tuple[str, ...],
-    Parameter(
-        help="The column with the rule's labels, or NAME=COLUMN for a named rule or an atom. May "
-        "be repeated. By default, columns named like the atoms and rules, or `label`."
-    ),
-]
+if TYPE_CHECKING:
+    from neithernor.checking.rules import RuleCheck
+
+
+def draft_rule(
+    criteria: Annotated[str, Parameter(allow_leading_hyphen=True)],
+    /,
+    *,
+    question: str | None = None,
+    output: flags.Output = None,
+    model: flags.ModelFlags = None,
+) -> int:
+    """Turn a policy or criteria in prose into a rule file to read and edit. It needs no model.
+
+    Parameters
+    ----------
+    criteria
+        A text file of criteria, or a rule file to split; - for standard input.
+    question
+        What the rule is to answer, such as "Can I get a refund?".
+    """
+    from neithernor.drafting.writing import CHECK
+
+    if output and output.suffix.lower() == ".toml":
+        raise RunError(f"a draft is YAML. Write it to {output.with_suffix('.yaml')}")
+    with running(asks_model=False) as run, run.output(output, criteria) as stream:
+        source = _piped() if criteria == "-" else Path(criteria)
+        text = neithernor.draft_rule(source, question, **flags.given(model))
+        stream.write(text)
+    marked = text.count(f"# {CHECK}: ")
+    first = f", and first its {marked:,} {CHECK} marks" if marked else ""
+    say(f"Read the draft before use{first}")
+    return run.status
+
+
+def check_rule(
+    rule: flags.Rule,
+    /,
+    *,
+    against: str | None = None,
+    settings: flags.DecisionFlags = None,
+    json: flags.Json = False,
+    profile: flags.ProfileFlag = None,
+    model: flags.ModelFlags = None,
+) -> int:
+    """Run a rule file's examples and check its logic. Exit with 1 for a failure or a difference.
+
+    Parameters
+    ----------
+    against
+        An older rule. Say whether the two mean the same, and give a case where they differ.
+    """
+    with running() as run:
+        reasoner = run.reasoner(model, profile=profile)
+        check = reasoner.check_rule(rule, against=against, **flags.given(settings))
+        if json:
+            print(json_line(check, indent=2), end="")
+        else:
+            show("\n".join(_check_lines(check, is_compared=against is not None)))
+    return 0 if check.passed else 1
 
 
 def screen(
     table: flags.File,
     /,
     *,
-    text: Text,
-    rule: Rule,
+    text: flags.Text,
+    rule: flags.Rule,
     output: flags.Output = None,
     settings: flags.ScreenFlags = None,
     no_escape: bool = False,
     profile: flags.ProfileFlag = None,
     dry_run: flags.DryRun = False,
     model: flags.ModelFlags = None,
-    source: flags.SourceFlags = SOURCE,
+    source: flags.SourceFlags = flags.SOURCE,
     cluster: flags.EngineFlags = flags.ENGINE,
 ) -> int:
     """Apply a rule to every row of a table, and add the decision and its reasons as columns.
@@ -62,10 +116,10 @@ def fit_rule(
     table: flags.File,
     /,
     *,
-    text: Text,
-    rule: Rule,
+    text: flags.Text,
+    rule: flags.Rule,
     output: flags.Output = None,
-    label: Labels = (),
+    label: flags.Labels = (),
     base_rate: tuple[str, ...] = (),
     max_error: flags.MaxError = None,
     min_recall: float | None = None,
@@ -73,7 +127,7 @@ def fit_rule(
     settings: flags.TextFlags = None,
     dry_run: flags.DryRun = False,
     model: flags.ModelFlags = None,
-    source: flags.SourceFlags = SOURCE,
+    source: flags.SourceFlags = flags.SOURCE,
 ) -> int:
     """Fit a profile to a table with labels for the atoms, for the rule alone, or with none.
 
@@ -106,9 +160,9 @@ def eval_rule(
     table: flags.File,
     /,
     *,
-    text: Text,
-    rule: Rule,
-    label: Labels = (),
+    text: flags.Text,
+    rule: flags.Rule,
+    label: flags.Labels = (),
     compare: Literal["direct"] | None = None,
     train: str | None = None,
     wrong: bool = False,
@@ -118,7 +172,7 @@ def eval_rule(
     profile: flags.ProfileFlag = None,
     dry_run: flags.DryRun = False,
     model: flags.ModelFlags = None,
-    source: flags.SourceFlags = SOURCE,
+    source: flags.SourceFlags = flags.SOURCE,
 ) -> int:
     """Measure rules against a table's labels.
 
@@ -165,3 +219,34 @@ def _base_rates(given: Iterable[str]) -> dict[str, float]:
         return {atom.strip(): float(rate) for atom, rate in pairs}
     except ValueError:
         raise RunError("write --base-rate as ATOM=SHARE, such as anger=0.1") from None
+
+
+def _piped() -> str:
+    try:
+        return sys.stdin.buffer.read().decode("utf-8-sig") + "\n"  # so that it names no file
+    except UnicodeDecodeError:
+        raise RunError("standard input is not UTF-8. Save the criteria in that encoding") from None
+
+
+def _check_lines(check: "RuleCheck", *, is_compared: bool) -> Iterator[str]:
+    for one in check.failures:
+        rule = f" for {one.rule}" if one.rule else ""
+        yield f"Example {one.number} expects {one.expected}{rule}, and got {one.decision or 'none'}"
+        yield from _indented({"text": shortened(one.text), "reason": one.reason or "none"})
+        yield from _indented({a: None if p is None else f"{p:.2f}" for a, p in one.atoms.items()})
+        yield from _indented(one.values)
+    failed = len({one.number for one in check.failures})
+    yield f"{check.examples - failed} of {check.examples} examples pass"
+    for finding in check.findings:
+        yield f"{finding.message}. For example:" if finding.atoms else finding.message
+        yield from _indented({atom: str(holds).lower() for atom, holds in finding.atoms.items()})
+        yield from _indented(finding.values)
+    kinds = {finding.kind for finding in check.findings}
+    if "fault" not in kinds:
+        yield "No fault found in the logic"
+    if is_compared and "difference" not in kinds:
+        yield "The two rules mean the same"
+
+
+def _indented(cells: Mapping[str, object]) -> list[str]:
+    return [f"  {name}: {'not stated' if cell is None else cell}" for name, cell in cells.items()]
