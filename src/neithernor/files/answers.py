@@ -1,13 +1,19 @@
-"""The right options, from an answer that may be a letter, a number or an option's text."""
+"""A question's options, and which of them its answer names by letter, number or text."""
 
 import re
-from collections.abc import Callable, Iterable, Sequence
-from functools import cached_property
-from typing import Literal
+from collections.abc import Callable, Mapping, Sequence
+from typing import Literal, NamedTuple
 
 from neithernor.errors import RowError, RunError
-from neithernor.files.cells import fold_text, quote, text_of, unpack
-from neithernor.files.choices import Choices
+from neithernor.files.cells import (
+    fold_name,
+    fold_text,
+    is_empty,
+    plain_text,
+    quote,
+    text_of,
+    unpack,
+)
 from neithernor.files.layout import Layout
 from neithernor.limits import MAX_OPTIONS
 
@@ -15,29 +21,93 @@ Style = Literal["letter", "text", 0, 1]
 """A number is the base from which options are counted."""
 Key = tuple[int, ...]
 Readings = dict[Style, Key]
+FileStyles = Callable[[], set[frozenset[Style]]]
+"""Gives, for each of a file's answers, the styles in which it can be read."""
 
+_STYLES: tuple[Style, ...] = ("letter", "text", 0, 1)
 _BASES: frozenset[Style] = frozenset((0, 1))
 _MARK = re.compile(r"(?:option |choice )?[(\[]?([a-z]|[0-9]{1,9})(?:[.,]0+)?[)\].:]{0,2}")
 _LETTER_AND_TEXT = re.compile(r"\(?([a-z])[.):] ?(.+)")
 _BETWEEN = re.compile(r" ?[,;|/&] ?(?:and )?| and | ")
 
 
+class Choices(NamedTuple):
+    texts: tuple[str, ...]
+    marks: tuple[str, ...] = ()
+    """The file's own names for them, such as A and B, where it gives any."""
+
+
+def read_choices(cell: object, json: bool = False) -> Choices:
+    items, marks = _listed_options(unpack(cell))
+    while items and is_empty(items[-1]):
+        items.pop()
+    if not items:
+        raise RowError("there are no choices; give the options as a list or in columns A, B, ...")
+    if len(items) > MAX_OPTIONS:
+        raise RowError(f"{len(items):,} options are past the limit of {MAX_OPTIONS}; give fewer")
+    texts = []
+    for number, item in enumerate(items, 1):
+        if is_empty(item):
+            raise RowError(f"option {number} is empty but a later one is not; fill or remove it")
+        text = plain_text(item, f"option {number}")
+        texts.append(text.lower() if json and isinstance(item, bool) else text)
+    return Choices(tuple(texts), tuple(text_of(mark).strip() for mark in marks[: len(texts)]))
+
+
+def _listed_options(value: object) -> tuple[list[object], Sequence[object]]:
+    if is_empty(value):
+        return [], ()
+    if isinstance(value, str):
+        return _split_options(value.strip()), ()
+    if isinstance(value, Mapping):
+        texts, marks = unpack(_entry(value, "text")), unpack(_entry(value, "label"))
+        if isinstance(texts, list):
+            return list(texts), marks if isinstance(marks, list) else ()
+        marks = sorted(value, key=lambda mark: (len(str(mark)), str(mark).casefold()))
+        if all(re.fullmatch(r"(?i)(\w+_)?\(?([a-z]|\d+)[.)]?", str(mark)) for mark in marks):
+            return [value[mark] for mark in marks], marks
+    if isinstance(value, list | tuple):
+        if value and all(isinstance(item, Mapping) and _entry(item, "text") for item in value):
+            marks = [_entry(item, "label") for item in value]
+            named = all(isinstance(mark, str) for mark in marks)
+            return [_entry(item, "text") for item in value], marks if named else ()
+        return list(value), ()
+    raise _no_list(value)
+
+
+def _entry(mapping: Mapping[object, object], name: str) -> object:
+    return next((value for key, value in mapping.items() if fold_name(str(key)) == name), None)
+
+
+def _split_options(text: str) -> list[object]:
+    if not text.startswith(("[", "{")):
+        # A semicolon within brackets belongs to a formula such as EXACTLY 1 OF (a; b).
+        for separator in ("\n", "|") if "(" in text else ("\n", "|", ";"):
+            if separator in text:
+                return [part for part in text.split(separator) if part.strip() or separator != "\n"]
+    raise _no_list(text)
+
+
+def _no_list(value: object) -> RowError:
+    return RowError(
+        f'the choices {quote(value)} are no list; write ["one", "two"] or one | two, '
+        "or use columns A, B, ..."
+    )
+
+
 def readings(cell: object, choices: Choices) -> Readings:
     """Each style in which the answer names existing options."""
     if whole := _read_one(text_of(cell), choices):
         return whole
-    parts = _parts(cell)
-    if not parts:
-        return {"letter": (), "text": (), 0: (), 1: ()} if parts is not None else {}
-    each = [_read_one(text_of(part), choices) for part in parts[: MAX_OPTIONS + 1]]
-    return {
-        style: tuple(sorted({index for one in each for index in one[style]}))
-        for style in each[0]
-        if len(parts) <= MAX_OPTIONS and all(style in one for one in each)
-    }
+    parts = _split_answer(cell)
+    if len(parts) > MAX_OPTIONS:
+        return {}
+    each = [_read_one(text_of(part), choices) for part in parts]
+    styles = (style for style in _STYLES if all(style in one for one in each))
+    return {style: tuple(sorted({one[style][0] for one in each})) for style in styles}
 
 
-def _parts(cell: object) -> Sequence[object] | None:
+def _split_answer(cell: object) -> Sequence[object]:
     if isinstance(value := unpack(cell), list | tuple):
         return value
     text = text_of(cell).strip()
@@ -81,70 +151,50 @@ def _fold(text: str) -> str:
 
 def read_label(cell: object, choices: Choices, layout: Layout) -> Key:
     """Reads `label` or `valid`, where a number is an index whatever the options' texts are."""
-    found = readings(cell, choices)
-    base: Style = layout.answer_base or 0
-    if base in found:
-        return found[base]
-    if "letter" not in found and re.fullmatch(r"-?[0-9.]{1,20}", number := text_of(cell).strip()):
-        first = layout.answer_base or 0
+    found, first = readings(cell, choices), layout.answer_base or 0
+    number = text_of(cell).strip()
+    if first not in found and "letter" not in found and re.fullmatch(r"-?[0-9.]{1,20}", number):
         last = first + len(choices.texts) - 1
         hint = ", or pass --answer-base 1" if 1 in found else ""
         raise RowError(f"label {number} is out of range; use {first} to {last}{hint}")
-    for style in (layout.answer_as or "letter", "letter", "text"):
+    for style in (first, layout.answer_as, "letter", "text"):
         if style in found:
             return found[style]
     raise _unknown_answer(cell, choices)
 
 
-class AnswerKey:
-    """Reads `answer` fields. One that is ambiguous is read as the file's others are written."""
+def read_answer(cell: object, choices: Choices, layout: Layout, file_styles: FileStyles) -> Key:
+    """Reads `answer`. One that is ambiguous is read as the file's others are written."""
+    found = readings(cell, choices)
+    for style in (layout.answer_as, layout.answer_base):
+        if style in found:
+            return found[style]
+    if layout.answer_base is not None:
+        found = {style: key for style, key in found.items() if style not in _BASES}
+    if not found:
+        raise _unknown_answer(cell, choices)
+    is_number, possible = not _BASES.isdisjoint(found), set(found)
+    if len(set(found.values())) > 1 or (is_number and "text" not in found):
+        rivals = _BASES.union(found) if is_number else set(found)
+        possible.intersection_update(*(styles for styles in file_styles() if styles & rivals))
+    if len(keys := {found[style] for style in possible}) == 1:
+        return keys.pop()
 
-    def __init__(self, layout: Layout, others: Callable[[], Iterable[Readings]] = tuple) -> None:
-        self._layout = layout
-        self._others = others
-
-    @cached_property
-    def _styles(self) -> set[frozenset[Style]]:
-        return {frozenset(found) for found in self._others() if found}
-
-    def read(self, cell: object, choices: Choices) -> Key:
-        found = readings(cell, choices)
-        if self._layout.answer_as in found:
-            return found[self._layout.answer_as]
-        if (base := self._layout.answer_base) is not None:
-            if base in found:
-                return found[base]
-            found = {style: key for style, key in found.items() if style not in _BASES}
-        if not found:
-            raise _unknown_answer(cell, choices)
-        if len(set(found.values())) == 1 and ("text" in found or not _BASES & found.keys()):
-            return next(iter(found.values()))
-
-        possible = set(found)
-        rivals = possible | _BASES if possible & _BASES else set(found)
-        for styles in self._styles:
-            if styles & rivals:
-                possible &= styles
-        if len(keys := {found[style] for style in possible}) == 1:
-            return keys.pop()
-        raise self._unclear(cell, found)
-
-    def _unclear(self, cell: object, found: Readings) -> Exception:
-        if not _BASES & found.keys():
-            return RowError(
-                f"the answer {quote(cell)} is one option's letter and another's text; "
-                "pass --answer-as letter or --answer-as text"
-            )
-        if "text" in found:
-            return RowError(
-                f"the answer {quote(cell)} is one option's text and another's number; "
-                "pass --answer-as text, --answer-base 0 or --answer-base 1"
-            )
-        whole_file = self._styles and all(styles & _BASES for styles in self._styles)
-        return (RunError if whole_file else RowError)(
-            f"the answer {quote(cell)} is a number, and the answers do not settle whether the "
-            "first option is 0 or 1; pass --answer-base 0 or --answer-base 1"
+    if not is_number:
+        raise RowError(
+            f"the answer {quote(cell)} is one option's letter and another's text; "
+            "pass --answer-as letter or --answer-as text"
         )
+    if "text" in found:
+        raise RowError(
+            f"the answer {quote(cell)} is one option's text and another's number; "
+            "pass --answer-as text, --answer-base 0 or --answer-base 1"
+        )
+    all_are_numbers = file_styles() and all(styles & _BASES for styles in file_styles())
+    raise (RunError if all_are_numbers else RowError)(
+        f"the answer {quote(cell)} is a number, and the answers do not settle whether the "
+        "first option is 0 or 1; pass --answer-base 0 or --answer-base 1"
+    )
 
 
 def _unknown_answer(cell: object, choices: Choices) -> RowError:

@@ -86,6 +86,15 @@ def text_of(cell: object) -> str:
     return str(cell)
 
 
+def plain_text(cell: object, what: str) -> str:
+    """The cell as tidy text. `what` names it in the error, if it holds something else."""
+    if isinstance(cell, list | tuple | set | Mapping):
+        raise RowError(f"{what} is a list or an object; give it as text")
+    if isinstance(cell, SheetError):
+        raise RowError(f"{what} is the spreadsheet error {cell}; mend that cell")
+    return tidy(text_of(cell))
+
+
 def readable_text(cell: object) -> str:
     """The text that a judge gets: lists and maps as lines, and markup resolved."""
     value = unpack(cell)

@@ -8,9 +8,9 @@ from statistics import mean
 from typing import NamedTuple
 
 from neithernor.errors import RunError, warn
-from neithernor.files.grids import HEAD_ROWS, Expected, GridRow, find_header, rows_of
+from neithernor.files.grids import HEAD_ROWS, Expected, GridRow, find_header, grid_table
 from neithernor.files.layout import Format
-from neithernor.files.rows import Row, Table
+from neithernor.files.rows import Table
 from neithernor.files.streams import Input, printable
 from neithernor.limits import MAX_ROW_CHARACTERS
 
@@ -30,6 +30,7 @@ _PUNCTUATION = re.compile(r"[,;|] |[ $£€]\d+,\d{3}\b|\d,\d{3} ")
 class _Dialect(NamedTuple):
     delimiter: str
     spaced: bool = False
+    """Whether a space follows each delimiter."""
     width: int = 0
 
 
@@ -40,24 +41,18 @@ def open_delimited(file: Input, format: Format, delimiter: str | None, expected:
         for dialect in (_Dialect(candidate), _Dialect(candidate, spaced=True)):
             head = list(islice(_records(file, dialect), HEAD_ROWS))
             header = find_header(head, expected)
-            later = filter(None, head[max(header.start - 1, 0)].texts[1:]) if header else ()
-            if {cell[0] for cell in later} != {" "}:
+            # Spaces after the delimiter are no content if the header has one after each.
+            names = head[max(header.start - 1, 0)].texts if header else []
+            if {name[0] for name in names[1:] if name} != {" "}:
                 break
         if header:
             found.append((header, dialect._replace(width=len(header.names))))
     if not found:
         raise RunError(f"{file.name} is empty; give a file with a header and rows")
     header, dialect = max(found, key=lambda entry: entry[0].rank)
-    if header.error:
-        raise RunError(f"{file.name}, {header.error}")
     if dialect.width == 1:
         dialect = _Dialect(_ONE_COLUMN)
-
-    def read() -> Iterator[Row]:
-        records = islice(_records(file, dialect), header.start, None)
-        return rows_of(file.name, header.names, records, dialect.delimiter)
-
-    return Table(file.name, format, read, header.names)
+    return grid_table(file.name, format, header, lambda: _records(file, dialect), dialect.delimiter)
 
 
 def _delimiters(format: Format, given: str | None) -> str:
@@ -75,7 +70,8 @@ def _records(file: Input, dialect: _Dialect) -> Iterator[GridRow]:
     for lines, cells in _rows(file.lines(), dialect):
         last = number + len(lines) - 1
         place = f"line {number} to {last}" if last > number else f"line {number}"
-        error = file.fault(text := "".join(lines))
+        text = "".join(lines)
+        error = file.fault(text)
         if number == 1:
             fenced = bool(_FENCE.fullmatch(text))
         if (fenced and _FENCE.fullmatch(text)) or (number == 1 and _EXCEL_HINT.fullmatch(text)):

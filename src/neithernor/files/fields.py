@@ -55,7 +55,7 @@ def locate(names: tuple[str, ...], layout: Layout) -> Fields:
             raise RowError(f"{len(found)} fields are named {names[found[0]]!r}; rename all but one")
         return found[0] if found else None
 
-    given = _given(layout)
+    given = given_fields(layout)
     claimed = set(map(fold_name, given.values()))
     parts = {}
     for part, usual in _USUAL.items():
@@ -94,20 +94,19 @@ def _meant_for(name: str, parts: dict[str, int]) -> str | None:
 
 
 def missing(part: str, names: Sequence[str], layout: Layout) -> str:
-    wanted = repr(_given(layout)[part]) if part in _given(layout) else f"for the {part}"
+    given = given_fields(layout)
+    wanted = repr(given[part]) if part in given else f"for the {part}"
     return f"no field {wanted} among {listing(names) or 'none'}; name it with --{part}-field"
 
 
-def unmet(fields: Fields, layout: Layout) -> list[str]:
-    """The parts whose flag names a field that is not there."""
-    return [part for part in _given(layout) if part != "choices" and part not in fields.parts]
-
-
 def expected(layout: Layout) -> Expected:
-    question, choices = (
-        set(map(fold_name, given.split(",") if (given := _given(layout).get(part)) else usual))
-        for part, usual in (("question", _USUAL["question"]), ("choices", _USUAL["choices"]))
-    )
+    """Tells the header of a file of questions: it names the question, and better, the options."""
+
+    def names_of(part: str) -> set[str]:
+        given = given_fields(layout).get(part)
+        return set(map(fold_name, given.split(",") if given else _USUAL[part]))
+
+    question, choices = names_of("question"), names_of("choices")
 
     def matches(cells: Sequence[str]) -> int:
         folded = {fold_name(cell) for cell in cells if len(cell) < 200}
@@ -133,7 +132,8 @@ def _headerless(cells: Sequence[str]) -> list[str] | None:
     return ["question", *(f"option_{number + 1}" for number in range(count)), "answer"]
 
 
-def _given(layout: Layout) -> dict[str, str]:
+def given_fields(layout: Layout) -> dict[str, str]:
+    """The fields that flags name, by their parts."""
     parts = ("question", "choices", "answer", "paragraph", "id")
     return {part: name for part in parts if (name := getattr(layout, f"{part}_field"))}
 

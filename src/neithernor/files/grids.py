@@ -2,11 +2,14 @@
 
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass
+from itertools import islice
 from statistics import mode
 from typing import NamedTuple
 
+from neithernor.errors import RunError
 from neithernor.files.cells import is_empty, text_of
-from neithernor.files.rows import Row, distinct
+from neithernor.files.layout import Format
+from neithernor.files.rows import Row, Table, distinct
 
 HEAD_ROWS = 50
 
@@ -88,26 +91,36 @@ def _below_titles(head: Sequence[GridRow], index: int) -> bool:
     return narrower or not head[index - 1].extent
 
 
-def rows_of(
-    name: str, names: Sequence[str], records: Iterable[GridRow], delimiter: str | None
-) -> Iterator[Row]:
-    """A sheet has no `delimiter`, and its rows may end early."""
-    columns = distinct(names)
+def grid_table(
+    name: str,
+    format: Format,
+    header: Header,
+    grid: Callable[[], Iterable[GridRow]],
+    delimiter: str | None,
+) -> Table:
+    """The rows below the header. A sheet has no `delimiter`, and its rows may end early."""
+    if header.error:
+        raise RunError(f"{name}, {header.error}")
+    columns, named = distinct(header.names), GridRow("", header.names).extent
     width = len(columns)
-    named = GridRow("", names).extent
-    for record in _without_blanks(records, width):
-        values, error, absent = list(record.values), record.error, columns[:0]
-        if len(values) > width and record.extent > width:
-            remedy = f"quote cells that hold {delimiter!r}" if delimiter else "name every column"
-            error = error or f"{record.extent} cells under {width} column names; {remedy}"
-            values[width - 1] = (delimiter or "\t").join(record.texts[width - 1 :])
-        elif delimiter and not error and 0 < len(values) < named:
-            error = f"only {len(values)} of {named} cells; add the missing ones, even if empty"
-            absent = columns[len(values) : named]
-        values += ["" if delimiter else None] * (width - len(values))
-        yield Row(
-            f"{name}, {record.place}", dict(zip(columns, values, strict=False)), error, absent
-        )
+
+    def read() -> Iterator[Row]:
+        for record in _without_blanks(islice(grid(), header.start, None), width):
+            values, error, absent = list(record.values), record.error, columns[:0]
+            if len(values) > width and record.extent > width:
+                remedy = (
+                    f"quote cells that hold {delimiter!r}" if delimiter else "name every column"
+                )
+                error = error or f"{record.extent} cells under {width} column names; {remedy}"
+                values[width - 1] = (delimiter or "\t").join(record.texts[width - 1 :])
+            elif delimiter and not error and 0 < len(values) < named:
+                error = f"only {len(values)} of {named} cells; add the missing ones, even if empty"
+                absent = columns[len(values) : named]
+            values += ["" if delimiter else None] * (width - len(values))
+            cells = dict(zip(columns, values, strict=False))
+            yield Row(f"{name}, {record.place}", cells, error, absent)
+
+    return Table(name, format, read, header.names)
 
 
 def _without_blanks(records: Iterable[GridRow], width: int) -> Iterator[GridRow]:

@@ -70,10 +70,11 @@ def write_table(
     """
 
     def record() -> str:
-        return json.dumps(every) if (every := {**like.records, **records()}) else ""
+        every = {**like.records, **records()}
+        return json.dumps(every) if every else ""
 
     format = _format(path, like)
-    if clashes := [name for name in added if name in like.columns or name in like.header]:
+    if clashes := [name for name in added if name in (*like.columns, *like.header)]:
         raise RunError(f"{like.name} already has {listing(clashes)}; set ours apart with --prefix")
     if format == "parquet":
         require_extra("parquet", "writing a Parquet file")
@@ -86,18 +87,17 @@ def write_table(
 
         with open_binary(path, inputs) as (stream, folder):
             write_workbook(stream, folder, like, added, rows, record)
-    elif format == "ris":
-        from neithernor.files.ris_writer import write_ris
-
-        with open_output(path, inputs) as text:
-            write_ris(text, like, list(added), rows)
-    elif format in ("json", "jsonl"):
-        with open_output(path, inputs) as text:
-            text.writelines(_json_list(rows) if format == "json" else map(json_line, rows))
     else:
-        cells = ([row.get(column) for column in (*like.columns, *added)] for row in rows)
         with open_output(path, inputs) as text:
-            return _write_csv(text, chain([(*like.header, *added)], cells), format, escape)
+            if format == "ris":
+                from neithernor.files.ris_writer import write_ris
+
+                write_ris(text, like, list(added), rows)
+            elif format in ("json", "jsonl"):
+                text.writelines(_json_list(rows) if format == "json" else map(json_line, rows))
+            else:
+                cells = ([row.get(column) for column in (*like.columns, *added)] for row in rows)
+                return _write_csv(text, chain([(*like.header, *added)], cells), format, escape)
     return 0
 
 

@@ -3,7 +3,8 @@
 import re
 from collections.abc import Iterator, Mapping
 from contextlib import suppress
-from itertools import chain
+from functools import cache
+from itertools import chain, islice
 from pathlib import Path
 from typing import Any
 
@@ -12,10 +13,18 @@ from pydantic import ValidationError
 from neithernor.errors import RowError, RunError, warn
 from neithernor.extras import require_extra
 from neithernor.files import fields
-from neithernor.files.answers import AnswerKey, Key, Readings, read_label, readings
+from neithernor.files.answers import (
+    Choices,
+    FileStyles,
+    Key,
+    Style,
+    read_answer,
+    read_choices,
+    read_label,
+    readings,
+)
 from neithernor.files.benchmarks import usual_rows
-from neithernor.files.cells import is_empty, map_of, text_of, truth, unpack
-from neithernor.files.choices import Choices, plain_text, read_choices
+from neithernor.files.cells import is_empty, map_of, plain_text, text_of, truth, unpack
 from neithernor.files.layout import USUAL, Layout
 from neithernor.files.rows import TOO_LONG, Row, Table, too_long
 from neithernor.files.tables import EXTENSIONS, open_expecting
@@ -47,8 +56,8 @@ def question_from(
         raise RowError(TOO_LONG)
     if len(usual := usual_rows(cells, {})) == 1 and not layout.question_field:
         [cells] = usual
-    parts = _parts(tuple(cells), list(cells.values()), layout)
-    return _question(parts, layout, AnswerKey(layout), _id(parts.get("id"), id), origin)
+    parts = _parts(cells, None, layout)
+    return _question(parts, _id(parts.get("id"), id), origin, layout, file_styles=set)
 
 
 def _open(source: str, layout: Layout) -> Table:
@@ -82,38 +91,45 @@ def _in_usual_shape(table: Table, layout: Layout) -> Table:
 
 def _check_fields(table: Table, layout: Layout) -> None:
     """Raises unless the table has a question, choices and each field that a flag names."""
-    problem = None
-    unmet: set[str] | None = None
-    for row in table:
+    problem, unmet = None, fields.given_fields(layout).keys() - {"choices"}
+    # Without a header, any row may be the first that has a field.
+    for row in islice(table, 1 if table.names else None):
         names = table.names or tuple(row.cells)
         try:
-            lacking = fields.unmet(fields.locate(names, layout), layout)
+            unmet -= fields.locate(names, layout).parts.keys()
         except RowError as error:
-            if table.names:
-                raise RunError(f"{table.name}: {error}") from None
-            problem = problem or f"{row.origin}: {row.error or error}"
+            place, cause = (table.name, error) if table.names else (row.origin, row.error or error)
+            problem = problem or f"{place}: {cause}"
             continue
-        unmet = set(lacking) if unmet is None else unmet.intersection(lacking)
         if not unmet:
             return
         problem = f"{table.name}: {fields.missing(min(unmet), names, layout)}"
-        if table.names:
-            break
     raise RunError(problem or f"{table.name} has no questions; add rows below its header")
 
 
 def _questions(table: Table, layout: Layout) -> Iterator[Question | Failure]:
-    key = AnswerKey(layout, lambda: _all_readings(table, layout))
+    @cache
+    def file_styles() -> set[frozenset[Style]]:
+        styles = set()
+        for row in table:
+            with suppress(RowError):
+                parts = _parts(row.cells, table.names, layout)
+                if "answer" in parts and not _fault(table, row, layout):
+                    choices = read_choices(parts.get("choices"))
+                    styles.add(frozenset(readings(parts["answer"], choices)))
+        return styles - {frozenset()}
+
     for ordinal, row in enumerate(table):
         id: Id | None = ordinal
+        fault = _fault(table, row, layout)
         try:
-            parts = _row_parts(table, row, layout)
+            parts = _parts(row.cells, table.names, layout)
             id = _id(parts.get("id"), ordinal)
-            if fault := _fault(table, row, layout):
+            if fault:
                 raise RowError(fault)
-            yield _question(parts, layout, key, id, row.origin, table.names is None)
+            yield _question(parts, id, row.origin, layout, file_styles, json=table.names is None)
         except RowError as error:
-            yield Failure(id=id, error=f"{row.origin}: {_fault(table, row, layout) or error}")
+            yield Failure(id=id, error=f"{row.origin}: {fault or error}")
         except RunError as error:
             raise RunError(f"{row.origin}: {error}") from None
 
@@ -127,19 +143,8 @@ def _fault(table: Table, row: Row, layout: Layout) -> str | None:
     return row.error
 
 
-def _all_readings(table: Table, layout: Layout) -> Iterator[Readings]:
-    for row in table:
-        with suppress(RowError):
-            parts = _row_parts(table, row, layout)
-            if "answer" in parts and not _fault(table, row, layout):
-                yield readings(parts["answer"], read_choices(parts.get("choices")))
-
-
-def _row_parts(table: Table, row: Row, layout: Layout) -> Parts:
-    return _parts(table.names or tuple(row.cells), list(row.cells.values()), layout)
-
-
-def _parts(names: tuple[str, ...], values: list[object], layout: Layout) -> Parts:
+def _parts(cells: Mapping[str, object], header: tuple[str, ...] | None, layout: Layout) -> Parts:
+    names, values = header or tuple(cells), list(cells.values())
     found = fields.locate(names, layout)
     parts = {part: values[at] for part, at in found.parts.items() if not is_empty(values[at])}
     if found.options:
@@ -157,17 +162,17 @@ def _parts(names: tuple[str, ...], values: list[object], layout: Layout) -> Part
 
 def _question(
     parts: Parts,
-    layout: Layout,
-    answers: AnswerKey,
     id: Id | None,
     origin: str | None,
+    layout: Layout,
+    file_styles: FileStyles,
     json: bool = False,
 ) -> Question:
     text = plain_text(parts.get("question"), "the question")
     choices = read_choices(parts.get("choices"), json)
     if not text and "paragraph" not in parts:
         raise RowError("the question is empty; write it, or remove the row")
-    key = _key(parts, choices, layout, answers)
+    key = _key(parts, choices, layout, file_styles)
     several = key is not None and (len(key) != 1 or "valid" in parts)
     labels = map_of(parts.get("atom_labels"), "atom_labels")
     try:
@@ -197,13 +202,13 @@ def _question(
         raise RowError(first["msg"].removeprefix("Value error, ")) from None
 
 
-def _key(parts: Parts, choices: Choices, layout: Layout, answers: AnswerKey) -> Key | None:
+def _key(parts: Parts, choices: Choices, layout: Layout, file_styles: FileStyles) -> Key | None:
     if "valid" in parts:
         return read_label(parts["valid"], choices, layout)
     if "label" not in parts:
         answer = text_of(parts.get("answer")).strip()
         unlabelled = not answer or (answer.lower() in _UNLABELLED and not readings(answer, choices))
-        return None if unlabelled else answers.read(parts["answer"], choices)
+        return None if unlabelled else read_answer(parts["answer"], choices, layout, file_styles)
     key = read_label(parts["label"], choices, layout)
     other = readings(parts["answer"], choices) if "answer" in parts else {}
     if other and key not in other.values():

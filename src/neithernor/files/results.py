@@ -1,6 +1,6 @@
 """Saving what `solve` and `eval` find, and reading it back."""
 
-from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from pathlib import Path
 from typing import Any
 
@@ -18,7 +18,6 @@ from neithernor.records.result import Asked, Failure, Pick, Result
 from neithernor.records.results import COLUMNS, Saved, as_cells
 
 AnyRow = Result | Pick | Failure
-Line = tuple[AnyRow, dict[str, object]]
 Inputs = Sequence[str | Path]
 
 _VERSION = Result.model_fields["version"].default
@@ -32,47 +31,41 @@ _REMEMBERED_WARNINGS = 1000
 def write_results(
     path: Path | None, results: Iterable[AnyRow], inputs: Inputs, warnings: list[str]
 ) -> None:
-    """Writes results. `warnings` may grow meanwhile, and each is saved with the next result."""
-    _write(path, ((row, {}) for row in results), {}, inputs, warnings)
+    """Writes what `solve` finds, which has no columns for the method."""
+    write_saved(path, (Saved(row, 0) for row in results), inputs, warnings, method_columns={})
 
 
 def write_saved(
-    path: Path | None, saved: Iterable[Saved], inputs: Inputs, warnings: list[str]
-) -> None:
-    lines = ((one.row, {name: getattr(one, name) for name in _METHOD_COLUMNS}) for one in saved)
-    _write(path, lines, _METHOD_COLUMNS, inputs, warnings)
-
-
-def _write(
     path: Path | None,
-    lines: Iterable[Line],
-    more: Mapping[str, type],
+    saved: Iterable[Saved],
     inputs: Inputs,
     warnings: list[str],
+    method_columns: Mapping[str, type] = _METHOD_COLUMNS,
 ) -> None:
-    """JSON Lines, which hold everything, unless the path's extension asks for a table."""
-    lines = _warned(lines, warnings)
+    """Writes JSON Lines, which hold everything, unless the path's extension asks for a table.
+
+    `warnings` may grow meanwhile. Each moves from that list to the next result, unless repeated.
+    """
+    seen: set[str] = set()
+
+    def line(one: Saved) -> tuple[dict[str, object], AnyRow]:
+        row = one.row
+        if warnings and not isinstance(row, Failure):
+            new = tuple(warning for warning in dict.fromkeys(warnings) if warning not in seen)
+            warnings.clear()
+            if len(seen) < _REMEMBERED_WARNINGS:
+                seen.update(new)
+            row = row.model_copy(update={"warnings": new})
+        return {name: getattr(one, name) for name in method_columns}, row
+
     if path and EXTENSIONS.get(path.suffix.lower(), "json") not in ("json", "jsonl"):
         no_columns = Table(str(path), "csv", lambda: iter(()), ())
-        cells = (method | as_cells(row) for row, method in lines)
-        write_table(path, no_columns, {**more, **COLUMNS}, cells, inputs)
+        cells = (method | as_cells(row) for method, row in map(line, saved))
+        write_table(path, no_columns, {**method_columns, **COLUMNS}, cells, inputs)
         return
     with open_output(path, inputs) as stream:
-        for row, method in lines:
+        for method, row in map(line, saved):
             stream.write(json_line(method | row.model_dump() if method else row))
-
-
-def _warned(lines: Iterable[Line], warnings: list[str]) -> Iterator[Line]:
-    """Takes each warning out of the list, so that a long run's do not pile up."""
-    saved: set[str] = set()
-    for row, method in lines:
-        if warnings and not isinstance(row, Failure):
-            new = tuple(one for one in dict.fromkeys(warnings) if one not in saved)
-            warnings.clear()
-            if len(saved) < _REMEMBERED_WARNINGS:
-                saved.update(new)
-            row = row.model_copy(update={"warnings": new})
-        yield row, method
 
 
 def read_results(table: Table, on_failure: Callable[[str], None]) -> list[Saved]:
@@ -100,16 +93,16 @@ def _saved(row: Row, number: int) -> Saved:
     method = {name: cells[name] for name in _METHOD_COLUMNS if not is_empty(cells.get(name))}
     method = method if method.keys() >= {"method", "item"} else {"item": number}
     try:
-        return _SAVED.validate_python(
-            method | {"row": _from_table(cells) if is_table else _whole(row)}
-        )
+        result = _from_table(cells) if is_table else _from_json(row)
+        _check_ranges(result)
+        return _SAVED.validate_python(method | {"row": result})
     except ValidationError as error:
         first = error.errors()[0]
         field = ".".join(map(str, first["loc"]))
         raise RowError(f"{field}: {first['msg'].lower()}; run `solve` again") from None
 
 
-def _whole(row: Row) -> AnyRow:
+def _from_json(row: Row) -> AnyRow:
     if "version" not in row.cells or row.cells.keys().isdisjoint(("error", "atoms", "method")):
         raise RowError("the row is no result")
     if row.cells["version"] != _VERSION:
@@ -118,24 +111,24 @@ def _whole(row: Row) -> AnyRow:
             f"neithernor reads version {_VERSION}. Upgrade it, or run `solve` again"
         )
     if "error" in row.cells:
-        return _checked(Failure.model_validate(row.cells))
-    return _checked((Result if "atoms" in row.cells else Pick).model_validate(row.cells))
+        return Failure.model_validate(row.cells)
+    return (Result if "atoms" in row.cells else Pick).model_validate(row.cells)
 
 
-def _checked(row: AnyRow) -> AnyRow:
-    named, chances, options = [*((row.asked and row.asked.key) or ())], [], MAX_OPTIONS
+def _check_ranges(row: AnyRow) -> None:
+    named = list(row.asked.key or ()) if row.asked else []
+    chances = []
     if not isinstance(row, Failure):
         named += row.valid
         chances += [row.confidence or 0, row.support or 0]
     if isinstance(row, Result):
-        options = len(row.options)
         chances += [one.probability for one in row.options]
         chances += [chance for one in row.atoms for chance in (one.probability, one.score)]
+    options = len(row.options) if isinstance(row, Result) else MAX_OPTIONS
     if not all(0 <= option < options for option in named):
         raise RowError("`valid` or `key` names an option that is not there; run `solve` again")
     if not all(-1e-9 <= chance <= 1 + 1e-9 for chance in chances):
         raise RowError("a probability is not from 0 to 1; run `solve` again")
-    return row
 
 
 def _from_table(cells: Mapping[str, object]) -> Pick | Failure:

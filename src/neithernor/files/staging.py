@@ -31,23 +31,26 @@ def open_binary(
     path: Path | None, inputs: Sequence[str | Path]
 ) -> Iterator[tuple[BinaryIO, Path | None]]:
     """The stream and, for a real file, a folder for scratch files that goes away with it."""
-    if path is None or is_stdout(path):
-        with _explaining_full_disk("standard output"), _stdout(inputs) as stream:
-            yield stream, None
-        return
-    with _explaining_errors(path):
-        existing = path.stat() if path.exists() else None
-    if existing:
-        _refuse_inputs(str(path), existing, inputs)
-    with _explaining_full_disk(path):
-        if existing and (not stat.S_ISREG(existing.st_mode) or _DESCRIPTOR.fullmatch(str(path))):
-            with _explaining_errors(path):
-                device = path.open("ab")
+    # Any error but a full disk may come from the caller's own work, and is left as it is.
+    with _explaining_errors(path, only_full_disk=True):
+        if path is None or is_stdout(path):
+            with _stdout(inputs) as stream:
+                yield stream, None
+        elif device := _open_device(path, inputs):
             with _closing(device):
                 yield device, None
         else:
             with _staged(path) as staged:
                 yield staged
+
+
+def _open_device(path: Path, inputs: Sequence[str | Path]) -> BinaryIO | None:
+    """Opens a device or a pipe, which is written in place. None for an ordinary file."""
+    with _explaining_errors(path):
+        if not path.exists():
+            return None
+        _refuse_inputs(str(path), path.stat(), inputs)
+        return path.open("ab") if not path.is_file() or _DESCRIPTOR.fullmatch(str(path)) else None
 
 
 @contextmanager
@@ -70,8 +73,8 @@ def _staged(path: Path) -> Iterator[tuple[BinaryIO, Path]]:
 
     with _explaining_errors(path):
         target = Path(os.path.realpath(path))
-        with _explaining_locks(path), suppress(FileNotFoundError):
-            target.open("r+b").close()
+        with suppress(FileNotFoundError):
+            target.open("r+b").close()  # so that a locked file is refused before any work
         prefix = f".{target.name[:50]}."
         folder = target.with_name(f"{prefix}{secrets.token_hex(8)}{_PARTIAL}")
         folder.mkdir(_FOLDER_MODE)
@@ -86,8 +89,7 @@ def _staged(path: Path) -> Iterator[tuple[BinaryIO, Path]]:
                 stream.close()
                 with suppress(OSError):
                     shutil.copymode(target, folder / "data")
-                with _explaining_locks(path):
-                    (folder / "data").replace(target)
+                (folder / "data").replace(target)
     finally:
         shutil.rmtree(folder, ignore_errors=True)
 
@@ -125,37 +127,20 @@ def _closing(stream: BinaryIO) -> Iterator[BinaryIO]:
 
 
 @contextmanager
-def _explaining_full_disk(name: str | Path) -> Iterator[None]:
+def _explaining_errors(path: Path | None, only_full_disk: bool = False) -> Iterator[None]:
     try:
         yield
-    except OSError as error:
-        if error.errno not in _NO_ROOM:
-            raise
-        raise RunError(
-            f"cannot write {name}: {os.strerror(error.errno)}; free some space or choose another "
-            "output, then run the same command again"
-        ) from None
-
-
-@contextmanager
-def _explaining_locks(path: Path) -> Iterator[None]:
-    """Windows refuses to change a file that a program such as Excel holds open."""
-    try:
-        yield
-    except PermissionError:
-        raise RunError(
-            f"cannot write {path}: it is read-only, or open in another program; "
-            "close it there, or choose another output"
-        ) from None
-
-
-@contextmanager
-def _explaining_errors(path: Path) -> Iterator[None]:
-    try:
-        yield
-    except FileNotFoundError:
-        raise RunError(f"cannot write {path}: there is no folder {path.parent}; make it") from None
     except OSError as error:
         if error.errno in _NO_ROOM:
+            remedy = "free some space or choose another output, then run the same command again"
+        elif only_full_disk:
             raise
-        raise RunError(f"cannot write {path}: {error.strerror}; choose another output") from None
+        elif path and isinstance(error, FileNotFoundError):
+            remedy = f"there is no folder {path.parent}, so make it"
+        elif isinstance(error, PermissionError):  # as Windows says while Excel holds the file
+            remedy = "if it is open in another program, close it there, or choose another output"
+        else:
+            remedy = "choose another output"
+        name = "standard output" if is_stdout(path) else path
+        cause = os.strerror(error.errno) if error.errno else error
+        raise RunError(f"cannot write {name}: {cause}; {remedy}") from None

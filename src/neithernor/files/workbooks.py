@@ -4,6 +4,7 @@ import re
 import warnings
 from collections.abc import Iterator
 from contextlib import contextmanager
+from dataclasses import replace
 from itertools import islice
 from typing import Any
 
@@ -12,8 +13,8 @@ from openpyxl.cell.read_only import EMPTY_CELL
 
 from neithernor.errors import NeitherNorError, RunError
 from neithernor.files.cells import SheetError, Typed, fold_name, listing
-from neithernor.files.grids import HEAD_ROWS, Expected, GridRow, Header, find_header, rows_of
-from neithernor.files.rows import TOO_LONG, Row, Table, too_long
+from neithernor.files.grids import HEAD_ROWS, Expected, GridRow, Header, find_header, grid_table
+from neithernor.files.rows import TOO_LONG, Table, too_long
 from neithernor.files.streams import Input
 from neithernor.records.provenance import RECORD_KEY, stored_records
 
@@ -28,15 +29,13 @@ def open_workbook(file: Input, sheet: str | None, expected: Expected) -> Table:
         hidden = (one for one in book.worksheets if one.sheet_state != "visible")
         parts = (row for one in hidden if one.title == RECORD_KEY for _, row in _rows(one))
         stored = "".join(str(_value(cell)) for row in parts for cell in row[:1])
-    if header.error:
-        raise RunError(f"{file.name}, {header.error}")
 
-    def read() -> Iterator[Row]:
+    def grid() -> Iterator[GridRow]:
         with _workbook(file) as book:
-            records = islice(_records(file, book[title]), header.start, None)
-            yield from rows_of(file.name, header.names, records, delimiter=None)
+            yield from _records(file, book[title])
 
-    return Table(file.name, "xlsx", read, header.names, records=stored_records(stored))
+    table = grid_table(file.name, "xlsx", header, grid, delimiter=None)
+    return replace(table, records=stored_records(stored))
 
 
 @contextmanager
@@ -61,9 +60,8 @@ def _choose_sheet(
     if name is None:
         sheets = [sheet for sheet in book.worksheets if sheet.sheet_state == "visible"]
     else:
-        sheets = [sheet for sheet in book.worksheets if sheet.title == name] or [
-            sheet for sheet in book.worksheets if fold_name(sheet.title) == fold_name(name)
-        ]
+        alike = [sheet for sheet in book.worksheets if fold_name(sheet.title) == fold_name(name)]
+        sheets = [sheet for sheet in alike if sheet.title == name] or alike
         if not sheets:
             raise RunError(
                 f"{file.name} has no sheet {name!r}; give --sheet one of {listing(book.sheetnames)}"
@@ -86,11 +84,8 @@ def _choose_sheet(
 
 
 def _records(file: Input, sheet: Any) -> Iterator[GridRow]:
-    blank = (
-        (None, 0)
-        if getattr(sheet.parent.calculation, "calcId", 0) == _NEVER_CALCULATED
-        else (None,)
-    )
+    is_uncalculated = getattr(sheet.parent.calculation, "calcId", 0) == _NEVER_CALCULATED
+    blank = (None, 0) if is_uncalculated else (None,)
     formulas = _formula_rows(file, sheet.title)  # read only as far as a blank cell needs it
     for number, cells in _rows(sheet):
         values = [_value(cell) for cell in cells]
