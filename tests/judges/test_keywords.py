@@ -5,7 +5,7 @@ import pytest
 from neithernor import Reasoner
 from neithernor.errors import NeitherNorError
 from neithernor.judges.pattern import Keywords
-from neithernor.review.rows import digest
+from neithernor.review.keys import digest
 
 
 def find(keyword, text):

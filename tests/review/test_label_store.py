@@ -8,8 +8,7 @@ from contextlib import closing
 import pytest
 
 from neithernor.errors import NeitherNorWarning, RunError
-from neithernor.review.labels import Labelled
-from neithernor.review.store import LabelStore
+from neithernor.review.labels import Labelled, LabelStore
 
 VERSION_1 = """\
 {"format": "neithernor-labels", "version": 1}
@@ -130,7 +129,6 @@ def test_a_missing_folder_is_named(tmp_path):
 def test_a_second_process_is_refused_until_the_first_is_killed(path):
     script = (
         "import sys, pathlib; from neithernor.review.labels import *\n"
-        "from neithernor.review.store import LabelStore\n"
         "store = LabelStore(pathlib.Path(sys.argv[1]))\n"
         "store.add(Labelled(row='new', label='include', reason='chosen'))\n"
         "print(flush=True); input()"

@@ -5,12 +5,11 @@ from itertools import islice
 
 import numpy as np
 
-from neithernor.review.estimates import Estimator
 from neithernor.review.ledger import Ledger
 from neithernor.review.opinions import Opinions
 from neithernor.review.queue import RowQueue
-from neithernor.review.ranking import Ranker
-from neithernor.review.worker import Worker
+from neithernor.review.ranking import Estimator, Ranker
+from neithernor.review.worker import Workers
 
 LOOKAHEAD = 50
 """The judge pauses once this many of the next rows are judged, since its calls may cost money."""
@@ -33,14 +32,13 @@ class Learner:
         # By their keys, and so the same for every seed, which lets the cache serve them all.
         self._sample = [n for n in np.argsort(ledger.keys).tolist() if queue.is_ranked[n]]
         self.lock, self._fitting = threading.RLock(), threading.Lock()
-        self.judging, self.ranking = Worker(self._judge_or_quote), Worker(self.refit)
-        self.workers = (Worker(self.embed), self.judging, self.ranking)
+        self.workers = Workers(self.embed, self.judge_or_quote, self.refit)
         self.refit()
 
     def embed(self) -> bool:
         """Embeds some more rows. False once all are done."""
         if not (more := next(self._embedding, False)):
-            self.ranking.wake()
+            self.workers.wake(self.refit)
         return more
 
     def judge(self, most: int = _JUDGED_AT_ONCE) -> int:
@@ -50,7 +48,7 @@ class Learner:
             soon = dict.fromkeys([*self._coming_up(), *self._sample[:TEACHING_ROWS], *ahead])
         if numbers := list(filter(self._opinions.lacks, soon))[:most]:
             self._opinions.judge(numbers)
-            self.ranking.wake()
+            self.workers.wake(self.refit)
         return len(numbers)
 
     def refit(self) -> None:
@@ -67,9 +65,9 @@ class Learner:
             chances = decider.probabilities(self._estimator(known))
             is_finding = self._aim == "find"
             self._queue.rank(self._ranker(labels, chances) if is_finding else -abs(chances - 0.5))
-        self.judging.wake()
+        self.workers.wake(self.judge_or_quote)
 
-    def _judge_or_quote(self) -> int:
+    def judge_or_quote(self) -> int:
         """Quotes cost a call for each sentence, so only the rows that are coming up get them."""
         coming_up = self._coming_up()
         for number in coming_up:

@@ -1,16 +1,14 @@
 """A file of labels read against one table: labels by row number, and the random sample."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Mapping
 from itertools import takewhile
 from typing import TypeVar
 
 import numpy as np
 
 from neithernor.errors import RunError, warn
-from neithernor.review.labels import Drawn, Label, Labelled, Opened
-from neithernor.review.rows import digest, fingerprint
-from neithernor.review.store import LabelStore
-from neithernor.tables.rows import TextRow
+from neithernor.review.keys import digest
+from neithernor.review.labels import Drawn, Label, Labelled, LabelStore, Opened
 
 T = TypeVar("T")
 
@@ -18,32 +16,18 @@ T = TypeVar("T")
 class Ledger:
     """Labels of rows that have left the table stay in the file, and count for nothing here."""
 
-    def __init__(
-        self,
-        store: LabelStore,
-        rows: Sequence[TextRow],
-        keys: list[str],
-        groups: list[int],
-        rule: str,
-        seed: int,
-    ) -> None:
+    def __init__(self, store: LabelStore, now: Opened, groups: list[int]) -> None:
         self.store, self.history, self.groups = store, store.history, groups
         before, drawn = self.history.opened, len(self.history.drawn)
-        self.keys = keys
+        self.keys = list(now.keys)
         self.numbers = {key: number for number, key in enumerate(self.keys)}
-        seed = before.seed if before else seed
-        self.shuffled = np.argsort([digest(seed, key) for key in self.keys])
+        self.shuffled = np.argsort([digest(now.seed, key) for key in self.keys])
         """Every row, in a random order that does not depend on the table's own."""
-        columns = tuple(
-            {column: None for row in rows for column in row.row.cells if column.isprintable()}
-        )
-        cells = {key: fingerprint(row, columns) for key, row in zip(self.keys, rows, strict=True)}
-        now = Opened(table=digest(sorted(keys)), rule=rule, seed=seed, columns=columns, keys=cells)
         if before and self.history.labels:
             self._check(now, before)
         if now != before:
             store.add(now)
-        while len(self.history.drawn) < min(drawn, len(rows)):
+        while len(self.history.drawn) < min(drawn, len(self.keys)):
             self.draw()
 
     def by_number(self, by_key: Mapping[str, T]) -> dict[int, T]:
@@ -59,9 +43,8 @@ class Ledger:
         """The same, and for each duplicate with no label of its own, that of its copy."""
         own = {number: one.label for number, one in self.labels.items()}
         of_group = {self.groups[number]: label for number, label in own.items()}
-        return {
-            n: of_group[group] for n, group in enumerate(self.groups) if group in of_group
-        } | own
+        shared = {n: of_group[group] for n, group in enumerate(self.groups) if group in of_group}
+        return shared | own
 
     @property
     def drawn(self) -> list[int]:

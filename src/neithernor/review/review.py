@@ -9,19 +9,19 @@ from pathlib import Path
 from typing import Self, get_args
 
 from neithernor.errors import RunError
-from neithernor.files.cells import listing, text_of
+from neithernor.files.cells import fold_name, listing, text_of
+from neithernor.files.output import write_table
 from neithernor.files.rows import Table
-from neithernor.review.export import export_labels
-from neithernor.review.labels import Corrected, Label, Labelled, Reason, Undone
+from neithernor.review.keys import opening
+from neithernor.review.labels import Corrected, Label, Labelled, LabelStore, Reason, Undone
 from neithernor.review.learner import Learner
 from neithernor.review.ledger import Ledger
-from neithernor.review.migration import migrated_keys
 from neithernor.review.opinions import Opinions
 from neithernor.review.queue import RowQueue
 from neithernor.review.records import Progress, ReviewRow
-from neithernor.review.rows import duplicate_groups, read_rows, row_keys
+from neithernor.review.rows import duplicate_groups, read_rows
 from neithernor.review.settings import ReviewSettings
-from neithernor.review.store import LabelStore
+from neithernor.tables.rows import DRAWN_AT_RANDOM, LONE_LABEL
 from neithernor.tables.screener import Screener
 
 
@@ -51,10 +51,8 @@ class Review:
         self.groups = duplicate_groups(table, self.rows, opinions.other_inputs())
         with ExitStack() as on_failure:
             store = on_failure.enter_context(closing(LabelStore(labels, read_only=read_only)))
-            keys = row_keys(self.rows, store.history.opened)
-            keys = migrated_keys(keys, [one.row for one in self.rows], table, text, store.history)
-            rule = str(self.rules.worded(name))
-            self._ledger = Ledger(store, self.rows, keys, self.groups, rule, seed)
+            now = opening(table, text, self.rows, store.history, str(self.rules.worded(name)), seed)
+            self._ledger = Ledger(store, now, self.groups)
             if not read_only:  # or else the store stays closed, and refuses labels
                 on_failure.pop_all()
         texts = [row.text for row in self.rows]
@@ -65,8 +63,7 @@ class Review:
 
     def start(self) -> Self:
         """From now on, `embed`, `judge` and `refit` run in the background."""
-        for worker in self._learner.workers:
-            worker.start()
+        self._learner.workers.start()
         return self
 
     def next(self) -> ReviewRow | None:
@@ -74,21 +71,20 @@ class Review:
         with self.lock:
             before, number = self._queue.shown(), self._queue.next()
             if number not in before:
-                self._learner.judging.wake()
+                self._learner.workers.wake(self._learner.judge_or_quote)
             return None if number is None else self.row(number)
 
     def row(self, number: int) -> ReviewRow:
         with self.lock:
-            key, row, groups = self._key(number), self.rows[number], self.groups
+            key, row, group = self._key(number), self.rows[number], self.groups[number]
+            duplicates = [n for n, other in enumerate(self.groups) if other == group]
             corrections = self._ledger.history.corrections.get(key, {})
             atoms, decision, missing = self._opinions.describe(number, corrections)
             return ReviewRow(
                 number=number,
                 text=row.text,
                 cells={column: text_of(cell) for column, cell in row.row.cells.items()},
-                duplicates=tuple(
-                    n for n, g in enumerate(groups) if g == groups[number] and n != number
-                ),
+                duplicates=tuple(n for n in duplicates if n != number),
                 atoms=atoms,
                 probability=decision.probability if decision else None,
                 decision=decision.answer if decision else None,
@@ -102,7 +98,8 @@ class Review:
         """The labels given, the latest row first, whose rows hold every word of `search`."""
         with self.lock:
             labels = {number: one.label for number, one in reversed(self._ledger.labels.items())}
-        for number in list(labels) if (words := _searchable(search).split()) else ():
+        words = _searchable(search).split()
+        for number in list(labels) if words else ():
             row = self.rows[number]
             text = _searchable(" ".join([row.text, *map(text_of, row.row.cells.values())]))
             if not all(word in text for word in words):
@@ -150,30 +147,34 @@ class Review:
                 random_included=sum(shared[number] == "include" for number in sample),
                 judged=list(self._opinions.judged.values()).count(None),
                 can_undo=bool(self.undoable(None)),
-                working=not all(worker.idle for worker in workers),
-                error=next((worker.error for worker in workers if worker.error), None),
+                working=not workers.are_idle(),
+                error=next(filter(None, workers.errors.values()), None),
                 advice=self._queue.advice(),
             )
 
     def export(self, path: str | Path | None, *, prefix: str = "") -> None:
         """Writes the table with its labels, as `fit-rule` and `eval-rule` read them."""
-        target, rows = None if path is None else Path(path), [one.row for one in self.rows]
         with self.lock:
-            export_labels(target, self.table, rows, self.rules, self._ledger, prefix)
+            columns = {prefix + name: truths for name, truths in self._label_columns().items()}
+
+        def cells(number: int) -> dict[str, object]:
+            truths = {name: column.get(number) for name, column in columns.items()}
+            added = {name: None if one is None else str(int(one)) for name, one in truths.items()}
+            return self.rows[number].row.cells | added
+
+        target, rows = None if path is None else Path(path), map(cells, range(len(self.rows)))
+        inputs = [name for name in (self.table.name, self.path) if name]
+        write_table(target, self.table, dict.fromkeys(columns, str), rows, inputs)
 
     def wait(self) -> None:
         """Returns once the background has caught up with the labels."""
-        workers = self._learner.workers
-        while not all(worker.idle for worker in workers * 2):  # they wake each other
-            for worker in workers:
-                worker.wait()
+        self._learner.workers.wait()
 
     def close(self, patience: float = 10) -> bool:
         """False if a model is still in the middle of a call after `patience` seconds."""
         with self.lock:
             self._ledger.store.close()
-        stopped = [worker.stop(patience) for worker in self._learner.workers]
-        return all(stopped)
+        return self._learner.workers.stop(patience)
 
     def __enter__(self) -> Self:
         return self
@@ -181,10 +182,22 @@ class Review:
     def __exit__(self, *_: object) -> None:
         self.close()
 
+    def _label_columns(self) -> dict[str, dict[int, bool]]:
+        """The columns of an export: the rule's, the corrected atoms' and the random sample's."""
+        (rule,) = (name or LONE_LABEL for name in self.rules.formulas)
+        labels, sample = self._ledger.shared_labels.items(), self._ledger.sample
+        columns = {rule: {n: label == "include" for n, label in labels if label != "skip"}}
+        corrections = self._ledger.by_number(self._ledger.history.corrections).items()
+        for atom, wording in self.rules.atoms.items():
+            if truths := {number: own[wording] for number, own in corrections if wording in own}:
+                is_taken = fold_name(atom) in map(fold_name, (rule, DRAWN_AT_RANDOM))
+                columns[f"{atom}.atom" if is_taken else atom] = truths
+        return columns | {DRAWN_AT_RANDOM: {n: n in sample for n in range(len(self.rows))}}
+
     def _record(self, event: Labelled | Corrected | Undone) -> None:
         with self.lock:
             self._ledger.store.add(event)
-        self._learner.ranking.wake()
+        self._learner.workers.wake(self.refit)
 
     def _reason(self, key: str) -> Reason:
         given = self._ledger.history.labels.get(key)

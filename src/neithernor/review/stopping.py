@@ -70,11 +70,9 @@ class StoppingTest:
     def p_value(self, ranked: Sequence[bool], found: int, unread: int) -> float:
         # In floats, 19 / 0.95 may fall on either side of 20.
         missed = math.floor(found / Fraction(str(self.recall))) + 1 - found
-        return (
-            _p_value(ranked, missed, unread, np.arange(sum(ranked) + 1))
-            if missed <= unread
-            else 0.0
-        )
+        if missed > unread:
+            return 0.0
+        return _p_value(ranked, missed, unread, np.arange(sum(ranked) + 1))
 
 
 def _p_value(ranked: Sequence[bool], missed: int, unread: int, hits: NDArray[np.intp]) -> float:

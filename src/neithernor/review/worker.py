@@ -1,59 +1,63 @@
-"""A thread that works whenever something has changed."""
+"""Background threads that work whenever something has changed."""
 
-import threading
+from collections import Counter
 from collections.abc import Callable
+from threading import Condition, Thread
 
 from neithernor.errors import first_line
 
+Step = Callable[[], int | None]
 
-class Worker:
-    """Once woken, it repeats `step` while that reports work. A fault waits for the next wake."""
 
-    def __init__(self, step: Callable[[], int | None]) -> None:
-        self.error: str | None = None
-        self._step = step
-        self._changed = threading.Condition()
-        self._woken = self._busy = self._stopped = False
-        self._thread = threading.Thread(target=self._run, daemon=True)
+class Workers:
+    """A thread for each step. Once woken, it repeats its step while that reports work."""
+
+    def __init__(self, *steps: Step) -> None:
+        self.errors: dict[Step, str | None] = dict.fromkeys(steps)
+        """What stopped each step. It is tried again when it is next woken."""
+        self._threads = {step: Thread(target=self._run, args=[step], daemon=True) for step in steps}
+        self._wakes, self._stopped = Counter(steps), False
+        self._changed = Condition()
 
     def start(self) -> None:
-        self._thread.start()
-        self.wake()
+        for thread in self._threads.values():
+            thread.start()
 
-    def wake(self) -> None:
+    def wake(self, step: Step) -> None:
         with self._changed:
-            self._woken = True
+            self._wakes[step] += 1
             self._changed.notify_all()
 
-    @property
-    def idle(self) -> bool:
-        return self._stopped or not (self._woken or self._busy) or not self._thread.is_alive()
+    def are_idle(self) -> bool:
+        with self._changed:
+            due = (thread for step, thread in self._threads.items() if self._wakes[step])
+            return self._stopped or not any(thread.is_alive() for thread in due)
 
     def wait(self) -> None:
         with self._changed:
-            self._changed.wait_for(lambda: self.idle)
+            self._changed.wait_for(self.are_idle)
 
     def stop(self, patience: float) -> bool:
         with self._changed:
             self._stopped = True
             self._changed.notify_all()
-        if self._thread.is_alive():
-            self._thread.join(patience)
-        return not self._thread.is_alive()
+        for thread in filter(Thread.is_alive, self._threads.values()):
+            thread.join(patience)
+        return not any(thread.is_alive() for thread in self._threads.values())
 
-    def _run(self) -> None:
-        while self._next_turn():
+    def _run(self, step: Step) -> None:
+        served = 0
+        while True:
+            with self._changed:
+                self._wakes[step] -= served
+                self._changed.notify_all()
+                self._changed.wait_for(lambda: self._wakes[step] or self._stopped)
+                served = self._wakes[step]
+            if self._stopped:
+                return
             try:
-                while not self._stopped and self._step():
-                    self.error = None
-                self.error = None
+                while not self._stopped and step():
+                    self.errors[step] = None
+                self.errors[step] = None
             except Exception as error:
-                self.error = first_line(error)
-
-    def _next_turn(self) -> bool:
-        with self._changed:
-            self._busy = False
-            self._changed.notify_all()
-            self._changed.wait_for(lambda: self._woken or self._stopped)
-            self._woken, self._busy = False, True
-            return not self._stopped
+                self.errors[step] = first_line(error)
