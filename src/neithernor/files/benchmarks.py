@@ -33,12 +33,12 @@ def usual_rows(cells: Cells, about: Mapping[str, Any]) -> list[Cells]:
         if "".join(parts[::2]) in ("ABCDE"[: len(choices)], "12345"[: len(choices)]):
             return [_marked(cells | {"question": stem, "choices": choices})]
     if "assertion" in named and "reason" in named:
-        stem, *claims = (
-            text_of(cells.get(named.get(n, n))) for n in ("question", "assertion", "reason")
-        )
-        if all(claims):
-            stem = "{}\nAssertion (A): {}\nReason (R): {}".format(stem, *claims)
-        return [cells | {named.get("question", "question"): stem}]
+        field = named.get("question", "question")
+        stem = text_of(cells.get(field))
+        assertion, reason = text_of(cells[named["assertion"]]), text_of(cells[named["reason"]])
+        if assertion and reason:
+            stem += f"\nAssertion (A): {assertion}\nReason (R): {reason}"
+        return [cells | {field: stem}]
     shared = {name: about[name] for name in ("paragraph", "passage", "context") if name in about}
     return [shared | cells]
 

@@ -2,11 +2,12 @@
 
 import json
 import re
-from collections import Counter, deque
+from collections import deque
 from collections.abc import Iterable, Iterator, ValuesView
 from contextlib import suppress
 from decimal import Decimal
 from itertools import islice
+from statistics import mode
 from typing import Any
 
 import ijson
@@ -25,14 +26,15 @@ STREAMED_FROM_BYTES = 20_000_000
 
 _LISTS = ("data", "questions", "items", "rows", "records", "examples")
 _FENCE = re.compile(r"^```\w*[ \r]*$", re.MULTILINE)
-_GAP = re.compile(r"[\s,\ufeff]*")
+_VALUE_START = re.compile(r"[^\s,\ufeff]")
 
 
 class _Object(dict[str, object]):
+    """A JSON object that knows which key, if any, was given twice."""
+
     def __init__(self, pairs: list[tuple[str, object]]) -> None:
         super().__init__(pairs)
-        counts = Counter(key for key, _ in pairs).most_common(1) if len(self) < len(pairs) else ()
-        self.repeated = [key for key, _ in counts]
+        self.repeated = mode(key for key, _ in pairs) if len(self) < len(pairs) else None
 
 
 def _decimal(spelling: str) -> Typed | str:
@@ -68,7 +70,7 @@ def open_json(file: Input, format: Format, expected: Expected) -> Table:
     with suppress(ijson.JSONError, UnicodeError):
         if file.path.stat().st_size >= STREAMED_FROM_BYTES and deque(_streamed(file), maxlen=1):
             return Table(file.name, "json", lambda: _item_rows(file, _streamed(file)))
-    return _whole(file, expected)
+    return _open_document(file, expected)
 
 
 def _lines(file: Input) -> Iterator[tuple[int, str]]:
@@ -96,13 +98,13 @@ def _streamed(file: Input) -> Iterator[object]:
         yield from ijson.items(exact, "item") if file.encoding == "utf-8" else ()
 
 
-def _whole(file: Input, expected: Expected) -> Table:
+def _open_document(file: Input, expected: Expected) -> Table:
     with file.text() as stream:
         text = re.sub(r",(?=\s*\]\s*\}?\s*\Z)", "", _FENCE.sub("", stream.read().lstrip("\ufeff")))
     values, at = [], 0
     try:
-        while (gap := _GAP.match(text, at)) and gap.end() < len(text):
-            value, at = _DECODER.raw_decode(text, gap.end())
+        while start := _VALUE_START.search(text, at):
+            value, at = _DECODER.raw_decode(text, start.start())
             values.append(value)
         items = (item for value in values for item in _listed(value, expected) or [value])
         rows = list(_item_rows(file, (item for item in items if item != [])))
@@ -127,16 +129,16 @@ def _listed(value: Any, expected: Expected) -> list[Any]:
     if value and all(isinstance(c, dict) and c and "".join(c).isdigit() for c in columns):
         # pandas writes each column as a map from row numbers.
         return [{name: value[name].get(row) for name in value} for row in next(iter(columns))]
-    lists = (
-        rows for key, rows in value.items() if key.lower() in _LISTS and isinstance(rows, list)
-    )
-    found = next((rows for rows in lists if rows and isinstance(rows[0], dict)), [])
-    return [] if expected.matches(list(value)) else found
+    for key, rows in value.items():
+        if key.lower() in _LISTS and isinstance(rows, list) and rows and isinstance(rows[0], dict):
+            return [] if expected.matches(list(value)) else rows
+    return []
 
 
 def _item_rows(file: Input, items: Iterable[object]) -> Iterator[Row]:
     for number, item in enumerate(items, 1):
-        yield _row(f"{file.name}, item {number}", item, text := text_of(item), file.fault(text))
+        text = text_of(item)
+        yield _row(f"{file.name}, item {number}", item, text, file.fault(text))
 
 
 def _broken(error: json.JSONDecodeError) -> str:
@@ -148,8 +150,8 @@ def _row(origin: str, value: object, text: str, fault: str | None) -> Row:
         cause = fault or TOO_DEEP
     elif not isinstance(value, dict):
         cause = 'the row is no JSON object; write it as {"name": value, ...}'
-    elif isinstance(value, _Object) and value.repeated:
-        cause = f"the key {quote(value.repeated[0])} is given twice; keep one"
+    elif isinstance(value, _Object) and value.repeated is not None:
+        cause = f"the key {quote(value.repeated)} is given twice; keep one"
     elif (fault or "\\u" in text) and (shown := printable(text_of(value))) != text_of(value):
         half = r"a \u escape holds half of a character; remove or complete it"
         return Row(origin, dict(_DECODER.decode(shown)), fault or half)

@@ -102,9 +102,8 @@ def _lines(cells: Mapping[str, object], tags: Mapping[str, str]) -> Iterator[str
         if tag == "SP" and (pages := re.fullmatch(r"(\w+) ?[-–]+ ?(\w+)", _one_line(cell))):
             yield from (f"SP  - {pages[1]}", f"EP  - {pages[2]}")
         elif tag != "TY":
-            yield from (
-                f"{tag}  - {value}" for value in map(_one_line, _values(tag, cell)) if value
-            )
+            for value in filter(None, map(_one_line, _values(tag, cell))):
+                yield f"{tag}  - {value}"
     if others := {name: cell for name, cell in cells.items() if name not in tags}:
         yield f"N1  - {_note(others)}"
 

@@ -66,11 +66,8 @@ class Table:
     def find(self, name: str) -> str:
         if name in self.columns:
             return name
-        found = [
-            column
-            for column, spelled in zip(self.columns, self.header, strict=True)
-            if fold_name(spelled) == fold_name(name)
-        ]
+        spellings = zip(self.columns, self.header, strict=True)
+        found = [column for column, spelled in spellings if fold_name(spelled) == fold_name(name)]
         if len(found) > 1:
             raise RunError(f"{self.name}: {name!r} could be {listing(found)}; name one of these")
         if not found:

@@ -9,12 +9,10 @@ from neithernor.files.cells import is_empty, listing, quote, text_of
 from neithernor.files.rows import Table
 from neithernor.records.columns import ScreenColumns
 
-_PLAIN = ScreenColumns("", ("",), ())
-
 
 def find_screenings(table: Table) -> list[ScreenColumns]:
     """One for each prefix that the table was screened with."""
-    error = _PLAIN.error()
+    error = ScreenColumns("", (), ()).error()
     prefixes = [name.removesuffix(error) for name in table.columns if name.endswith(error)]
     free, found = list(table.columns), []
     # The longest first, or `v2.decision` would pass for the decision of a rule named v2.
