@@ -1,4 +1,4 @@
-"""The operator syntax, such as `a AND NOT (b OR c)`, into formulas."""
+"""Parses the operator syntax, such as `a AND NOT (b OR c)`, into formulas."""
 
 import re
 from itertools import accumulate, zip_longest
@@ -135,9 +135,10 @@ class _Parser:
         return self.tokens[self.at].word
 
     def take(self, word: str) -> bool:
-        found = self.word == word
-        self.at += found
-        return found
+        if self.word != word:
+            return False
+        self.at += 1
+        return True
 
     def expression(self, tighter_than: int, in_count: bool) -> Formula:
         self.nesting += 1
@@ -210,7 +211,8 @@ class _Parser:
         while self.take(";" if parts else "("):
             parts.append(self.expression(0, in_count=True))
         self.close()
-        if len(parts) == 1 and "," in self.unquoted_text(start + 1, self.at - 1):
+        has_comma = any(t.kind == "text" and "," in t.word for t in self.tokens[start : self.at])
+        if len(parts) == 1 and has_comma and not self.holds_keyword(start):
             self.at = start
             remedy = f"Separate its parts with semicolons, or {_QUOTE_IT}"
             raise self.error("The count has commas and only one part", remedy)
@@ -231,17 +233,12 @@ class _Parser:
         may_follow_comma = self.word in ("THEN", *_EXCEPTIONS, _BUT_NOT)
         if may_follow_comma and tokens[-1].word.endswith(",") and tokens[0].word != ",":
             last = tokens.pop()  # The comma of "IF a, THEN b" is punctuation.
-            tokens += [last._replace(end=last.end - 1)] if last.word != "," else []
+            if last.word != ",":
+                tokens.append(last._replace(end=last.end - 1))
         atom = _atom(self.text, tokens)
         self.atoms.add(atom.text)
         check_atom_count(len(self.atoms))
         return atom
-
-    def unquoted_text(self, start: int, end: int) -> str:
-        """The words of a stretch that has no keyword."""
-        if self.keywords_before[end] > self.keywords_before[start]:
-            return ""
-        return "".join(token.word for token in self.tokens[start:end] if token.kind == "text")
 
     def opens_group(self, in_count: bool) -> bool:
         return self.at in self.partners and (
@@ -268,6 +265,7 @@ class _Parser:
 
     def error(self, cause: str, remedy: str) -> RowError:
         position = self.tokens[self.at].start
-        start, end = max(0, position - 40), position + 40
-        excerpt = "…" * (start > 0) + self.text[start:end] + "…" * (end < len(self.text))
+        before, after = self.text[:position], self.text[position:]
+        excerpt = f"…{before[-40:]}" if len(before) > 40 else before
+        excerpt += f"{after[:40]}…" if len(after) > 40 else after
         return RowError(f"{cause} at character {position + 1} of {excerpt!r}. {remedy}.")
