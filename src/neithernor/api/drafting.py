@@ -5,8 +5,7 @@ from typing import Any
 
 from neithernor.drafting.chat import Generate, model_draft
 from neithernor.drafting.prose import read_prose
-from neithernor.drafting.redrafting import redrafted
-from neithernor.drafting.writing import rule_file
+from neithernor.drafting.writing import redrafted, rule_file
 from neithernor.errors import RowError, RunError, warn
 from neithernor.judges.settings import JudgeSettings
 from neithernor.parsing.rule_files import SUFFIXES, names_a_file, read_text

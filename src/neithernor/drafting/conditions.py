@@ -38,11 +38,11 @@ class Context:
     usual: str = "or"
     """How the items are joined where nothing says so."""
     follows_if: bool = False
-    """Whether a whole clause is expected, so that one with an unknown verb is taken for one."""
+    """Whether a clause is expected, so that words with no known verb still count as one."""
 
     def at(self, item: Item) -> "Context":
-        self.passages.append(passage := Passage(item.text))
-        return replace(self, passage=passage, items=item.children)
+        self.passages.append(Passage(item.text))
+        return replace(self, passage=self.passages[-1], items=item.children)
 
 
 def condition(text: str, context: Context) -> Formula:
@@ -75,11 +75,13 @@ def _clauses(text: str, context: Context) -> Formula:
     parts, joints, start, shared = [], [], 0, ""
     for joint in re.finditer(r"(?:[,;]? (and|or|but)|[,;]) (if |when )?", phrases.masked(text)):
         left, right = shared + text[start : joint.start()], text[joint.end() :]
-        is_in_series = joint[1] or phrases.find(" (?:and|or) ", right)
-        if is_in_series and (borrowed := "" if joint[2] else _borrowed(left, right)) is not None:
+        if not joint[1] and not phrases.find(" (?:and|or) ", right):
+            continue  # A comma outside a series.
+        repeated = "" if joint[2] else _shared_words(left, right)
+        if repeated is not None:
             parts.append(left)
             joints.append(joint)
-            start, shared = joint.end(), borrowed
+            start, shared = joint.end(), repeated
     formulas = [_clause(part, context) for part in (*parts, shared + text[start:])]
     # A bare comma takes the conjunction that ends its series.
     written = [(joint[1] or "").replace("but", "and") for joint in joints]
@@ -96,12 +98,13 @@ def _clauses(text: str, context: Context) -> Formula:
     return joined(outer, [joined(inner, formulas[first:end]) for first, end in pairwise(cuts)])
 
 
-def _borrowed(left: str, right: str) -> str | None:
-    """The words of the left clause that make the right one whole. None if it starts no clause."""
+def _shared_words(left: str, right: str) -> str | None:
+    """The subject and helper verb that `right` takes from `left`. None if it starts no clause."""
     if not (clause := statements.subject_and_predicate(left)):
         return None
     subject, predicate = clause
-    first, second, *_ = *right.removeprefix("not ").split(" "), "", ""
+    first, _, rest = right.removeprefix("not ").partition(" ")
+    second = rest.partition(" ")[0]
     if first in (LIST, *vocabulary.PRONOUNS) or re.match(QUANTIFIER, right):
         return ""
     if " " in predicate and second and statements.is_verb(first, second):
@@ -152,7 +155,8 @@ def statement(wording: str, passage: Passage) -> Formula:
 
 def atom(wording: str, passage: Passage) -> Atom:
     """Records the atom, with a doubt if it holds logic that was not read."""
-    passage.atoms.append(wording := " ".join(wording.split()))
+    wording = " ".join(wording.split())
+    passage.atoms.append(wording)
     if found := re.search(_LOGIC, re.sub(_NO_LOGIC, "", phrases.masked(wording))):
         passage.doubt(f'an atom holds "{found[0].strip()}", which is left to the model')
     elif wording.count(" ") >= MOST_WORDS_IN_ATOM:

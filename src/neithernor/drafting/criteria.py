@@ -31,7 +31,7 @@ class Criterion:
 
 
 def is_verdict(consequence: str) -> bool:
-    """Whether it has a word, such as "eligible" or "rejected", that shows which way it cuts."""
+    """Whether it has a word that grants or denies, such as "eligible" or "rejected"."""
     return bool((ADVERSE | FAVOURABLE).intersection(phrases.words_of(consequence)))
 
 
@@ -104,10 +104,10 @@ def _relevant(criteria: list[Criterion], meaning: str, is_question: bool) -> lis
 
 
 def _restates(consequence: str, meaning: str) -> bool:
-    """Whether no unknown word, as "waived" is in "the fee is waived", could turn it round."""
+    """Whether it uses only the meaning's words. Another, such as "waived", might reverse it."""
     words = [word for word in phrases.words_of(consequence) if word not in _NEUTRAL]
-    telling = words[:1] if consequence.lower().startswith("you ") else words
-    return phrases.share_found(" ".join(telling), within=meaning) == 1
+    deciding = words[:1] if consequence.lower().startswith("you ") else words
+    return phrases.share_found(" ".join(deciding), within=meaning) == 1
 
 
 def _with_outcomes(criteria: list[Criterion], passages: list[Passage], last: str) -> Draft:

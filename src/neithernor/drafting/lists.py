@@ -75,7 +75,7 @@ def _items(listed: str, guess: bool) -> list[str] | None:
     elif not (_are_separate(articles, items) or (guess and len(items) > 2)):
         return None
     return [
-        f"{article or _carried(articles[0], item)} {' '.join(item)}".lstrip()
+        f"{article or _repeated_article(articles[0], item)} {' '.join(item)}".lstrip()
         for article, item in zip(articles, items, strict=True)
     ]
 
@@ -85,7 +85,7 @@ def _article_and_rest(item: str) -> tuple[str, _Words]:
     return (first, rest) if rest and first in vocabulary.DETERMINERS else ("", [first, *rest])
 
 
-def _carried(article: str, item: _Words) -> str:
+def _repeated_article(article: str, item: _Words) -> str:
     """The first item's article, as a later item needs it: "a refund or (an) exchange"."""
     if article not in ("a", "an"):
         return article

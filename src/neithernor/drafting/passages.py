@@ -2,7 +2,9 @@
 
 from dataclasses import dataclass, field
 
-from neithernor.logic.formula import And, Formula, Not, Or, all_of, either
+from neithernor.logic.formula import And, Formula, Not, Or, all_of, atoms_of, either
+from neithernor.logic.witnesses import WitnessSearch
+from neithernor.parsing.rule_sections import winning
 
 YES = "yes"
 
@@ -32,6 +34,12 @@ class Draft:
     """What "yes" means, where no question says so."""
     doubts: list[str] = field(default_factory=list)
     """What the user should check in the rule as a whole."""
+
+    def cases(self) -> dict[str, dict[str, bool] | None]:
+        """For each answer, the facts of one case that gets it. None where no case can."""
+        formulas = winning({**self.outcomes, self.otherwise: None})
+        find = WitnessSearch(atoms_of(formulas.values()), related=(), is_possible=lambda _: True)
+        return {name: find(formula) for name, formula in formulas.items()}
 
 
 def negated(formula: Formula) -> Formula:

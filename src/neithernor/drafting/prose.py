@@ -89,8 +89,9 @@ class _Reader:
         if self.question and clauses:
             # Most of them only describe. The first that says who is meant is the best guess.
             meant = {one: who for one in clauses if (who := statements.who_is_meant(clauses[one]))}
-            clauses = dict([next(iter((meant or clauses).items()))])
-            others = [one.text for one in self.remarks if one not in clauses]
+            first, clause = next(iter((meant or clauses).items()))
+            clauses = {first: clause}
+            others = [one.text for one in self.remarks if one is not first]
             leads_to = next((text for text in others if text.startswith("You ")), ELIGIBLE)
         for passage, text in clauses.items():
             passage.doubts = ["no condition was found, so it was read as one"]
@@ -237,7 +238,7 @@ class _Reader:
         return bool(phrases.find(rf"\b{OBLIGATION}\b{prohibition}", text)) and not is_verdict
 
     def _add(self, formula: Formula, context: Context, then: str = "", only: bool = True) -> None:
-        """With the defaults, the formula is a requirement."""
+        """Records a criterion. By default it is a requirement for eligibility."""
         consequence = phrases.trimmed(then.replace(LIST, "")) or ELIGIBLE
         self.criteria.append(Criterion(formula, consequence, only, context.passage))
 
@@ -254,7 +255,8 @@ def _subject_and_verdict(text: str, context: Context) -> tuple[str, str] | None:
         return LIST, text
     if rest and subject.lower() not in vocabulary.PRONOUNS:
         context.passage.doubt(f'"{rest}" was not made a condition')
-    return re.sub(r"(?i)^only ", "", subject), f"it is {'not ' * (' not be' in found[0])}{found[1]}"
+    verb = "is not" if " not be" in found[0] else "is"
+    return re.sub(r"(?i)^only ", "", subject), f"it {verb} {found[1]}"
 
 
 def _duty(text: str, context: Context) -> Formula:

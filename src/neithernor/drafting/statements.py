@@ -55,11 +55,11 @@ def subject_and_predicate(text: str) -> tuple[str, str] | None:
 
 
 def is_verb(word: str, following: str) -> bool:
-    """Whether the word is a finite verb. One like "work" needs a telling word after it."""
+    """Whether the word is a finite verb. One like "work" needs a function word after it."""
     if word not in VERB_OF or word.endswith("ing"):
         return word in AUXILIARIES
-    telling = (vocabulary.FUNCTION_WORDS | vocabulary.COMPARING) - _AFTER_A_NOUN
-    return VERB_OF[word] not in vocabulary.VERBS_LIKE_NOUNS or following in telling
+    after_a_verb = (vocabulary.FUNCTION_WORDS | vocabulary.COMPARING) - _AFTER_A_NOUN
+    return VERB_OF[word] not in vocabulary.VERBS_LIKE_NOUNS or following in after_a_verb
 
 
 def as_clause(phrase: str, noun: str) -> str | None:
@@ -76,7 +76,8 @@ def as_clause(phrase: str, noun: str) -> str | None:
         if link.endswith(("ing", "ed")) or link in vocabulary.PREPOSITIONS:
             verb = VERB_OF.get(link) if link.endswith("ing") else None
             return f"they {verb or 'are ' + link} {rest}"
-    first, second, *_ = *phrase.split(" "), ""
+    first, _, after = phrase.partition(" ")
+    second = after.partition(" ")[0]
     is_participle = first.endswith("ed") and second in vocabulary.PREPOSITIONS
     if is_participle or first in ("in", "about", "from"):
         return f"it {'was' if is_participle else 'is'} {phrase}"
@@ -130,12 +131,12 @@ def plain_statement(subject: str, predicate: str, noun: str) -> tuple[str, bool]
     if subject == "they" or singular(head) != head or re.search(" (?:and|or) ", head):
         predicate = re.sub(r"^be\b", "are", predicate)
     elif helper or subject in ("the writer", f"the {noun}", f"the {generic}"):
-        predicate = re.sub(r"^((?:\w{3,}[^p]ly |also |already )*)([a-z]+)", _ended, predicate)
+        predicate = re.sub(r"^((?:\w{3,}[^p]ly |also |already )*)([a-z]+)", _inflected, predicate)
     return without_you(f"{subject} {predicate}"), is_denied
 
 
-def _ended(found: re.Match[str]) -> str:
-    """Adverbs, and then a verb in the form that follows "it"."""
+def _inflected(found: re.Match[str]) -> str:
+    """Puts the verb that follows the adverbs in the third person singular."""
     adverbs, verb = found.groups()
     is_inflected = VERB_OF.get(verb, verb) != verb or re.search("[^e]ed$|[^s]s$|^no", verb)
     if is_inflected or verb in AUXILIARIES - {"are", "were", "have", "do", "be"}:
@@ -144,7 +145,7 @@ def _ended(found: re.Match[str]) -> str:
 
 
 def without_you(statement: str) -> str:
-    """A policy says "you" of the person who writes the row."""
+    """Rewords "you", which in a policy means the row's writer, in the third person."""
     if "the writer" not in statement:
         statement = re.sub(r"\byour\b", "the writer's", statement, count=1)
     pronoun = "them" if "the writer" in statement else "the writer"

@@ -62,7 +62,7 @@ MODIFIERS = _words(
     upper left right red green blue black white male female untreated suspected confirmed
     persistent permanent temporary written signed"""
 )
-"""Adjectives with no telling ending, or that often describe every item of a list."""
+"""Adjectives with no typical ending, or that often describe every item of a list."""
 NOUNS_LIKE_ADJECTIVES = _words(
     """trial denial animal hospital journal material editorial tutorial funeral referral rental
     mineral capital signal criminal professional official clinic music traffic topic logic panic
