@@ -23,6 +23,7 @@ from neithernor.logic.engine import linear_gains
 from neithernor.logic.formula import Atom, all_of, at_least, either, iff, implies
 from neithernor.logic.inference import Problem
 from neithernor.parsing.operators import parse_formula
+from neithernor.questions.settings import LogicSettings
 
 a, b, c, d = map(Atom, "abcd")
 COUNTS = {"one": {1}, "any": range(9), "at-least-one": range(1, 9), "at-most-one": {0, 1}}
@@ -227,7 +228,7 @@ def test_wrong_calls_are_refused():
     with pytest.raises(RunError, match="at-least-one"):
         Problem((a,), expect="two")
     with pytest.raises(RunError, match="marginal"):
-        Problem((a,)).solve({"a": 1}, "exact")
+        LogicSettings(inference="exact")
     with pytest.raises(RowError, match="options"):
         Problem(numbered(MAX_OPTIONS + 1))
     with pytest.raises(RowError, match="atoms"):

@@ -10,9 +10,8 @@ from neithernor.checking.examples import FailedExample
 from neithernor.checking.vocabulary import Vocabulary
 from neithernor.errors import RowError, RunError
 from neithernor.files.rows import Table
-from neithernor.logic.compilation import TooLarge
+from neithernor.logic.compilation import TOO_LARGE
 from neithernor.logic.formula import Formula, neither
-from neithernor.logic.witnesses import WitnessSearch
 from neithernor.parsing.rules import Rules
 from neithernor.records.result import Record
 
@@ -48,7 +47,7 @@ def check_logic(rules: Rules, old: Rules | None, table: Table) -> list[RuleFindi
             findings += checker.differences(_answers(rules, formulas), _answers(old, old_formulas))
             findings += _other_differences(rules, old, vocabulary)
     except (RowError, DDMemoryError) as error:
-        cause = error if isinstance(error, RowError) else TooLarge()
+        cause = error if isinstance(error, RowError) else TOO_LARGE
         raise RunError(f"the rule cannot be checked: {cause}") from None
     return findings
 
@@ -56,9 +55,7 @@ def check_logic(rules: Rules, old: Rules | None, table: Table) -> list[RuleFindi
 class _Checker:
     def __init__(self, vocabulary: Vocabulary) -> None:
         self._values = vocabulary.example_values
-        self._witness = WitnessSearch(
-            vocabulary.atoms, vocabulary.related, lambda some: self._values(some) is not None
-        )
+        self._witness = vocabulary.witness_search()
 
     def rules(self, formulas: Formulas) -> Iterator[RuleFinding]:
         for name, formula in formulas.items():
@@ -108,7 +105,7 @@ def _answers(rules: Rules, formulas: Formulas) -> dict[str, Formulas]:
 
 
 def _other_differences(rules: Rules, old: Rules, vocabulary: Vocabulary) -> Iterator[RuleFinding]:
-    """What changes decisions, though it is no part of a formula."""
+    """Differences outside the formulas that can change a decision."""
     for atom in (atom for atom, kinds in vocabulary.kinds.items() if len(kinds) > 1):
         message = f"`if_unstated` differs for {atom!r}, which matters where a text does not say"
         yield RuleFinding(kind="difference", message=message)

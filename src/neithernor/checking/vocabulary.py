@@ -11,6 +11,7 @@ from neithernor.drafting.lists import split_list
 from neithernor.files.cells import fold_name
 from neithernor.files.rows import Table
 from neithernor.logic.formula import Atom, Formula
+from neithernor.logic.witnesses import WitnessSearch
 from neithernor.parsing.rule_sections import AtomSpec
 from neithernor.parsing.rules import Rules
 from neithernor.records.text import is_question
@@ -40,15 +41,12 @@ class Vocabulary:
         }
         return {name: formula.substitute(atoms) for name, formula in rules.formulas.items()}
 
-    @property
-    def atoms(self) -> list[str]:
-        return list(self._atoms.values())
-
-    @property
-    def related(self) -> list[tuple[str, str]]:
-        """The pairs of comparisons that share a column or a value."""
+    def witness_search(self) -> WitnessSearch:
+        """A search over the atoms so far. Comparisons that share a column or value may conflict."""
         names = {atom: {*one.columns, *one.values} for atom, one in self._comparisons.items()}
-        return [(one, other) for one, other in combinations(names, 2) if names[one] & names[other]]
+        related = [(a, b) for a, b in combinations(names, 2) if names[a] & names[b]]
+        atoms = list(self._atoms.values())
+        return WitnessSearch(atoms, related, lambda some: self.example_values(some) is not None)
 
     def example_values(self, statuses: Mapping[str, bool]) -> dict[str, object] | None:
         """Values that give the comparisons those statuses, or None if no row could."""
@@ -90,7 +88,7 @@ class Vocabulary:
 
 
 def _label(labels: dict[Hashable, str], key: Hashable, wanted: str) -> str:
-    """The key's label. The old file is read last, so a label that is taken gets that mark."""
+    """The key's label. One that is taken gets "(old)", since the old file is read last."""
     if key not in labels:
         while wanted in labels.values():
             wanted += " (old)"

@@ -2,9 +2,9 @@
 
 import mmap
 import os
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from itertools import combinations
-from typing import NamedTuple
+from typing import NamedTuple, TypeVar
 
 from oxidd.bdd import BDDFunction, BDDManager
 from oxidd.util import DDMemoryError
@@ -13,10 +13,15 @@ from neithernor.errors import RowError, RunError
 from neithernor.limits import MAX_ATOMS
 from neithernor.logic.shape import Node, Shape, atoms_in
 
+Key = TypeVar("Key")
 MAX_DIAGRAM_NODES = 100_000
 _CAPACITY = 1 << 19  # Leaves room for intermediate results.
 _STACK_BYTES = 16 << 20  # Recursion goes one small frame deeper for each variable.
 _MANAGER_BYTES = 64 << 20  # Its stacks, nodes and cache.
+TOO_LARGE = (
+    f"Exact inference here needs a decision diagram of over {MAX_DIAGRAM_NODES:,} nodes. "
+    "Use smaller counts, share fewer atoms between distant parts, or split the problem."
+)
 
 
 class Branch(NamedTuple):
@@ -26,25 +31,14 @@ class Branch(NamedTuple):
     if_false: int
 
 
-class TooLarge(RowError):
-    def __init__(self) -> None:
-        super().__init__(
-            f"Exact inference here needs a decision diagram of over {MAX_DIAGRAM_NODES:,} nodes. "
-            "Use smaller counts, share fewer atoms between distant parts, or split the problem."
-        )
-
-    def __reduce__(self) -> tuple[type["TooLarge"], tuple[()]]:
-        return TooLarge, ()
-
-
 class DiagramBuilder:
     """Owns one OxiDD manager, whose threads and memory are released with it."""
 
-    def __init__(self, shape: Shape, atom_order: Sequence[int]) -> None:
-        self.shape = shape
+    def __init__(self, atom_order: Sequence[int], options: Sequence[Node] = ()) -> None:
         # An option's variable comes right after its last atom, so its value is not carried far.
+        self.options = dict(enumerate(options, len(atom_order)))
         places = {atom: (place, 0) for place, atom in enumerate(atom_order)}
-        for variable, node in enumerate(shape.options, shape.size):
+        for variable, node in self.options.items():
             places[variable] = (max(places[atom][0] for atom in atoms_in(node)), variable)
         self.order = sorted(places, key=places.__getitem__)
         self.manager = _new_manager()
@@ -60,18 +54,33 @@ class DiagramBuilder:
     def both(self, left: BDDFunction, right: BDDFunction) -> BDDFunction:
         return self._choose(left, right, self.false)
 
-    def expectation(self) -> BDDFunction:
+    def expectation(self, valid_counts: range) -> BDDFunction:
         """Each option's variable equals its formula, and as many are true as expected."""
-        options = dict(enumerate(self.shape.options, self.shape.size))
-        mask = sum(1 << count for count in self.shape.valid_counts)
-        expected = self.function((mask, tuple(options)))
-        equalities = [self.function((0b101, pair)) for pair in options.items()]
+        mask = sum(1 << count for count in valid_counts)
+        expected = self.function((mask, tuple(self.options)))
+        equalities = [self.function((0b101, pair)) for pair in self.options.items()]
         return self.all_of(equalities, expected)
 
-    def all_of(self, parts: Sequence[BDDFunction], start: BDDFunction) -> BDDFunction:
+    def all_of(self, parts: Iterable[BDDFunction], given: BDDFunction | None = None) -> BDDFunction:
+        result = self.true if given is None else given
         for part in sorted(parts, key=_level, reverse=True):
-            start = self.both(part, start)
-        return start
+            result = self.both(part, result)
+        return result
+
+    def minimal_conflict(self, parts: Mapping[Key, BDDFunction], given: BDDFunction) -> list[Key]:
+        """Some parts that cannot hold with `given`, none of which can be dropped (QuickXplain).
+
+        All the parts together must conflict with it. Earlier ones are preferred.
+        """
+        if not given.satisfiable():
+            return []
+        if len(parts) == 1:
+            return list(parts)
+        items, half = list(parts.items()), len(parts) // 2
+        first, second = dict(items[:half]), dict(items[half:])
+        later = self.minimal_conflict(second, self.all_of(first.values(), given))
+        given = self.all_of([parts[key] for key in later], given)
+        return self.minimal_conflict(first, given) + later
 
     def _gate(self, mask: int, inputs: list[BDDFunction]) -> BDDFunction:
         """Reading a true input drops the mask's lowest bit, and a false one its highest."""
@@ -81,7 +90,7 @@ class DiagramBuilder:
             layers.append({rest for state in layers[-1] for rest in (state >> 1, state & lower)})
             states += len(layers[-1]) * max(1, unread // MAX_ATOMS)  # Long masks take more room.
             if states > 3 * MAX_DIAGRAM_NODES:
-                raise TooLarge
+                raise RowError(TOO_LARGE)
         below = {0: self.false, 1: self.true}
         # From the deepest input up, each step only adds nodes on top of what is built.
         for unread, part in enumerate(sorted(inputs, key=_level, reverse=True), 1):
@@ -98,18 +107,18 @@ class DiagramBuilder:
         except DDMemoryError:
             self.manager.gc()
         if self.manager.num_inner_nodes() > _CAPACITY // 2:
-            raise TooLarge
+            raise RowError(TOO_LARGE)
         try:
             return test.ite(then, other)
         except DDMemoryError:
-            raise TooLarge from None
+            raise RowError(TOO_LARGE) from None
 
-    def branches(self) -> list[Branch]:
+    def branches(self, shape: Shape) -> list[Branch]:
         """The diagram of all worlds, deepest first. Its nodes 0 and 1 are false and true."""
-        constraints = [self.function(node) for node in self.shape.constraints]
-        root = self.both(self.all_of(constraints, self.true), self.expectation())
+        constraints = [self.function(node) for node in shape.constraints]
+        root = self.both(self.all_of(constraints), self.expectation(shape.valid_counts))
         if root.node_count() > MAX_DIAGRAM_NODES:
-            raise TooLarge
+            raise RowError(TOO_LARGE)
         children, waiting = {}, [root]
         while waiting:
             node = waiting.pop()
@@ -128,12 +137,12 @@ def compile_worlds(shape: Shape) -> tuple[list[Branch], Sequence[int]]:
     """The diagram, and the order of atoms under which it fitted."""
     order: Sequence[int] = range(shape.size)
     try:
-        return DiagramBuilder(shape, order).branches(), order
-    except TooLarge:
+        return DiagramBuilder(order, shape.options).branches(shape), order
+    except RowError:  # It is too large.
         order = _neighbours_together(shape)
         if not order:
             raise
-    return DiagramBuilder(shape, order).branches(), order
+    return DiagramBuilder(order, shape.options).branches(shape), order
 
 
 def _new_manager() -> BDDManager:

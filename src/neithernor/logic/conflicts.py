@@ -15,14 +15,14 @@ _ROUNDS = 60
 
 
 def impossible(shape: Shape, constraints: Sequence[Formula], atom_order: Sequence[int]) -> RowError:
-    builder = DiagramBuilder(shape, atom_order)
+    builder = DiagramBuilder(atom_order, shape.options)
     parts = [builder.function(node) for node in shape.constraints]
     cause = f"No assignment of the atoms leaves {shape.expected} valid"
     remedy = "allow any number of valid options with --expect any"
-    if not builder.all_of(parts, builder.true).satisfiable():
+    if not builder.all_of(parts).satisfiable():
         conflict = _name(_smallest_conflict(builder, parts, builder.true), constraints)
         return RowError(f"These constraints cannot all hold: {conflict}. Change or remove one.")
-    expectation = builder.expectation()
+    expectation = builder.expectation(shape.valid_counts)
     if not expectation.satisfiable():
         return RowError(f"{cause}. Check for repeated or contradictory options, or {remedy}.")
     conflict = _name(_smallest_conflict(builder, parts, expectation), constraints)
@@ -36,7 +36,10 @@ def _name(conflict: list[int], constraints: Sequence[Formula]) -> str:
 def _smallest_conflict(
     builder: DiagramBuilder, parts: list[BDDFunction], given: BDDFunction
 ) -> list[int]:
-    """An implicit hitting set search: a conflict has a member outside each consistent set."""
+    """An implicit hitting set search: a conflict has a member outside each consistent set.
+
+    If that takes too long, the result is a conflict from which nothing can be dropped.
+    """
     outsiders: list[list[int]] = []
     chosen: list[int] | None = []
     while chosen is not None and len(outsiders) < _ROUNDS:
@@ -50,7 +53,7 @@ def _smallest_conflict(
             else:
                 outsiders[-1].append(index)
         chosen = _smallest_hitting_set(outsiders, len(parts))
-    return sorted(_minimal_conflict(builder, parts, given, list(range(len(parts)))))
+    return builder.minimal_conflict(dict(enumerate(parts)), given)
 
 
 def _smallest_hitting_set(sets: list[list[int]], size: int) -> list[int] | None:
@@ -65,21 +68,3 @@ def _smallest_hitting_set(sets: list[list[int]], size: int) -> list[int] | None:
     )
     solved = result.status == 0 and result.x is not None
     return np.flatnonzero(np.asarray(result.x) > 0.5).tolist() if solved else None
-
-
-def _minimal_conflict(
-    builder: DiagramBuilder, parts: list[BDDFunction], given: BDDFunction, indices: list[int]
-) -> list[int]:
-    """A conflict from which nothing can be dropped, found by halving."""
-    if not given.satisfiable():
-        return []
-    if len(indices) == 1:
-        return indices
-
-    def needed(candidates: list[int], assumed: list[int]) -> list[int]:
-        background = builder.all_of([parts[index] for index in assumed], given)
-        return _minimal_conflict(builder, parts, background, candidates)
-
-    first, second = indices[: len(indices) // 2], indices[len(indices) // 2 :]
-    from_second = needed(second, first)
-    return needed(first, from_second) + from_second

@@ -4,10 +4,10 @@ The diagram has a variable for each atom and each option, so fixing an outcome i
 """
 
 from collections.abc import Iterator, Sequence
-from contextlib import AbstractContextManager
+from contextlib import contextmanager
 from decimal import MAX_EMAX, MIN_EMIN, Context, Decimal, localcontext
-from itertools import chain, compress, groupby, islice, pairwise, product
-from typing import Any, TypeVar
+from itertools import compress, groupby, islice, pairwise, product, zip_longest
+from typing import TypeVar
 
 import numpy as np
 
@@ -25,7 +25,7 @@ from neithernor.logic.shape import Shape
 
 Number = TypeVar("Number", float, Decimal, Floats)
 Fixed = Sequence[bool]
-"""The values of the first few options."""
+"""The values that the first few options must have."""
 
 _SEARCH_VISITS = 150_000
 _FEWEST_SEARCH_PASSES = 32  # Enough to try every outcome of four options.
@@ -49,68 +49,57 @@ class Diagram:
     def best(
         self, gains: Sequence[int], within: Outcome | None = None, outside: Outcome | None = None
     ) -> World | None:
-        # Below each gain lies one bit per variable, options highest, which breaks the ties.
-        bits = self.size + len(self.options)
-        worth = [(gain << bits) + (1 << self.size - 1 - atom) for atom, gain in enumerate(gains)]
-        worth += [1 << bits - 1 - option for option in self.options]
+        # Below each gain lies one bit per variable, options highest. Those bits break the ties,
+        # and in the best total they spell out the world.
+        count = self.size + len(self.options)
+        bits = [1 << self.size - 1 - atom for atom in range(self.size)]
+        bits += [1 << count - 1 - option for option in self.options]
+        worth = [(gain << count) + bit for gain, bit in zip_longest(gains, bits, fillvalue=0)]
         never = 1 + sum(map(abs, worth))
         # Costs are regrets, so an atom that a path skips takes its better value for free.
         costs = [[max(value, 0), max(-value, 0)] for value in worth]
         for variable, value in enumerate(self._fix(within), self.size):
             costs[variable][not value] = never
         avoided = dict(enumerate(self._fix(outside), self.size))
-        # The least cost from each node: of any path, and of one that must yet leave `outside`.
-        free, must_differ = [never, 0], [never, never]
-
-        def onward(variable: int, value: bool, differs_later: bool) -> list[int]:
-            return must_differ if differs_later and avoided.get(variable, value) == value else free
-
+        # The least cost from each node: of any path, and of one that differs from `outside`.
+        free, differing = [never, 0], [never, never]
         for variable, high, low in self.branches:
             if_false, if_true = costs[variable]
             free.append(min(if_true + free[high], if_false + free[low]))
             if avoided:
-                if_true += onward(variable, True, True)[high]
-                must_differ.append(min(if_true, if_false + onward(variable, False, True)[low]))
-        node, least = len(free) - 1, must_differ if avoided else free
-        if not self.has_worlds or least[node] >= never:
+                after_true = free if avoided.get(variable) is False else differing
+                after_false = free if avoided.get(variable) is True else differing
+                differing.append(min(if_true + after_true[high], if_false + after_false[low]))
+        regret = differing[-1] if avoided else free[-1]
+        if regret >= never:
             return None
-        values = [value > 0 for value in worth]
-        while node > 1:
-            variable, high, low = self.branches[node - 2]
-            differs_later = least is must_differ
-            value = least[node] == costs[variable][1] + onward(variable, True, differs_later)[high]
-            values[variable] = value
-            node, least = high if value else low, onward(variable, value, differs_later)
+        total = sum(max(value, 0) for value in worth) - regret
+        values = [bool(total & bit) for bit in bits]
         return World(values[: self.size], tuple(compress(self.options, values[self.size :])))
 
     def posterior(self, p: Sequence[float]) -> Posterior | None:
-        with _no_underflow():
-            exact = _decimals(p)
-            total, slopes = self._slopes(exact, ())
+        with _as_decimals(p) as exact:
+            total, *slopes = self._slopes(exact, ())
             if not total:
                 return None
-            atoms = [
-                q + q * (1 - q) * slope / total for q, slope in zip(exact, slopes, strict=False)
-            ]
+            atoms = [q + q * (1 - q) * slopes[atom] / total for atom, q in enumerate(exact)]
             options = [slope / total for slope in slopes[self.size :]]
             return Posterior(_shares(options), _shares(atoms))
 
     def chance(self, p: Sequence[float], valid: Outcome) -> float:
-        with _no_underflow():
-            exact = _decimals(p)
+        with _as_decimals(p) as exact:
             return float(self._weights(exact, self._fix(valid))[-1] / self._weights(exact, ())[-1])
 
     def log_weight(self, p: Sequence[float]) -> float:
-        with _no_underflow():
-            return float(self._weights(_decimals(p), ())[-1].ln())
+        with _as_decimals(p) as exact:
+            return float(self._weights(exact, ())[-1].ln())
 
     def likeliest(self, p: Sequence[float]) -> Outcome:
         """Branch and bound from two good guesses: exact unless it runs out of passes."""
         posterior, world = self.posterior(p), self.best(log_odds_gains(p))
         assert posterior and world
         guesses = [world.valid, tuple(i for i in self.options if posterior.options[i] >= TIE / 2)]
-        with _no_underflow():
-            exact = _decimals(p)
+        with _as_decimals(p) as exact:
             found = {valid: self._weights(exact, self._fix(valid))[-1] for valid in guesses}
             record = max(found.values())
             waiting: list[Fixed] = [(False,), (True,)]
@@ -129,14 +118,10 @@ class Diagram:
             return first_likeliest({valid: float(found[valid] / record) for valid in found})
 
     def leads(self, p: Sequence[float], valid: Outcome) -> tuple[Floats, Floats]:
-        rivals = islice(self._rivals(p, valid), self.search_passes)
-        with _no_underflow():
-            exact = _decimals(p)
-            own = self._slopes(exact, self._fix(valid))
-            rows = []
-            for weight, slopes in chain([own], (self._slopes(exact, self._fix(r)) for r in rivals)):
-                rows.append([float(part / own[0]) for part in (weight, *slopes[: self.size])])
-        table = np.clip(rows, -1e300, 1e300)
+        outcomes = [valid, *islice(self._rivals(p, valid), self.search_passes)]
+        with _as_decimals(p) as exact:
+            rows = np.array([self._slopes(exact, self._fix(one)) for one in outcomes])
+            table = (rows[:, : 1 + self.size] / rows[0, 0]).astype(float).clip(-1e300, 1e300)
         leads = table[0] - table
         return leads[:, 0], leads[:, 1:]
 
@@ -151,41 +136,27 @@ class Diagram:
         """`chance` and its gradient for each row. NaN where all worlds have probability zero."""
         fixed = self._fix(valid)
         table = np.empty((len(p), 1 + self.size))
-        if len(p) == 1:  # Plain floats are many times as fast as arrays of one.
-            table[0] = self._chance_of_row(p[0].tolist(), fixed)
-            return table[:, 0], table[:, 1:]
         step = max(1, _BATCH_CELLS // (len(self.branches) + 1))
         for start in range(0, len(p), step):
             rows, block = p[start : start + step], table[start : start + step]
-            with np.errstate(all="ignore"):
-                total, columns = self._conditional(list(rows.T.copy()), fixed)
-            for index, column in enumerate(columns):
-                block[:, index] = column
+            # Plain floats are many times as fast as arrays of one.
+            columns = rows[0].tolist() if len(rows) == 1 else list(rows.T.copy())
+            total, block[:] = self._conditional(columns, fixed)
             for row in np.flatnonzero(total < _SAFE_FLOAT):
-                block[row] = self._chance_of_row(rows[row].tolist(), fixed)
+                with _as_decimals(rows[row].tolist()) as exact:
+                    _, block[row] = self._conditional(exact, fixed)
         return table[:, 0], table[:, 1:]
 
-    def _chance_of_row(self, p: list[float], fixed: Fixed) -> list[float]:
-        try:
-            total, values = self._conditional(p, fixed)
-            if total >= _SAFE_FLOAT:
-                return values
-        except ZeroDivisionError:
-            pass
-        with _no_underflow():
-            return [float(value) for value in self._conditional(_decimals(p), fixed)[1]]
-
-    def _conditional(self, p: list[Any], fixed: Fixed) -> tuple[Any, list[Any]]:
+    def _conditional(self, p: list[Number], fixed: Fixed) -> tuple[Floats | float, Floats]:
         """The weight of all worlds; then the outcome's share of it, followed by its slopes."""
-        weight, slopes = self._slopes(p, fixed)
+        own = np.array(self._slopes(p, fixed)[: 1 + self.size])
         if self.shape.expect == "any" and not self.shape.constraints:
-            return 1.0, [weight, *slopes[: self.size]]
-        total, total_slopes = self._slopes(p, ())
-        share = weight / total
-        return total, [
-            share,
-            *((slopes[atom] - share * total_slopes[atom]) / total for atom in range(self.size)),
-        ]
+            return 1.0, own.T
+        whole = np.array(self._slopes(p, ())[: 1 + self.size])
+        with np.errstate(all="ignore"):
+            own[0] /= whole[0]
+            own[1:] = (own[1:] - own[0] * whole[1:]) / whole[0]
+        return whole[0], own.T
 
     def _weights(self, p: list[Number], fixed: Fixed) -> list[Number]:
         """For each node, the probability of reaching true from it. The root's comes last."""
@@ -202,8 +173,8 @@ class Diagram:
                 weights.append(weights[high or low])
         return weights
 
-    def _slopes(self, p: list[Number], fixed: Fixed) -> tuple[Number, list[Number]]:
-        """The root's weight; its slope in each atom, and the part in which each option is true."""
+    def _slopes(self, p: list[Number], fixed: Fixed) -> list[Number]:
+        """The root's weight, its slope in each atom, then its part in which each option is true."""
         weights = self._weights(p, fixed)
         size = self.size
         slopes = [weights[0]] * (size + len(self.options))
@@ -217,7 +188,8 @@ class Diagram:
             elif variable - size >= len(fixed) or fixed[variable - size] == bool(high):
                 slopes[variable] = slopes[variable] + here * weights[high]
                 reach[high or low] = reach[high or low] + here
-        return weights[-1], slopes
+        slopes.insert(0, weights[-1])
+        return slopes
 
     def _fix(self, valid: Outcome | None) -> Fixed:
         return () if valid is None else [option in valid for option in self.options]
@@ -274,7 +246,7 @@ class Diagram:
 
 
 def _bands(atoms: Sequence[int], most: int) -> list[Sequence[int]]:
-    """Runs of atoms to try in one pass each. The last, the best reasons, get the shortest runs."""
+    """Splits atoms into runs, to try in one pass each. Later atoms get shorter runs."""
     if len(atoms) <= min(most, _MOST_SINGLE_PASSES):
         return [[atom] for atom in atoms]
     count = min(most, _BANDS)
@@ -284,14 +256,12 @@ def _bands(atoms: Sequence[int], most: int) -> list[Sequence[int]]:
     return [atoms[start:end] for start, end in pairwise(edges)]
 
 
-def _no_underflow() -> AbstractContextManager[Context]:
+@contextmanager
+def _as_decimals(p: Sequence[float]) -> Iterator[list[Decimal]]:
     """Decimals reach far below floats, so a product of thousands of probabilities is safe."""
-    return localcontext(Context(prec=18, Emin=MIN_EMIN, Emax=MAX_EMAX, traps=[]))
-
-
-def _decimals(p: Sequence[float]) -> list[Decimal]:
-    # Left unrounded, so that 1 − p keeps its digits when p is nearly 1.
-    return [Decimal(value) for value in p]
+    with localcontext(Context(prec=18, Emin=MIN_EMIN, Emax=MAX_EMAX, traps=[])):
+        # Left unrounded, so that 1 − p keeps its digits when p is nearly 1.
+        yield [Decimal(value) for value in p]
 
 
 def _shares(values: list[Decimal]) -> list[float]:

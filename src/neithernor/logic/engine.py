@@ -39,10 +39,10 @@ class InferenceEngine(Protocol):
     def best(
         self, gains: Sequence[int], within: Outcome | None = None, outside: Outcome | None = None
     ) -> World | None:
-        """The world whose true atoms gain most: of all, of one outcome, or of all the others."""
+        """The world with the highest total gain, of those `within` or `outside` an outcome."""
 
     def posterior(self, p: Sequence[float]) -> Posterior | None:
-        """None if all worlds together have probability zero."""
+        """Each option's and atom's probability over the worlds. None if those have no chance."""
 
     def chance(self, p: Sequence[float], valid: Outcome) -> float:
         """The outcome's share of the probability of all worlds."""
@@ -57,7 +57,7 @@ class InferenceEngine(Protocol):
         """The weight by which `valid` leads each rival outcome, and its slope in each atom."""
 
     def decisive(self, world: World, dispensable: Sequence[Sequence[int]]) -> list[int]:
-        """A minimal set of atoms that settles the outcome. Earlier atoms are left out first."""
+        """A minimal set of atoms that settles the outcome. It drops them in the given order."""
 
 
 def linear_gains(p: Sequence[float]) -> list[int]:

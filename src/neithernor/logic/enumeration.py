@@ -45,17 +45,13 @@ class TruthTable:
     def best(
         self, gains: Sequence[int], within: Outcome | None = None, outside: Outcome | None = None
     ) -> World | None:
+        rows = slice(0, None) if within is None else self.spans.get(within)
+        if rows is None or (outside is not None and len(self.spans) == 1):
+            return None
         totals = self.statuses.dot(gains)
-        if within is not None:
-            if (span := self.spans.get(within)) is None:
-                return None
-            row = span.start + int(totals[span].argmax())
-        else:
-            if outside is not None:
-                if len(self.spans) == 1:
-                    return None
-                totals[self.spans[outside]] = totals.min() - 1
-            row = int(totals.argmax())
+        if outside is not None:
+            totals[self.spans[outside]] = totals.min() - 1
+        row = rows.start + int(totals[rows].argmax())
         return World([status == 1 for status in self.statuses[row].tolist()], self._outcome(row))
 
     def posterior(self, p: Sequence[float]) -> Posterior | None:

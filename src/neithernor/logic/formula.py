@@ -8,7 +8,7 @@ from __future__ import annotations
 
 from abc import ABC, abstractmethod
 from collections.abc import Iterable, Mapping
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, replace
 from typing import ClassVar
 
 from neithernor.errors import RowError
@@ -22,6 +22,8 @@ MAX_MENTIONS = 20_000
 class Formula(ABC):
     """A statement built from atoms with `&`, `|`, `^`, `~` and the functions of this package."""
 
+    atoms: tuple[str, ...]
+    """The distinct atoms, in order of first appearance."""
     depth: int = 0
     mentions: int = 1
     binding: ClassVar[int] = 7
@@ -46,11 +48,6 @@ class Formula(ABC):
     def evaluate(self, holds: Mapping[str, bool]) -> bool:
         """The formula's value when each atom has the given status."""
 
-    @property
-    @abstractmethod
-    def atoms(self) -> tuple[str, ...]:
-        """The distinct atoms, in order of first appearance."""
-
     @abstractmethod
     def substitute(self, mapping: Mapping[str, Formula]) -> Formula:
         """The formula with each atom named in the mapping replaced, once."""
@@ -69,12 +66,11 @@ class Atom(Formula):
 
     text: str
 
+    def __post_init__(self) -> None:
+        object.__setattr__(self, "atoms", (self.text,))
+
     def evaluate(self, holds: Mapping[str, bool]) -> bool:
         return holds[self.text]
-
-    @property
-    def atoms(self) -> tuple[str, ...]:
-        return (self.text,)
 
     def substitute(self, mapping: Mapping[str, Formula]) -> Formula:
         return mapping.get(self.text, self)
@@ -89,9 +85,6 @@ class Atom(Formula):
 @dataclass(frozen=True, repr=False)
 class Operator(Formula):
     operands: tuple[Formula, ...]
-    depth: int = field(init=False, compare=False)
-    mentions: int = field(init=False, compare=False)
-    _atoms: tuple[str, ...] = field(init=False, compare=False)
     keyword: ClassVar[str]
     arity: ClassVar[int] = 2
     takes_more: ClassVar[bool] = True
@@ -113,8 +106,8 @@ class Operator(Formula):
             raise RowError(
                 f"The formula mentions atoms over {MAX_MENTIONS:,} times. Repeat fewer parts."
             )
-        object.__setattr__(self, "_atoms", atoms_of(operands))
-        check_atom_count(len(self._atoms))
+        object.__setattr__(self, "atoms", atoms_of(operands))
+        check_atom_count(len(self.atoms))
 
     @abstractmethod
     def accepts(self, true_inputs: int) -> bool:
@@ -127,10 +120,6 @@ class Operator(Formula):
 
     def evaluate(self, holds: Mapping[str, bool]) -> bool:
         return self.accepts(sum(part.evaluate(holds) for part in self.inputs))
-
-    @property
-    def atoms(self) -> tuple[str, ...]:
-        return self._atoms
 
     @property
     def heading(self) -> str:
@@ -328,7 +317,7 @@ def _operand(formula: Formula, beside: int) -> str:
 
 
 def _counted(formula: Formula, is_only: bool) -> str:
-    """Semicolons separate a count's parts, and commas in a lone part look like a slip for them."""
+    """A count's operand as text. A lone one with commas is quoted, or it would look like a list."""
     if isinstance(formula, Atom):
         if is_only and "," in formula.text:
             return quote(formula.text)

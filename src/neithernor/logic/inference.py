@@ -5,7 +5,7 @@ from __future__ import annotations
 import math
 from collections.abc import Mapping
 from dataclasses import dataclass
-from functools import cached_property, lru_cache
+from functools import cached_property, lru_cache, partial
 from typing import TYPE_CHECKING, NamedTuple, get_args
 
 import numpy as np
@@ -24,12 +24,7 @@ from neithernor.logic.engine import (
     log_odds_gains,
 )
 from neithernor.logic.enumeration import MAX_ENUMERATED_ATOMS, TruthTable
-from neithernor.logic.flips import (
-    Changed,
-    flip_marginal_away,
-    flip_marginal_towards,
-    flip_program,
-)
+from neithernor.logic.flips import FlipSearch
 from neithernor.logic.formula import Formula, atoms_of, check_atom_count
 from neithernor.logic.modes import Expect, Inference
 from neithernor.logic.shape import Shape, node_of
@@ -37,7 +32,7 @@ from neithernor.logic.shape import Shape, node_of
 if TYPE_CHECKING:
     from neithernor.logic.diagram import Diagram
 
-_EXPECTS, _INFERENCES = get_args(Expect), get_args(Inference)
+_EXPECTS = get_args(Expect)
 
 
 @dataclass(frozen=True)
@@ -102,14 +97,13 @@ class Problem:
             tuple([node_of(constraint, numbers) for constraint in self.constraints]),
             expect,
         )
-        self._checked_engine: InferenceEngine | None = None
 
     def check(self) -> None:
-        """Raise now, before any atom is scored, if the problem is impossible or too large."""
-        self._engine()
+        """Raises now, before any atom is scored, if the problem is impossible or too large."""
+        _ = self._engine
 
     def solve(self, probabilities: Mapping[str, float], inference: Inference) -> Solution:
-        engine, p = self._engine(), self._evidence(probabilities, inference)
+        engine, p = self._engine, self._evidence(probabilities)
         posterior = engine.posterior(p)
         if posterior is None:
             raise self._zero_probability()
@@ -137,52 +131,40 @@ class Problem:
 
     def answer(self, probabilities: Mapping[str, float], inference: Inference) -> Outcome:
         """The valid options that `solve` gives, without the rest of its work."""
-        p = self._evidence(probabilities, inference)
-        if inference == "marginal":
-            return self._likeliest(p)
-        world = self._engine().best(linear_gains(p))
-        assert world
-        return world.valid
+        return self._answer(inference, self._evidence(probabilities))
 
     def explain(
         self, probabilities: Mapping[str, float], solution: Solution, inference: Inference
     ) -> Explanation:
-        engine, p = self._engine(), self._evidence(probabilities, inference)
+        p = self._evidence(probabilities)
         world = World([solution.holds[atom] for atom in self.atoms], solution.valid)
-        agreement = _agreement(p, world)
-        if inference == "ilp":
-            changed = flip_program(engine, p, world.valid, towards=False)
-        else:
-            changed = flip_marginal_away(engine, p, world.valid, self._likeliest)
+        agreement = zip(self.atoms, _agreement(p, world), strict=True)
         return Explanation(
-            frozenset(self.atoms[atom] for atom in self._decisive(p, world)),
-            frozenset(atom for atom, q in zip(self.atoms, agreement, strict=True) if q < 0.5),
-            self._flip(p, changed),
+            frozenset(self._decisive(p, world)),
+            frozenset(atom for atom, q in agreement if q < 0.5),
+            self._flip(p, world.valid, inference, towards=False),
         )
 
     def support(self, probabilities: Mapping[str, float]) -> Support:
         if self.expect == "any":
             return Support(1.0, 0.0, 0.0)
-        p, free = self._evidence(probabilities, "marginal"), self.unbounded._engine()
-        expected = min(1.0, math.exp(self._engine().log_weight(p) - free.log_weight(p)))
+        p, free = self._evidence(probabilities), self.unbounded._engine
+        expected = min(1.0, math.exp(self._engine.log_weight(p) - free.log_weight(p)))
         too_few = 0.0 if 0 in self.shape.valid_counts else free.chance(p, ())
         return Support(expected, too_few, max(0.0, 1 - expected - too_few))
 
     @cached_property
     def unbounded(self) -> Problem:
-        """The same with any number of valid options."""
+        """The same problem with any number of valid options."""
         return self if self.expect == "any" else Problem(self.options, self.constraints, "any")
 
     def flip_to(
         self, probabilities: Mapping[str, float], goal: Outcome, inference: Inference
     ) -> EvidenceChange | None:
         """A smallest change that makes `goal` the answer, if any evidence can."""
-        engine, p = self._engine(), self._evidence(probabilities, inference)
         if self.answer(probabilities, inference) == goal:
             return EvidenceChange({}, goal)
-        if inference == "ilp":
-            return self._flip(p, flip_program(engine, p, goal, towards=True))
-        return self._flip(p, flip_marginal_towards(engine, p, goal, self._likeliest))
+        return self._flip(self._evidence(probabilities), goal, inference, towards=True)
 
     def rounded(
         self, probabilities: Mapping[str, float], flip: EvidenceChange, inference: Inference
@@ -200,10 +182,9 @@ class Problem:
 
     def reasons(self, probabilities: Mapping[str, float], valid: Outcome) -> dict[str, bool]:
         """The decisive atoms' statuses in the likeliest world in which exactly `valid` are true."""
-        p = self._evidence(probabilities, "marginal")
-        world = self._engine().best(log_odds_gains(p), within=valid)
-        decisive = sorted(self._decisive(p, world)) if world else []
-        return {self.atoms[atom]: world.holds[atom] for atom in decisive if world}
+        p = self._evidence(probabilities)
+        world = self._engine.best(log_odds_gains(p), within=valid)
+        return self._decisive(p, world) if world else {}
 
     def outcome_probability(self, p: Floats, valid: tuple[int, ...]) -> tuple[Floats, Floats]:
         """For each row of `p`, the probability that exactly `valid` are true, and its gradient.
@@ -211,10 +192,6 @@ class Problem:
         The columns of `p` and of the gradient follow `atoms`.
         """
         p = np.asarray(p, dtype=np.float64)
-        if p.ndim != 2 or p.shape[1] != len(self.atoms):
-            raise ValueError(f"Expected rows of {len(self.atoms)} probabilities, not {p.shape}.")
-        if not all(0 <= option < len(self.options) for option in valid):
-            raise ValueError(f"{valid} are not all among the {len(self.options)} options.")
         if p.size and not (p.min() >= 0 and p.max() <= 1):
             raise RowError("An atom's probability is not a number from 0 to 1. Correct its score.")
         self.check()
@@ -223,55 +200,66 @@ class Problem:
             raise self._zero_probability()
         return np.minimum(chances, 1.0), gradients
 
-    def _flip(self, p: list[float], changed: Changed | None) -> EvidenceChange | None:
+    def _flip(
+        self, p: list[float], outcome: Outcome, inference: Inference, *, towards: bool
+    ) -> EvidenceChange | None:
+        engine = self._engine
+        gains = linear_gains(p) if inference == "ilp" else log_odds_gains(p)
+        rival = engine.best(gains, outcome) if towards else engine.best(gains, outside=outcome)
+        if rival is None:
+            return None
+        search = FlipSearch(engine, partial(self._answer, inference), p, outcome, towards, rival)
+        changed = search.for_program() if inference == "ilp" else search.for_marginal()
         if not changed:
             return None
         changes = zip(self.atoms, p, changed[0], strict=True)
         return EvidenceChange({atom: new for atom, old, new in changes if new != old}, changed[1])
 
-    def _decisive(self, p: list[float], world: World) -> list[int]:
+    def _decisive(self, p: list[float], world: World) -> dict[str, bool]:
         # The clearest reasons are the answer's own atoms, and of those the best supported.
         own = set(atoms_of(self.options[option] for option in world.valid))
         weakest_first = sorted(range(len(p)), key=_agreement(p, world).__getitem__)
-        dispensable = [
-            [atom for atom in weakest_first if (self.atoms[atom] in own) == is_own]
-            for is_own in (False, True)
-        ]
-        return self._engine().decisive(world, dispensable)
+        others = [atom for atom in weakest_first if self.atoms[atom] not in own]
+        dispensable = [others, [atom for atom in weakest_first if self.atoms[atom] in own]]
+        kept = self._engine.decisive(world, dispensable)
+        return {self.atoms[atom]: world.holds[atom] for atom in kept}
 
+    @cached_property
     def _engine(self) -> InferenceEngine:
-        if self._checked_engine is None:
-            shape = self.shape
-            engine: InferenceEngine
-            if shape.size > MAX_ENUMERATED_ATOMS:
-                engine = self._diagram
-            elif shape.size <= 8 and len(shape.options) + len(shape.constraints) <= 8:
-                engine = _small_table(shape)
-            else:
-                engine = _large_table(shape)
-            if not engine.has_worlds:
-                from neithernor.logic.conflicts import impossible
+        shape = self.shape
+        engine: InferenceEngine
+        if shape.size > MAX_ENUMERATED_ATOMS:
+            engine = self._diagram
+        elif shape.size <= 8 and len(shape.options) + len(shape.constraints) <= 8:
+            engine = _small_table(shape)
+        else:
+            engine = _large_table(shape)
+        if not engine.has_worlds:
+            from neithernor.logic.conflicts import impossible
 
-                raise impossible(shape, self.constraints, self._diagram.atom_order)
-            self._checked_engine = engine
-        return self._checked_engine
+            raise impossible(shape, self.constraints, self._diagram.atom_order)
+        return engine
 
     @cached_property
     def _diagram(self) -> Diagram:
         return _diagram(self.shape)
 
+    def _answer(self, inference: Inference, p: list[float]) -> Outcome:
+        if inference == "marginal":
+            return self._likeliest(p)
+        world = self._engine.best(linear_gains(p))
+        assert world
+        return world.valid
+
     def _likeliest(self, p: list[float], posterior: Posterior | None = None) -> Outcome:
-        engine = self._engine()
         if not self.shape.is_exclusive:
-            return engine.likeliest(p)
-        posterior = posterior or engine.posterior(p)
+            return self._engine.likeliest(p)
+        posterior = posterior or self._engine.posterior(p)
         assert posterior
         chances: dict[Outcome, float] = {(i,): q for i, q in enumerate(posterior.options)}
         return first_likeliest({**chances, (): 1 - sum(posterior.options)})
 
-    def _evidence(self, probabilities: Mapping[str, float], inference: Inference) -> list[float]:
-        if inference not in _INFERENCES:
-            raise RunError(f"There is no inference {inference!r}. Use {' or '.join(_INFERENCES)}.")
+    def _evidence(self, probabilities: Mapping[str, float]) -> list[float]:
         p = []
         for atom in self.atoms:
             value = probabilities.get(atom)
@@ -291,6 +279,7 @@ class Problem:
 
 
 def _agreement(p: list[float], world: World) -> list[float]:
+    """For each atom, the probability of the status that it has in the world."""
     return [q if holds else 1 - q for q, holds in zip(p, world.holds, strict=True)]
 
 

@@ -1,4 +1,4 @@
-"""What a formula comes to when only some of its atoms are known."""
+"""Evaluates a formula of which only some atoms are known."""
 
 from collections.abc import Mapping
 from functools import lru_cache
@@ -21,7 +21,7 @@ class Remainder(NamedTuple):
 
 
 def remainder(formula: Formula, known: Mapping[str, bool | None]) -> Remainder:
-    """Exact, also where an atom repeats: it restricts the decision diagram, and reduces it."""
+    """Restricts the decision diagram to the known atoms, which is exact even if atoms repeat."""
     statuses = [*map(known.get, formula.atoms), True]  # the last variable is the formula's value
     numbers: dict[Branch, int] = {}
     reduced = [0, 1]  # for each node, its number in the reduced diagram

@@ -1,4 +1,4 @@
-"""A problem with numbers in place of its atoms. Engines take this, and are cached by it."""
+"""A problem with numbers in place of its atoms. Engines are built from it and cached by it."""
 
 from collections.abc import Mapping
 from typing import NamedTuple, TypeAlias

@@ -74,12 +74,12 @@ def spell(text: str, place: Literal["alone", "operand", "counted"]) -> str:
         and text == text.strip()
         and not any(token.kind == "keyword" for token in tokens)
         and [token.kind for token in tokens] != ["quotation"]
-        and (place == "alone" or _keeps_to_itself(text, tokens, place == "counted"))
+        and (place == "alone" or _is_self_contained(text, tokens, place == "counted"))
     )
     return text if is_plain else quote(text)
 
 
-def _keeps_to_itself(text: str, tokens: list[Token], is_counted: bool) -> bool:
+def _is_self_contained(text: str, tokens: list[Token], is_counted: bool) -> bool:
     """Whether no part of the text can pair up with, or be taken for, the syntax around it."""
     words = [token.word for token in tokens]
     partners = match_brackets(tokens)
