@@ -215,6 +215,7 @@ ROWS = [
         ('language LIKE "Eng%"', "write it as"),
         ("paid BETWEEN 5", "write it as"),
         ("1 < 2", "names no column"),
+        ("paid NOT IN ()", "names no column"),
         ("paid" + " + 1" * 200 + " > 1", "over 100 operators"),
         ("(" * 3000 + "paid + 1" + ")" * 3000 + " > 1", "nested over"),
         ("paid IN (" + "1, " * 10_000 + "2)", "over 20,000 characters"),

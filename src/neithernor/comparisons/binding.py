@@ -1,21 +1,21 @@
 """Tells a rule's comparisons from its statements, and binds them to the columns and values."""
 
 import re
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Iterable, Mapping
 from contextlib import suppress
 from dataclasses import replace
 
-from neithernor.comparisons.building import comparison_of
+from neithernor.comparisons.building import Names, comparison_of
 from neithernor.comparisons.comparison import MIRRORED, Comparison, Link
 from neithernor.comparisons.expressions import Constant
 from neithernor.comparisons.grammar import (
-    Written,
+    WrittenComparison,
     is_quoted,
     operands_of,
     parse_comparison,
+    possible_names,
     unquoted,
 )
-from neithernor.comparisons.names import Names, possible_names
 from neithernor.errors import RowError, RunError, warn
 from neithernor.files.rows import Table
 from neithernor.quantities.dates import moments_of
@@ -39,8 +39,8 @@ def bind_comparisons(
     With no table, every unknown name is taken as a column. With `rows_may_lack_columns`, as for a
     request to the service, so is one that is not close to a known name.
     """
-    names = Names(table, values, is_open=rows_may_lack_columns or not table)
-    names.survey(possible_columns(wordings.values()))
+    wanted = possible_columns(wordings.values())
+    names = Names(table, values, wanted, is_open=rows_may_lack_columns or not table)
     found = {}
     for name, wording in wordings.items():
         try:
@@ -68,23 +68,24 @@ def _bind(wording: str, names: Names) -> Comparison | None:
         _check_is_no_slip(wording, names)
         return _lone_name(wording, names)
     sides, signs = list(written.sides), list(written.signs)
-    is_range = len(signs) == 2 and names.are_in(sides[1]) and not _SENTENCE.match(sides[0])
+    is_range = len(signs) == 2 and names.occur_in(sides[1]) and not _SENTENCE.match(sides[0])
     if signs and (is_range or _is_constant(sides[0], names)):
         # The subject comes first: `2010 <= year < 2020` is `year >= 2010` and `year < 2020`.
         sides[:2], signs[0] = (sides[1], sides[0]), MIRRORED.get(signs[0], signs[0])
-    elif len(signs) > 1 and names.are_in(sides[0]):
+    elif len(signs) > 1 and names.occur_in(sides[0]):
         raise RowError("it holds two comparisons. Join them with AND or OR, in capitals")
-    if _is_prose(written, sides, names):
+    written = replace(written, sides=tuple(sides), signs=tuple(signs))
+    if _is_prose(written, names):
         if written.form == "chain":
             warn(_GOES_TO_MODEL.format(wording))
         return None
     if len(signs) > 2:
         raise RowError("it holds several comparisons. Join them with AND or OR, in capitals")
-    return comparison_of(written, sides, signs, names)
+    return comparison_of(written, names)
 
 
 def _check_is_no_slip(wording: str, names: Names) -> None:
-    """Such as `paid === 5` or `title LIKE "%trial%"`, which the grammar does not have."""
+    """Refuses a comparison that the grammar lacks, such as `paid === 5` or `title LIKE "%a%"`."""
     if not (found := _OPERATOR.search(wording)):
         return
     if names.find(wording[: found.start()].strip()):
@@ -97,7 +98,7 @@ def _check_is_no_slip(wording: str, names: Names) -> None:
 
 
 def _lone_name(wording: str, names: Names) -> Comparison | None:
-    """A Boolean column by its name alone. `is_vip` looks like one, but `spam` need not be."""
+    """Reads a lone name as `name == true`. A plain word, like `spam`, needs a Boolean column."""
     if " " in wording:
         return None
     is_identifier = re.fullmatch(r"[^\W_]+(?:_[^\W_]+)+", wording)
@@ -116,23 +117,23 @@ def _is_constant(side: str, names: Names) -> bool:
     return bool(is_quantity or is_quoted(side)) and not names.find(side)
 
 
-def _is_prose(written: Written, sides: Sequence[str], names: Names) -> bool:
-    """Whether it only happens to hold a sign or a word of the grammar."""
-    subject, *others = sides
-    is_named = names.are_in(subject) or (not names.table and " " not in subject)
+def _is_prose(written: WrittenComparison, names: Names) -> bool:
+    """Whether it is a statement that only happens to hold a sign or a word of the grammar."""
+    subject, *others = written.sides
+    is_named = names.occur_in(subject) or (not names.table and " " not in subject)
     if not written.is_formal:
         has_text = written.form in ("in", "contains") and all(map(is_quoted, others))
         is_remark = written.form == "in" and len(others) == 1  # as in "text in (brackets)"
         if (written.form == "contains" or is_remark) and not has_text:
             return True
         if written.form == "between":
-            are_bounds = (_is_constant(side, names) or names.are_in(side) for side in others)
+            are_bounds = (_is_constant(side, names) or names.occur_in(side) for side in others)
             return not (is_named and all(are_bounds))
         if not is_named:
             is_short = " " not in subject and subject.lower() not in ("it", "text", "this")
             return not (is_short and (has_text or written.form == "null"))
     if is_named or is_quoted(subject) or names.nearest(subject):
         return False
-    operands = [operand for side in sides for operand in operands_of(side)]
+    operands = [operand for side in written.sides for operand in operands_of(side)]
     unquoted_operands = [operand for operand in operands if not is_quoted(operand)]
     return any(_SENTENCE.match(one) or len(one.split()) > 4 for one in unquoted_operands)

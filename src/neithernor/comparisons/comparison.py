@@ -1,12 +1,14 @@
 """A comparison that is bound to its columns and values. It is true, false or unknown on a row."""
 
 import re
-from collections.abc import Iterable, Iterator, Mapping
-from contextlib import contextmanager
+from collections.abc import Callable, Iterable, Iterator, Mapping
 from dataclasses import dataclass
-from functools import cached_property
+from functools import cached_property, partial
+from itertools import zip_longest
+from typing import TypeVar
 
 from neithernor.comparisons.expressions import (
+    AGGREGATES,
     Expression,
     Name,
     Operation,
@@ -14,12 +16,13 @@ from neithernor.comparisons.expressions import (
     evaluate,
     names_in,
     orders,
+    parts_of,
 )
-from neithernor.comparisons.grammar import AGGREGATES
 from neithernor.files.cells import fold_text, has_no_text, is_empty, quote
 from neithernor.quantities.amounts import Incomparable
 from neithernor.records.value_types import Reading, Value
 
+T = TypeVar("T")
 Cells = Mapping[str, object]
 Values = Mapping[str, Value | None]
 MIRRORED = {"<": ">", "<=": ">=", ">": "<", ">=": "<="}
@@ -33,6 +36,29 @@ class Link:
     left: Expression
     sign: str
     right: Expression
+
+    def results(self, scope: Scope) -> list[bool | None]:
+        """Whether it holds of each item of the subject. None where that is unknown."""
+        left = self.left
+        if isinstance(left, Name):
+            items = self._attempt(partial(left.readings, scope), scope)
+        else:
+            items = self._attempt(lambda: [evaluate(left, scope)], scope)
+        right = self._attempt(partial(evaluate, self.right, scope), scope)
+        if items is None or right is None:
+            return [None] * (1 if items is None else len(items))
+        return [self._attempt(partial(self.holds, item, right), scope) for item in items]
+
+    def _attempt(self, compute: Callable[[], T], scope: Scope) -> T | None:
+        """None after a fault. If no single name has that fault yet, all the link's names get it."""
+        try:
+            return compute()
+        except (Incomparable, OverflowError, ValueError) as error:
+            cause = str(error) if isinstance(error, Incomparable) else "a date is out of range"
+        if cause not in scope.causes.values():
+            for one in names_in(self.left, self.right):
+                scope.causes.setdefault(one.name, cause)
+        return None
 
     def holds(self, left: Reading, right: Reading) -> bool | None:
         if isinstance(left, str) and isinstance(right, str):
@@ -68,17 +94,18 @@ class Comparison:
 
     @cached_property
     def columns(self) -> list[str]:
-        return list(dict.fromkeys(one.name for one in self._names if not one.is_value))
+        return _distinct(self._parts, is_value=False)
 
     @cached_property
     def values(self) -> list[str]:
-        return list(dict.fromkeys(one.name for one in self._names if one.is_value))
+        return _distinct(self._parts, is_value=True)
 
     @cached_property
     def several(self) -> list[str]:
         """The values that it aggregates, of which every occurrence must be read."""
-        names = (name for side in self._sides for name in _aggregated(side))
-        return list(dict.fromkeys(one.name for one in names if one.is_value))
+        calls = [one for one in self._parts if isinstance(one, Operation)]
+        operands = [part for one in calls if one.symbol in AGGREGATES for part in one.operands]
+        return _distinct(operands, is_value=True)
 
     def __call__(self, cells: Cells, values: Values) -> bool | None:
         return self._decide(cells, values)[0]
@@ -92,12 +119,8 @@ class Comparison:
         return _combined(results, decisive=not self.needs_all)
 
     @property
-    def _sides(self) -> list[Expression]:
-        return [self.subject, *(side for link in self.links for side in (link.left, link.right))]
-
-    @property
-    def _names(self) -> list[Name]:
-        return [name for side in self._sides for name in names_in(side)]
+    def _parts(self) -> Iterator[Expression]:
+        return parts_of(self.subject, *(link.right for link in self.links))
 
     def _decide(self, cells: Cells, values: Values) -> tuple[bool | None, dict[str, str]]:
         """Tries every way to resolve the row's doubts. It is decided if they all agree."""
@@ -112,6 +135,7 @@ class Comparison:
                 return None, scope.causes or rough
             results.add(result)
             doubts |= scope.doubts
+            # Each doubt that was met for the first time has a second reading to try.
             met = list(scope.choices.items())
             pending += [dict(met[:at]) | {met[at][0]: 1} for at in range(len(given), len(met))]
         return (results.pop() != self.is_negated, {}) if len(results) == 1 else (None, doubts)
@@ -127,50 +151,19 @@ class Comparison:
         return None
 
     def _holds(self, scope: Scope) -> bool | None:
-        by_link = [self._for_each_item(link, scope) for link in self.links]
-        items = max(map(len, by_link))
-        by_item = zip(
-            *(one if len(one) == items else [None] * items for one in by_link), strict=True
-        )
+        by_item = zip_longest(*(link.results(scope) for link in self.links))
         return _combined(map(self.combine, by_item), decisive=True)
-
-    def _for_each_item(self, link: Link, scope: Scope) -> list[bool | None]:
-        items: list[Reading] | None = None
-        with _noting(link, scope):
-            left = link.left
-            items = left.readings(scope) if isinstance(left, Name) else [evaluate(left, scope)]
-        results: list[bool | None] = [None] * (1 if items is None else len(items))
-        with _noting(link, scope):
-            right = evaluate(link.right, scope)
-            for at, item in enumerate(items or ()):
-                with _noting(link, scope):
-                    results[at] = link.holds(item, right)
-        return results
-
-
-@contextmanager
-def _noting(link: Link, scope: Scope) -> Iterator[None]:
-    """Goes on after a fault. One that is no single name's is put down to all of the link's."""
-    try:
-        yield
-    except (Incomparable, OverflowError, ValueError) as error:
-        cause = str(error) if isinstance(error, Incomparable) else "a date is out of range"
-        if cause not in scope.causes.values():
-            for one in (*names_in(link.left), *names_in(link.right)):
-                scope.causes.setdefault(one.name, cause)
 
 
 def _combined(results: Iterable[bool | None], *, decisive: bool) -> bool | None:
+    """Three-valued OR if True is `decisive`, and AND if False is."""
     found = set(results)
     return decisive if decisive in found else None if None in found else not decisive
 
 
-def _aggregated(expression: Expression) -> list[Name]:
-    if not isinstance(expression, Operation):
-        return []
-    own = [one for one in expression.operands if isinstance(one, Name)]
-    inner = [name for operand in expression.operands for name in _aggregated(operand)]
-    return own + inner if expression.symbol in AGGREGATES else inner
+def _distinct(parts: Iterable[Expression], *, is_value: bool) -> list[str]:
+    names = (one.name for one in parts if isinstance(one, Name) and one.is_value == is_value)
+    return list(dict.fromkeys(names))
 
 
 def _natural(text: str) -> list[tuple[int, str]]:

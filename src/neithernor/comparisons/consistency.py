@@ -1,6 +1,6 @@
 """Whether some row could give several comparisons the statuses that are asked of them.
 
-Comparisons of one subject with constants cut its values into stretches, in each of which they all
+Comparisons of one subject with constants cut its values into intervals, in each of which they all
 keep their status. So it is enough to try each constant and a value on either side of it.
 """
 
@@ -34,7 +34,7 @@ class _Subject(NamedTuple):
 class _Demand(NamedTuple):
     comparison: Comparison
     tests: list[tuple[Link, Reading]]
-    """Each link's sign, with the constant that it compares the subject with."""
+    """Each link, with the constant that it compares the subject with."""
     status: bool
 
 
@@ -67,7 +67,7 @@ def satisfiable(statuses: Sequence[tuple[Comparison, bool]]) -> dict[str, object
             may_be |= False not in results
             if results == {True}:
                 if ways_read[subject.text] == 1:
-                    examples[subject.text] = _example(candidate, subject)
+                    examples[subject.text] = _example(candidate, subject.unit, subject.is_percent)
                 break
         if not may_be:
             return None
@@ -76,13 +76,15 @@ def satisfiable(statuses: Sequence[tuple[Comparison, bool]]) -> dict[str, object
 
 def _solved(link: Link) -> tuple[_Subject, tuple[Link, Reading]]:
     """The link as a test of a subject against a constant: `2 * b < a + 4` tests `a - 2 * b`."""
-    names = [*names_in(link.left), *names_in(link.right)]
+    names = names_in(link.left, link.right)
     is_percent = any(name.meets_percent for name in names)
     if isinstance(link.right, Constant) and not isinstance(link.right.reading, Amount):
         return _Subject(_text(link.left), type(link.right.reading)), (link, link.right.reading)
-    whole = _Subject(f"{_text(link.left)} {link.sign} {_text(link.right)}", bool)
+    # A link that cannot be solved is taken whole, as a subject that is true or false.
+    subject = _Subject(f"{_text(link.left)} {link.sign} {_text(link.right)}", bool)
+    whole = subject, (replace(link, sign="=="), True)
     if link.sign == "contains":
-        return whole, (replace(link, sign="=="), True)
+        return whole
     terms: dict[str, Fraction] = defaultdict(Fraction)
     constants: list[Amount] = []
     for part, factor in (*_terms(link.left, Fraction(1)), *_terms(link.right, Fraction(-1))):
@@ -96,7 +98,7 @@ def _solved(link: Link) -> tuple[_Subject, tuple[Link, Reading]]:
         first = next(iter(terms.values()))
         constant = sum((one.counted_in(unit) for one in constants), Amount.of(0)).scaled(-1 / first)
     except (StopIteration, Incomparable):
-        return whole, (replace(link, sign="=="), True)
+        return whole
     parts = (_term(text, factor / first) for text, factor in terms.items())
     subject = _Subject(" ".join(parts).removeprefix("+ "), Amount, unit, is_percent)
     sign = MIRRORED.get(link.sign, link.sign) if first < 0 else link.sign
@@ -130,7 +132,7 @@ def _text(part: Expression) -> str:
     if isinstance(part, Name):
         return part.name
     if isinstance(part, Constant):
-        return str(_example(part.reading, _Subject("", object)))
+        return str(_example(part.reading))
     operands = list(map(_text, part.operands))
     if part.symbol in "+-*/":
         return f"({operands[0]} {part.symbol} {operands[1]})"
@@ -138,9 +140,10 @@ def _text(part: Expression) -> str:
 
 
 def _candidates(subject: _Subject, demands: Sequence[_Demand]) -> Iterator[Reading]:
-    """A value in every stretch between the constants, with the plainest first."""
+    """A value in every interval between the constants, with the plainest first."""
     constants = [constant for demand in demands for _, constant in demand.tests]
-    yield from (True, False) if subject.kind is bool else ()
+    if subject.kind is bool:
+        yield from (True, False)
     for step in _STEPS:
         for amount in (one for one in constants if isinstance(one, Amount)):
             number = amount.low + (Fraction(step, 100) if subject.is_percent else step)
@@ -168,13 +171,14 @@ def _meets(candidate: Reading, demand: _Demand) -> bool | None:
     return None
 
 
-def _example(reading: Reading, subject: _Subject) -> object:
+def _example(reading: Reading, unit: str | None = None, is_percent: bool = False) -> object:
+    """A value as a user would write it in a cell whose plain numbers are in that unit."""
     if isinstance(reading, Moment):
         return reading.iso.removesuffix("T00:00:00").removesuffix("T23:59:59.999999")
     if not isinstance(reading, Amount):
         return str(reading) if isinstance(reading, Version) else reading
-    number = reading.low * 100 if subject.is_percent else reading.low
+    number = reading.low * 100 if is_percent else reading.low
     plain = int(number) if number.denominator == 1 else float(number)
-    if subject.is_percent:
+    if is_percent:
         return f"{plain}%"
-    return plain if reading.unit == subject.unit else f"{plain} {reading.unit}"
+    return plain if reading.unit == unit else f"{plain} {reading.unit}"

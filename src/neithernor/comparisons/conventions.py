@@ -43,7 +43,7 @@ class Convention:
     is_boolean: bool = False
 
     def read(self, cell: object, *, may_be_compact_date: bool) -> Readings:
-        """As a number, a date, a version or else text."""
+        """Reads a cell as a number, a date, a version or else text."""
         if isinstance(cell, bool):
             return Readings((Amount.of(int(cell)),))
         text = text_of(cell).strip()
@@ -52,14 +52,10 @@ class Convention:
         if isinstance(cell, date):
             text = str(cell) if getattr(cell, "tzinfo", None) else text
         elif amounts := _amounts(cell, text):
-            numbers = Readings.of(
-                amounts, self.decimal_sign, "its column does not show the decimal sign"
-            )
-            if (
-                may_be_compact_date
-                and self.has_compact_dates is not False
-                and (day := _compact(text))
-            ):
+            doubt = "its column does not show the decimal sign"
+            numbers = Readings.of(amounts, self.decimal_sign, doubt)
+            may_be_date = may_be_compact_date and self.has_compact_dates is not False
+            if may_be_date and (day := _compact(text)):
                 options = (day,) if self.has_compact_dates else (day, numbers.options[0])
                 return Readings(options, "it may be a date or a number. Write dates as YYYY-MM-DD")
             return numbers
@@ -79,11 +75,13 @@ def version_of(text: str) -> Version:
 
 
 def conventions_of(rows: Iterable[Row], columns: Iterable[str]) -> dict[str, Convention]:
-    """From one pass over the rows, of which nothing is kept."""
+    """Each column's convention, from one pass over the rows."""
     surveys = {column: _Survey() for column in columns}
-    for row in rows if surveys else ():
-        for column, survey in surveys.items() if not row.error else ():
-            cell = row.cells.get(column)
+    if not surveys:
+        return {}
+    for cells in (row.cells for row in rows if not row.error):
+        for column, survey in surveys.items():
+            cell = cells.get(column)
             for one in cell.values if isinstance(cell, Repeated) else [cell]:
                 survey.add(one)
     return {column: survey.convention(column) for column, survey in surveys.items()}
@@ -126,9 +124,8 @@ class _Survey:
             self.seen.add("hundreds")
         if isinstance(cell, str) and "." in text:
             self.seen.add("points")
-        if not amount.is_percent:
-            is_share = 0 <= amount.low <= 1
-            self.seen.add("no share" if not is_share else "share" if amount.low % 1 else "whole")
+        if not amount.is_percent and amount.low not in (0, 1):
+            self.seen.add("share" if 0 < amount.low < 1 else "no share")
         if isinstance(cell, float) and not isinstance(cell, Typed) and abs(cell) < 1e38:
             self.seen.add("float32" if float(np.float32(cell)) == cell else "float64")
         if _COMPACT_DATE.fullmatch(text):
@@ -162,7 +159,7 @@ class _Survey:
 
 
 def _amounts(cell: object, text: str) -> Mapping[str, Amount]:
-    """A cell that is stored as a number has no convention."""
+    """What a cell means under each decimal sign. One stored as a number has only the point."""
     if isinstance(cell, Typed) and text.endswith("%"):  # A sheet may show it rounded.
         return {".": replace(Amount.of(Fraction(repr(float(cell)))), is_percent=True)}
     amounts = amounts_of(text)
@@ -172,9 +169,6 @@ def _amounts(cell: object, text: str) -> Mapping[str, Amount]:
 def _compact(text: str) -> Moment | None:
     if not (found := _COMPACT_DATE.fullmatch(text)):
         return None
-    parts = (
-        found["year"] or found["last_year"],
-        found["month"] or found["first_month"],
-        found["day"],
-    )
-    return moments_of("-".join(part.zfill(2) for part in parts if part)).get("day")
+    year, month = found["year"] or found["last_year"], found["month"] or found["first_month"]
+    parts = filter(None, [year, month.zfill(2), found["day"]])
+    return moments_of("-".join(parts)).get("day")

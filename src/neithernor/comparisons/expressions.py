@@ -1,7 +1,7 @@
-"""The sides of a comparison, and what they come to on one row."""
+"""The sides of a comparison, and their evaluation on one row."""
 
 import operator
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, field, replace
 from fractions import Fraction
@@ -16,16 +16,17 @@ from neithernor.quantities.dates import Moment, moments_of
 from neithernor.records.value_types import Reading, Readings, Value
 
 ReadAs = Literal["quantity", "text", "truth", "version", "anything"]
+AGGREGATES = ("sum", "min", "max", "count")
 
 
 @dataclass
 class Scope:
-    """One row, with one way to resolve each doubt about its cells."""
+    """One row, with one way to read each of its ambiguous cells and values."""
 
     cells: Mapping[str, object]
     values: Mapping[str, Value | None]
     choices: dict[str, int]
-    """The option taken for each doubt. A doubt is added when it is first met."""
+    """For each doubt, the index of the reading to take. One not yet listed is added as 0."""
     causes: dict[str, str] = field(default_factory=dict)
     """By name, why a column or value could not be read."""
     doubts: dict[str, str] = field(default_factory=dict)
@@ -122,10 +123,16 @@ class Operation:
 Expression = Constant | Name | Operation
 
 
-def names_in(expression: Expression) -> list[Name]:
-    if isinstance(expression, Operation):
-        return [name for operand in expression.operands for name in names_in(operand)]
-    return [expression] if isinstance(expression, Name) else []
+def parts_of(*expressions: Expression) -> Iterator[Expression]:
+    """Each expression, followed by all that are nested in it."""
+    for expression in expressions:
+        yield expression
+        if isinstance(expression, Operation):
+            yield from parts_of(*expression.operands)
+
+
+def names_in(*expressions: Expression) -> list[Name]:
+    return [part for part in parts_of(*expressions) if isinstance(part, Name)]
 
 
 def evaluate(expression: Expression, scope: Scope) -> Reading:
@@ -141,7 +148,7 @@ def evaluate(expression: Expression, scope: Scope) -> Reading:
             with suppress(Incomparable):
                 return evaluate(operand, scope)
         return evaluate(operands[-1], scope)
-    parts = _evaluate_all(operands, scope, is_aggregated=symbol in ("sum", "min", "max", "count"))
+    parts = _evaluate_all(operands, scope, is_aggregated=symbol in AGGREGATES)
     match symbol:
         case "count":
             return Amount.of(len(parts))
@@ -155,8 +162,10 @@ def evaluate(expression: Expression, scope: Scope) -> Reading:
             return _add(*parts)
         case "-" if isinstance(parts[0], Moment) and _have_one_quote(operands, scope):
             raise Incomparable("the same date was read for both, so the text may give only one")
+        case "-" if isinstance(parts[0], Moment) and isinstance(parts[1], Moment):
+            return parts[0].since(parts[1])
         case "-":
-            return _subtract(*parts)
+            return _add(parts[0], _amount(parts[1]).scaled(-1))
         case "*":
             return _amount(parts[0]) * _amount(parts[1])
         case _:
@@ -164,7 +173,7 @@ def evaluate(expression: Expression, scope: Scope) -> Reading:
 
 
 def orders(left: Reading, right: Reading) -> set[int]:
-    """How one may stand to the other: -1 below, 0 equal, 1 above."""
+    """Every possible result of comparing the two: -1 below, 0 equal, 1 above."""
     if isinstance(left, Amount) and isinstance(right, Moment):
         return _year(left, right).orders(right)
     if isinstance(left, Moment):
@@ -182,7 +191,7 @@ def is_year(amount: Amount) -> bool:
 def _evaluate_all(
     operands: Sequence[Expression], scope: Scope, *, is_aggregated: bool
 ) -> list[Reading]:
-    """It goes on after a fault, so that every unknown name is noted."""
+    """Evaluates every operand before it raises, so that each unknown name gets its cause."""
     parts: list[Reading] = []
     fault = None
     for operand in operands:
@@ -199,7 +208,7 @@ def _evaluate_all(
 
 
 def _have_one_quote(operands: Sequence[Expression], scope: Scope) -> bool:
-    """A model that is asked for a date that the text lacks often gives another date."""
+    """Whether two values were read alike. Asked for an absent date, a model often gives another."""
     names = {one.name for one in operands if isinstance(one, Name) and one.is_value}
     return len(names) == 2 and len({scope.values[name] for name in names}) == 1
 
@@ -220,16 +229,10 @@ def _year(amount: Amount, date: Moment) -> Moment:
 
 def _add(left: Reading, right: Reading) -> Reading:
     if isinstance(right, Moment):
-        left, right = right, left
-    return (
-        left.shifted(_amount(right)) if isinstance(left, Moment) else _amount(left) + _amount(right)
-    )
-
-
-def _subtract(left: Reading, right: Reading) -> Reading:
-    if isinstance(left, Moment) and isinstance(right, Moment):
-        return left.since(right)
-    return _add(left, _amount(right).scaled(-1))
+        return right.shifted(_amount(left))
+    if isinstance(left, Moment):
+        return left.shifted(_amount(right))
+    return _amount(left) + _amount(right)
 
 
 def _extreme(left: Reading, right: Reading, wanted: int) -> Reading:

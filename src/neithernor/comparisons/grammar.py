@@ -13,12 +13,12 @@ from typing import Literal
 
 from lark import Lark, LarkError, Token, Tree
 
+from neithernor.comparisons.expressions import AGGREGATES
 from neithernor.errors import RowError
 
 MAX_CHARACTERS = 20_000
 MAX_OPERATORS = 100
 MAX_BRACKETS = 20
-AGGREGATES = ("sum", "min", "max", "count")
 
 _QUOTED = r"""(?:"(?:[^"]|"")*+"|(?<!\w)'[^']*+'|“[^”]*+”|‘[^’]*+’|`[^`]*+`)"""
 _PLAIN = r"[^-+*×\/(), ]"
@@ -40,8 +40,8 @@ _AND: / and /i
 LIST: /[(\[].*[)\]]$/
 REST: /.+/
 
-?sum: product (ADD product)*
-?product: factor (MULTIPLY factor)*
+?sum: product | sum ADD product
+?product: factor | product MULTIPLY factor
 ?factor: OPERAND | _OPEN sum _CLOSE | _MINUS factor -> negative
     | FUNCTION sum (_COMMA sum)* _CLOSE -> call
 FUNCTION.2: /(?:{"|".join(AGGREGATES)}|coalesce) ?\( ?/i
@@ -57,7 +57,7 @@ _SIGNS = {"=": "==", "<>": "!=", "≠": "!=", "≤": "<=", "=<": "<=", "≥": ">
 
 
 @dataclass(frozen=True)
-class Written:
+class WrittenComparison:
     """A wording in the form of a comparison. Whether it is one depends on what its sides name."""
 
     form: Literal["chain", "between", "in", "contains", "null"]
@@ -69,7 +69,7 @@ class Written:
     """False for a lower-case `between`, `in`, `contains` or `is null`, which prose has too."""
 
 
-def parse_comparison(wording: str) -> Written | None:
+def parse_comparison(wording: str) -> WrittenComparison | None:
     if not re.search(rf"(?i)[<>=≤≥≠]| (?:{_TEST})", wording):
         return None
     if len(wording) > MAX_CHARACTERS:
@@ -78,13 +78,13 @@ def parse_comparison(wording: str) -> Written | None:
     if tree := _parse(wording, "chain"):
         parts = [str(part).strip() for part in tree.children]
         signs = tuple(_SIGNS.get(sign, sign) for sign in parts[1::2])
-        return Written("chain", tuple(parts[::2]), signs) if all(parts) else None
+        return WrittenComparison("chain", tuple(parts[::2]), signs) if all(parts) else None
     if not (tree := _parse(wording, "test")):
         return None
     subject, keyword, *rest = tree.children
     assert isinstance(keyword, Token)
     others = _items(str(rest[0])[1:-1]) if keyword.type == "IN" else list(map(str, rest))
-    return Written(
+    return WrittenComparison(
         keyword.type.lower(),  # type: ignore[arg-type]
         (str(subject), *others),
         is_negated="not" in keyword.lower(),
@@ -103,12 +103,16 @@ def parse_arithmetic(side: str) -> Tree[Token] | None:
 
 
 def operands_of(side: str) -> list[str]:
-    tree = parse_arithmetic(side)
-    if not tree:
+    if not (tree := parse_arithmetic(side)):
         return [side]
-    return [
-        str(token) for token in tree.scan_values(lambda one: getattr(one, "type", "") == "OPERAND")
-    ]
+    tokens = tree.scan_values(lambda token: getattr(token, "type", "") == "OPERAND")
+    return list(map(str, tokens))
+
+
+def possible_names(side: str) -> list[str]:
+    """Every part of a side that could be a name. `a-b` may be one name or a subtraction."""
+    operands = operands_of(side)
+    return [side, *operands, *(part for one in operands for part in re.split("[-/]", one))]
 
 
 def is_quoted(text: str) -> bool:
@@ -120,11 +124,10 @@ def unquoted(text: str) -> str:
 
 
 def _items(text: str) -> list[str]:
-    """Where a space follows some comma, the commas in `1,000, 2,000` with none group digits."""
+    """Splits a list at commas. If any has a space after it, that of `1,000` only groups digits."""
     grouping = r"(?<=\d),(?=\d{3})|" if ", " in text else ""
-    return [
-        item.strip() for item in re.findall(rf"(?:{_QUOTED}|{grouping}[^,])+", text) if item.strip()
-    ]
+    items = re.findall(rf"(?:{_QUOTED}|{grouping}[^,])+", text)
+    return [item.strip() for item in items if item.strip()]
 
 
 def _depths(text: str) -> list[int]:

@@ -5,15 +5,16 @@ against the wording with `#` in place of each number and `@` in place of each da
 """
 
 import re
-from typing import NamedTuple
+from collections.abc import Sequence
 
 from neithernor.errors import RunError, warn
-from neithernor.quantities.amounts import Amount, measure_of
+from neithernor.quantities.amounts import measure_of
 from neithernor.quantities.mentions import dates_in, moments_in
 from neithernor.quantities.numbers import NUMBER, amount_of, is_money
 from neithernor.records.values import ValueQuestion
 
-Values = dict[str, ValueQuestion]
+Rewritten = tuple[dict[str, ValueQuestion], str]
+"""The values to read, by name, and the comparison over them."""
 MOST_WORDS_REFUSED = 16
 """A longer atom says much else, so it stays with the model, with a warning."""
 
@@ -75,13 +76,20 @@ _EXAMPLES = {
 }
 
 
-class _Wording(NamedTuple):
-    pattern: str
-    """With `#` for each number and `@` for each date."""
-    numbers: list[str]
-    dates: list[str]
+class _Wording:
+    """An atom's wording as a `pattern`, with `#` for each number and `@` for each date."""
 
-    def match(self, *patterns: str) -> dict[str, str] | None:
+    def __init__(self, wording: str) -> None:
+        text = re.sub("[#@]", "_", wording).rstrip(".?; ").replace("’", "'")
+        self.dates = dates_in(text)
+        for date in reversed(self.dates):
+            text = f"{text[: date.start]}@{text[date.end :]}"
+        self.pattern = NUMBER.sub("#", text)
+        self.numbers = [found[0] for found in NUMBER.finditer(text)]
+        self.amounts = list(filter(None, map(amount_of, self.numbers)))
+
+    def match(self, patterns: Sequence[str]) -> dict[str, str] | None:
+        """The groups of the first pattern that matches."""
         matches = (re.fullmatch(pattern, self.pattern, re.IGNORECASE) for pattern in patterns)
         return next((found.groupdict("") for found in matches if found), None)
 
@@ -95,21 +103,15 @@ class _Wording(NamedTuple):
             return False
         return ends[0].low >= ends[1].low and ends[0].unit in (None, ends[1].unit)
 
-    @property
-    def amounts(self) -> list[Amount]:
-        return [amount for number in self.numbers if (amount := amount_of(number))]
 
-
-def as_comparison(name: str, wording: str) -> tuple[Values, str] | None:
-    """The values to read, and the comparison over them. None for an ordinary statement.
-
-    A value's name follows from its question, so atoms may share one.
-    """
-    split = _split(wording)
+def as_comparison(name: str, wording: str) -> Rewritten | None:
+    """None for a statement. A value's name follows from its question, so atoms may share one."""
+    split = _Wording(wording)
     if len(wording) < 200 and len(split.amounts) == len(split.numbers):
-        for read in (_sum, _money, _range, _span, _period):
-            if found := read(split):
-                return found
+        for read, patterns in _READERS.items():
+            found = split.match(patterns)
+            if found and (rewritten := read(split, found)):
+                return rewritten
     for kind, pattern in _UNSAFE.items():
         matches = re.finditer(pattern, split.pattern[:1_000], re.IGNORECASE)
         if all(split.is_harmless(match) for match in matches):
@@ -127,34 +129,20 @@ def as_comparison(name: str, wording: str) -> tuple[Values, str] | None:
     return None
 
 
-def _split(wording: str) -> _Wording:
-    text = re.sub("[#@]", "_", wording).rstrip(".?; ").replace("’", "'")
-    dates = dates_in(text)
-    for date in reversed(dates):
-        text = f"{text[: date.start]}@{text[date.end :]}"
-    numbers = [found[0] for found in NUMBER.finditer(text)]
-    return _Wording(NUMBER.sub("#", text), numbers, [date.words for date in dates])
-
-
-def _range(wording: _Wording) -> tuple[Values, str] | None:
-    if not (found := wording.match(*_RANGES)):
-        return None
+def _range(wording: _Wording, found: dict[str, str]) -> Rewritten | None:
     who = re.sub(r"(?i)^(?:you|i)$", "the writer", found.get("who", ""))
     is_plain = all(measure_of(one.unit) in (None, "calendar") for one in wording.amounts)
     is_old = re.search(r"(?i)# of age|ages of|older|younger", wording.pattern)
+    is_age = found.get("aged") or is_old or "old" in wording.numbers[-1]
     if measure := found.get("measure"):
         name = f"the {measure} of {who}" if who else f"the {measure}"
         ask = f"What is {name}?"
     elif verb := found.get("verb"):
         name, ask = f"what {who} {verb}s", f"How much does {who} {verb}?"
-    elif (
-        found.get("aged")
-        or is_old
-        or "old" in wording.numbers[-1]
-        or (_PERSON.search(who) and is_plain)
-    ):
+    elif is_age or (_PERSON.search(who) and is_plain):
         who = who or "the person"
-        name, ask = f"the age of {who}", f"How old {'are' if _is_plural(who) else 'is'} {who}?"
+        is_plural = who.lower().endswith(("s", "they", "children", "people", "men"))
+        name, ask = f"the age of {who}", f"How old {'are' if is_plural else 'is'} {who}?"
     elif who.lower().startswith("the ") and not _PERSON.search(who):
         name, ask = who, f"What is {who}?"
     else:
@@ -162,20 +150,16 @@ def _range(wording: _Wording) -> tuple[Values, str] | None:
     return _compared(name, ValueQuestion(ask, "number"), found["test"], wording)
 
 
-def _sum(wording: _Wording) -> tuple[Values, str] | None:
-    if not (found := wording.match(*_SUMS)):
-        return None
+def _sum(wording: _Wording, found: dict[str, str]) -> Rewritten | None:
     question = ValueQuestion(f"What is the amount of {found['what']}?", "number", several=True)
-    return _compared(
-        f"the amounts of {found['what']}", question, found["test"], wording, is_sum=True
-    )
+    name = f"the amounts of {found['what']}"
+    return _compared(name, question, found["test"], wording, is_sum=True)
 
 
-def _money(wording: _Wording) -> tuple[Values, str] | None:
+def _money(wording: _Wording, found: dict[str, str]) -> Rewritten | None:
     """Even one threshold is read, since a model is often wrong where a sum of money is near it."""
-    found = wording.match(_MONEY)
-    has_verb = found and re.search(rf"(?i)\b{_IS}\b|exceed", wording.pattern)
-    if not (found and has_verb and is_money(wording.numbers[0])):
+    has_verb = re.search(rf"(?i)\b{_IS}\b|exceed", wording.pattern)
+    if not (has_verb and is_money(wording.numbers[0])):
         return None
     # Every amount is read. If there are several and no total is asked for, it is unknown.
     what = f"the {found['what']}"
@@ -183,20 +167,19 @@ def _money(wording: _Wording) -> tuple[Values, str] | None:
     return _compared(what, question, found["test"], wording, is_sum=bool(found["total"]))
 
 
-def _span(wording: _Wording) -> tuple[Values, str] | None:
+def _span(wording: _Wording, found: dict[str, str]) -> Rewritten | None:
     """The text may give the two dates, or the time between them."""
-    found = wording.match(_SPAN)
-    if not found or not wording.amounts[0].is_span:
+    if not wording.amounts[0].is_span:
         return None
     event, anchor, direction = found["event"], found["anchor"], found["direction"].lower()
     is_within = found["test"].lower().startswith("within")
     if not is_within and direction in ("", "of"):  # as in "over 18 years of age"
         return None
     relation = "before" if direction == "before" else "after"
-    gap = (
-        f"the time {relation} {anchor} at which {event}" if anchor else f"the time in which {event}"
-    )
-    lead = f"How long {relation} {anchor}" if anchor else "In how much time"
+    gap, lead = f"the time in which {event}", "In how much time"
+    if anchor:
+        gap = f"the time {relation} {anchor} at which {event}"
+        lead = f"How long {relation} {anchor}"
     values = {gap: ValueQuestion(_asked(lead, event), "number")}
     subject = f"`{gap}`"
     if anchor:
@@ -212,15 +195,17 @@ def _span(wording: _Wording) -> tuple[Values, str] | None:
     return values, f"{earliest} <= {subject} {sign} {limit}"
 
 
-def _period(wording: _Wording) -> tuple[Values, str] | None:
-    found = wording.match(_PERIOD)
-    ends = [set(moments_in(words).values()) for words in wording.dates]
-    if not found or any(len(moments) != 1 for moments in ends):
+def _period(wording: _Wording, found: dict[str, str]) -> Rewritten | None:
+    ends = [set(moments_in(date.words).values()) for date in wording.dates]
+    if any(len(moments) != 1 for moments in ends):
         return None
     name = f"the date on which {found['event']}"
     first, last = (moments.pop().iso for moments in ends)
     question = ValueQuestion(_asked("On what date", found["event"]), "date")
     return {name: question}, f"{first} <= `{name}` <= {last}"
+
+
+_READERS = {_sum: _SUMS, _money: [_MONEY], _range: _RANGES, _span: [_SPAN], _period: [_PERIOD]}
 
 
 def _asked(lead: str, event: str) -> str:
@@ -231,7 +216,7 @@ def _asked(lead: str, event: str) -> str:
 
 def _compared(
     name: str, question: ValueQuestion, test: str, wording: _Wording, *, is_sum: bool = False
-) -> tuple[Values, str] | None:
+) -> Rewritten | None:
     subject = f"sum(`{name}`)" if is_sum else f"`{name}`"
     tests = sorted(_tests(test, wording), key=lambda one: one[0].startswith("<"))
     if len(tests) == 1:
@@ -243,7 +228,7 @@ def _compared(
 
 
 def _tests(test: str, wording: _Wording) -> list[tuple[str, str]]:
-    """Each sign with its constant. In "18 to 65 years" and "2 to 3 million", both share the end."""
+    """Each sign with its constant. In "2 to 3 million" or "2 to 3 years", the 2 gets that word."""
     signs = [
         sign
         for bound in re.findall(_BOUND, test, re.IGNORECASE)
@@ -255,7 +240,8 @@ def _tests(test: str, wording: _Wording) -> list[tuple[str, str]]:
     end = re.fullmatch(r"\W*[\d.,]+(.*)", numbers[-1])
     if len(numbers) == 2 and end and numbers[0][-1].isdecimal():
         scaled, last = amount_of(numbers[0] + end[1]), wording.amounts[-1]
-        numbers[0] += end[1] if scaled and scaled.low <= last.low else ""
+        if scaled and scaled.low <= last.low:
+            numbers[0] += end[1]
     return list(zip(signs, map(_constant, numbers), strict=True))
 
 
@@ -267,7 +253,3 @@ def _constant(words: str) -> str:
     if amount.currency == "$":
         return f"${float(amount.low):.15g}"
     return f"{float(amount.low):.15g} {amount.unit or amount.currency}".strip()
-
-
-def _is_plural(who: str) -> bool:
-    return who.lower().endswith(("s", "they", "children", "people", "men"))

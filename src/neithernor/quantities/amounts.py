@@ -87,7 +87,7 @@ class Amount:
         return replace(self, low=low, high=high)
 
     def counted_in(self, unit: str | None) -> "Amount":
-        """The same, where a name or a question says that plain numbers are in that unit."""
+        """Sets the unit of plain numbers, this one included, as a name or a question gives it."""
         return replace(self, unit=self.unit or unit, plain_unit=unit) if unit else self
 
     def to(self, unit: str | None, since: datetime | None = None) -> "Amount":
@@ -104,7 +104,7 @@ class Amount:
         return replace(self, low=low / their_size, high=high / their_size, unit=unit)
 
     def __add__(self, other: "Amount") -> "Amount":
-        ours, theirs = self._beside(other), other._beside(self)
+        ours, theirs = self._with_unit_from(other), other._with_unit_from(self)
         unit = theirs.unit if measure_of(ours.unit) == "calendar" else ours.unit
         since = self.since or other.since
         ours, theirs = ours.to(unit, since), theirs.to(unit, since)
@@ -131,7 +131,7 @@ class Amount:
         return Amount(1 / plain.high, 1 / plain.low)
 
     def orders(self, other: "Amount") -> set[int]:
-        """How it may stand to the other: -1 below, 0 equal, 1 above."""
+        """Every possible result of comparing it with the other: -1 below, 0 equal, 1 above."""
         self._shared_currency(other)
         if self.unit == other.unit:
             low, high = self.low - other.high, self.high - other.low
@@ -151,7 +151,8 @@ class Amount:
             return clearer
         raise Incomparable(f"{self.currency} cannot be compared with {other.currency}")
 
-    def _beside(self, other: "Amount") -> "Amount":
+    def _with_unit_from(self, other: "Amount") -> "Amount":
+        """A plain number takes its unit from the amount that it meets."""
         if self.unit or not other.unit:
             return self
         if other.plain_unit or self.low == self.high == 0:

@@ -39,18 +39,18 @@ class Moment:
         return self.first.isoformat()[: 4 if days > 31 else 7 if days else 10]
 
     def orders(self, other: "Moment") -> set[int]:
-        """How it may stand to the other: -1 before, 0 the same, 1 after."""
+        """Every possible result of comparing it with the other: -1 before, 0 same, 1 after."""
         if self.is_period and not other.is_period:
             return {-order for order in other.orders(self)}
         if not other.is_period:
             return self.since(other).orders(Amount.of(0))
-        first, last = self._in_zone_of(other)
-        start, end = other._in_zone_of(self)
+        first, last = self._comparable_ends(other)
+        start, end = other._comparable_ends(self)
         return orders_between(first < start, first <= end and start <= last, last > end)
 
     def since(self, other: "Moment") -> Amount:
-        """In days. Beside a day, a time counts as its day."""
-        (first, last), (start, end) = self._in_zone_of(other), other._in_zone_of(self)
+        """The days since the other. Times of day count only if both have one."""
+        (first, last), (start, end) = self._comparable_ends(other), other._comparable_ends(self)
         if self.first == self.last and other.first == other.last:
             low, high = (Fraction(gap // TICK, DAY * 10**6) for gap in (first - end, last - start))
         else:
@@ -71,8 +71,8 @@ class Moment:
         )
         return replace(self, first=first, last=last)
 
-    def _in_zone_of(self, other: "Moment") -> tuple[datetime, datetime]:
-        """Its ends. Where only one of the two has a zone, times are taken as the clock shows."""
+    def _comparable_ends(self, other: "Moment") -> tuple[datetime, datetime]:
+        """Its `first` and `last`, without their zone if only one of the two moments has one."""
         if bool(self.first.tzinfo) == bool(other.first.tzinfo):
             return self.first, self.last
         first, last = self.first.replace(tzinfo=None), self.last.replace(tzinfo=None)
@@ -102,7 +102,7 @@ def moments_of(text: str, zone: tzinfo | None = None) -> dict[str, Moment]:
 
 
 def _parsed(text: str, day_first: bool, zone: tzinfo | None) -> Moment | None:
-    """The fields that come out the same under two different defaults are those that it gives."""
+    """Parses twice, with different defaults. The fields that agree are those in the text."""
 
     def zone_of(name: str | None, offset: int | None) -> tzinfo | None:
         if offset is not None:

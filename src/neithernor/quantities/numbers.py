@@ -103,7 +103,7 @@ def _amount(number: Fraction, found: re.Match[str]) -> Amount:
 
 
 def _time_of_day(text: str) -> Amount | None:
-    """As the span since midnight."""
+    """A time such as `9:15` or `1 pm`, as the hours since midnight."""
     if not (found := _CLOCK.fullmatch(text)):
         return None
     hours, minutes, seconds = (Fraction(part or 0) for part in found.groups()[:3])
