@@ -109,7 +109,7 @@ def test_rows_tied_at_the_certified_confidence_are_decided():
         return [float(claim.passage.split()[0]) for claim in claims]
 
     rows = [{"text": f"0.1 row {n}", "label": False} for n in range(190)]
-    rows += [{"text": f"0.95 row {n}", "label": n % 2 == 0} for n in range(10)]
+    rows += [{"text": f"0.6 row {n}", "label": n % 2 == 0} for n in range(110)]
     profile = Reasoner(judge=judge).fit_rule(rows, "it is red", text="text", max_error=0.1)
     (found,) = Reasoner(judge=judge, profile=profile).screen(rows[:1], "it is red", text="text")
     assert found["decision"] == "no"

@@ -25,7 +25,7 @@ _NOT_SUPPLIED = (
 
 
 class Panel:
-    """Touches no model, cache or network until evidence is needed."""
+    """Opens the judges of one job. It touches no model, cache or network until one is asked."""
 
     def __init__(
         self,

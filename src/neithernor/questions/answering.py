@@ -35,6 +35,8 @@ CLEAR_ODDS = 30
 
 
 class Answerer:
+    """Answers a stream of questions, a chunk at a time. If `blind`, a judge sees atoms alone."""
+
     def __init__(self, panel: Panel, logic: LogicSettings, *, blind: bool = False) -> None:
         profile = panel.profile or RAW
         if panel.profile and not (profile.calibrator or profile.forms):
@@ -55,9 +57,8 @@ class Answerer:
         self._calibrator = for_supplied.model_dump(mode="json") if for_supplied else None
         self._parse = partial(case_of, settings=logic, blind=blind)
         calibration = panel.calibration(panel.judge.setup_for)
-        self._steps = judging_steps(
-            panel, calibration, hidden=isinstance(profile.calibrator, Probe)
-        )
+        is_probe = isinstance(profile.calibrator, Probe)
+        self._steps = judging_steps(panel, calibration, hidden=is_probe)
         if self._escalates:
             self._steps.append(Escalation(panel))
         self._steps.append(partial(solve_each, self._inference))

@@ -48,6 +48,8 @@ class Screened:
 
 
 class Screener:
+    """Holds the judges and the steps for some planned rules, and screens rows with them."""
+
     def __init__(self, plan: RulePlan, panel: Panel, settings: ScreenSettings) -> None:
         self.plan, self.rules, self.panel, self.settings = plan, plan.rules, panel, settings
         self.profile = profile = rule_profile(panel)
