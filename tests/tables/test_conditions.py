@@ -10,8 +10,6 @@ from hypothesis import strategies as st
 from strategies import formulas
 
 from neithernor import Reasoner, RunError
-from neithernor.judges.meter import Meter
-from neithernor.judges.settings import JudgeSettings
 from neithernor.logic.partial import remainder
 
 pytestmark = pytest.mark.filterwarnings("ignore::neithernor.errors.NeitherNorWarning")
@@ -93,14 +91,15 @@ def test_a_worker_gets_the_cells_that_conditions_read():
     judge = Judge()
 
     def engine(open_step, chunks, slim):
-        step = open_step(JudgeSettings(judge=judge), Meter())
+        step = open_step(spread._session.panel())
         for chunk in chunks:
             sent = pickle.loads(pickle.dumps(list(map(slim, chunk))))
             assert all(list(row.row.cells) == ["year"] for row in sent)
             yield from zip(chunk, step(sent), strict=True)
 
     rows = [{"year": year, "text": "on cats", "other": 1} for year in (2005, 2015)]
-    spread = Reasoner(judge=judge, engine=engine)
+    spread = Reasoner(judge=judge)
+    spread._session.spread = engine
     rule = "year > 2010 AND it is about cats"
     assert spread.screen(rows, rule, text="text") == screen(rows, rule)
 
