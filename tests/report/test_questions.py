@@ -17,8 +17,8 @@ from saved import HOSTILE, OPTIONS, items_of, marked, question, save, section_of
 from neithernor import Failure, Reasoner, Result, write_report
 from neithernor.cli import main
 from neithernor.cli.display import show_result
-from neithernor.report import curves, page
-from neithernor.report.content import Forecast
+from neithernor.report import page
+from neithernor.report.content import Forecast, error_by_share, reliability
 
 CHARTS = ("accuracy", "reliability", "coverage", "misses")
 
@@ -377,7 +377,7 @@ forecasts = st.lists(
 
 @given(forecasts)
 def test_each_point_of_the_error_curve_is_what_its_threshold_gives(answers):
-    steps = curves.error_by_share(answers)
+    steps = error_by_share(answers)
     assert steps[-1].answered == 1
     for step in steps:
         kept = [right for confidence, right in answers if confidence >= step.least_confidence]
@@ -387,7 +387,7 @@ def test_each_point_of_the_error_curve_is_what_its_threshold_gives(answers):
 
 @given(forecasts)
 def test_reliability_bins_hold_every_forecast_once(answers):
-    bins = curves.reliability(answers)
+    bins = reliability(answers)
     assert sum(one.size for one in bins) == len(answers)
     assert sum(one.size * one.observed for one in bins) == pytest.approx(sum(r for _, r in answers))
     assert sum(one.size * one.stated for one in bins) == pytest.approx(sum(p for p, _ in answers))

@@ -2,7 +2,7 @@
 
 import re
 from collections import Counter
-from collections.abc import Callable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from itertools import islice
 from typing import Any
 
@@ -74,24 +74,26 @@ def _from_table(
     if not columns:
         raise RunError(f"{table.name} has no 0/1 columns. Name the labels' columns with --label")
     question = question or DEFAULT_QUESTION
-    listing = columns[0] if len(columns) == 1 else None
-    known = sorted({label for row in table for label in _listed(row, listing)}) if listing else []
+    known = []
+    if len(columns) == 1:
+        known = sorted({label for row in table for label in _listed(row, columns[0])})
     for number, row in enumerate(table):
         try:
             if row.error or is_empty(row.cells.get(passage)):
                 raise RowError(row.error or "the passage is empty. Fill it, or remove the row")
-            own = _listed(row, listing)
-            statuses: Mapping[str, bool | None] = {label: label in own for label in known} or {
-                tidy(column): truth(row.cells.get(column)) for column in columns
-            }
-            answers = {label: holds for label, holds in statuses.items() if holds is not None}
+            if known:
+                own = _listed(row, columns[0])
+                answers = {label: label in own for label in known}
+            else:
+                cells = {tidy(column): truth(row.cells.get(column)) for column in columns}
+                answers = {label: holds for label, holds in cells.items() if holds is not None}
             yield SourceRow(number, question, tidy(text_of(row.cells[passage])), answers)
         except RowError as error:
             yield Failure(id=number, error=f"{row.origin}: {error}")
 
 
-def _listed(row: Row, column: str | None) -> set[str]:
-    value = unpack(row.cells.get(column)) if column else []
+def _listed(row: Row, column: str) -> set[str]:
+    value = unpack(row.cells.get(column))
     parts = value if isinstance(value, list) else re.split("[,;|]", text_of(value))
     return {tidy(text_of(part)) for part in parts} - {""}
 

@@ -59,6 +59,8 @@ P = ParamSpec("P")
 def _with_keywords_of(
     settings: Callable[P, Settings],
 ) -> Callable[[Callable[["Reasoner", Settings], None]], Callable[Concatenate["Reasoner", P], None]]:
+    """Gives a constructor the keywords of a settings class, for type checkers and `help`."""
+
     def decorate(start: Callable[["Reasoner", Settings], None]) -> Any:
         def __init__(self: "Reasoner", *model: P.args, **keywords: P.kwargs) -> None:
             start(self, settings(*model, **keywords))

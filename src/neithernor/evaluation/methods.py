@@ -66,7 +66,7 @@ def vary(base: Method, spec: Any) -> Method:
     method = replace(base, name=name, kind=kind, **_among(changes, _OF_ONE_KIND))
     is_other_judge = bool(judging.keys() - _SAME_JUDGE)
     profile = find_profile(changes.get("profile"))
-    if profile and profile is not RAW:
+    if profile and profile is not RAW:  # A profile brings its own judge.
         functions = [one for one in members_of(profile.setup) if not isinstance(one, ModelSetup)]
         unset: dict[str, Any] = {} if functions else _NO_JUDGE | {"wording": None}
         unset |= values_of(Prompting, Prompting())
@@ -80,6 +80,7 @@ def vary(base: Method, spec: Any) -> Method:
             method = replace(method, profile=RAW)
     if not method.asks_atoms:
         method = replace(method, calibrator=None)
+    # A judge that is named replaces the command's, and is not averaged with it.
     if "base_url" in judging:
         judging = _NO_JUDGE | {"api": None} | judging
         judging["base_url"] = None if judging["base_url"] == "none" else judging["base_url"]

@@ -94,7 +94,8 @@ class Study:
                 "has a calibrator or shots"
             )
         for method in self.methods:
-            Answerer(panel := self._panel(method, 0), method.logic)
+            panel = self._panel(method, 0)
+            Answerer(panel, method.logic)  # which refuses a profile that does not suit
             if method.calibrator and panel.profile:
                 raise RunError("give either a profile or a calibrator to fit, not both")
             if (method.calibrator and not self.train) or len(self._examples) < method.shots:
@@ -137,7 +138,7 @@ class Study:
         if method.calibrator:
             fitter = QuestionFitter(panel, method.logic, method.calibrator, blind=blind)
             with suppress(Counted):
-                profile = fitter(self._sample(panel.settings.seed, self.train_size))
+                profile = fitter(self._sample(panel.settings.seed))
                 panel = Panel(panel.settings, profile, self.resources)
         return list(Answerer(panel, method.logic, blind=blind)(case.question for case in cases))
 
@@ -163,11 +164,11 @@ class Study:
     def _examples(self) -> list[Question]:
         return [question for question in self.train if len(question.key or ()) == 1]
 
-    def _sample(self, seed: int, size: int | None) -> Sequence[Question]:
-        """Whole groups, drawn at random until there are `size` questions."""
-        if size is None:
+    def _sample(self, seed: int) -> Sequence[Question]:
+        """Whole groups, drawn at random until there are `train_size` questions."""
+        if self.train_size is None:
             return self.train
-        return list(islice(chain(*_shuffled_groups(self.train, seed)), size))
+        return list(islice(chain(*_shuffled_groups(self.train, seed)), self.train_size))
 
 
 def _pick(case: QuestionCase, reply: Reply, single: bool) -> Pick | Failure:
@@ -183,8 +184,9 @@ def _named_apart(methods: Iterable[Method]) -> Iterator[Method]:
     """Numbers a repeated name, since saved results know a method by its name alone."""
     seen: Counter[str] = Counter()
     for method in methods:
-        seen[name := method.name] += 1
-        yield method if seen[name] == 1 else replace(method, name=f"{name} ({seen[name]})")
+        seen[method.name] += 1
+        number = seen[method.name]
+        yield method if number == 1 else replace(method, name=f"{method.name} ({number})")
 
 
 def _shuffled_groups(questions: Iterable[Question], seed: int) -> list[list[Question]]:

@@ -14,8 +14,8 @@ from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 from matplotlib.ticker import MaxNLocator, PercentFormatter
 
-from neithernor.evaluation.summary import Attribution, Estimate
-from neithernor.report.curves import BINS, Bin, CoveragePoint
+from neithernor.evaluation.summary import Attribution, Scores
+from neithernor.report.content import BINS, Bin, CoveragePoint
 
 P = ParamSpec("P")
 
@@ -73,12 +73,13 @@ def _chart(draw: Callable[Concatenate[Figure, P], None]) -> Callable[Concatenate
 
 
 @_chart
-def methods(figure: Figure, estimates: Sequence[tuple[str, Estimate]], alone: bool) -> None:
+def methods(figure: Figure, scores: Sequence[tuple[str, Scores]], alone: bool) -> None:
     width = _CARD[0] if alone else 180
-    axes, heights = _rows(figure, width, [name for name, _ in estimates], below=26, right=44)
+    axes, heights = _rows(figure, width, [name for name, _ in scores], below=26, right=44)
     axes.set_xticks([0, 0.5, 1], ["0", "50", "100%"])
     axes.get_xticklabels()[0].set_horizontalalignment("left")
-    for row, (y, (_, one)) in enumerate(zip(heights, estimates, strict=True)):
+    estimates = (one.accuracy for _, one in scores)
+    for row, (y, one) in enumerate(zip(heights, estimates, strict=True)):
         axes.barh(y, 1, 12, color=LINE, alpha=0.5)
         axes.barh(y, one.value, 12, color=NEUTRAL if row else ACCENT)
         axes.plot([one.low, one.high], [y, y], "|-", color=INK, lw=1.2, ms=6, clip_on=False)

@@ -5,12 +5,16 @@ from dataclasses import dataclass
 from functools import lru_cache
 from typing import Any, Literal, NamedTuple
 
+import numpy as np
+
 from neithernor.evaluation.rules import RuleScores
 from neithernor.evaluation.summary import MethodSummary
 from neithernor.logic.formula import Formula, Operator
 from neithernor.logic.partial import Remainder, remainder
 from neithernor.records.display import spelled_change
 
+BINS = 10
+STEPS = 100
 Item = dict[str, Any]
 """One entry of the list, as page.js reads it."""
 Tree = int | tuple[str, bool | None, list["Tree"]]
@@ -20,6 +24,18 @@ Tree = int | tuple[str, bool | None, list["Tree"]]
 class Forecast(NamedTuple):
     probability: float
     came_true: bool
+
+
+class Bin(NamedTuple):
+    stated: float
+    observed: float
+    size: int
+
+
+class CoveragePoint(NamedTuple):
+    answered: float
+    error: float
+    least_confidence: float
 
 
 class AtomView(NamedTuple):
@@ -61,6 +77,24 @@ class Content:
     thresholds: Sequence[str] = ()
     """In words, where answers were held back."""
     made_by: str | None = None
+
+
+def reliability(forecasts: Sequence[Forecast]) -> list[Bin]:
+    stated, observed = np.array(forecasts, float).T
+    bins = (stated * BINS).astype(int).clip(0, BINS - 1)
+    members = (bins == number for number in np.unique(bins))
+    return [Bin(stated[own].mean(), observed[own].mean(), int(own.sum())) for own in members]
+
+
+def error_by_share(answers: Sequence[Forecast]) -> list[CoveragePoint]:
+    """The error rate by share answered. Equally confident answers make one point."""
+    confidence, right = np.array(answers, float).T
+    levels, level_of, sizes = np.unique(-confidence, return_inverse=True, return_counts=True)
+    taken, wrong = sizes.cumsum(), np.bincount(level_of, 1 - right).cumsum()
+    ends = np.unique(taken.searchsorted(np.arange(1, STEPS + 1) * len(answers) / STEPS))
+    return [
+        CoveragePoint(taken[at] / len(answers), wrong[at] / taken[at], -levels[at]) for at in ends
+    ]
 
 
 def tree(formula: Formula, places: Mapping[str, int], holds: Mapping[str, bool]) -> Tree:

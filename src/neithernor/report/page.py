@@ -7,8 +7,8 @@ from jinja2 import Environment, StrictUndefined
 from markupsafe import Markup
 
 from neithernor.evaluation.summary import FEW_GROUPS, scores_by_operator
-from neithernor.report import charts, curves
-from neithernor.report.content import Content
+from neithernor.report import charts
+from neithernor.report.content import Content, error_by_share, reliability
 
 MAX_LISTED = 50_000
 """Beyond this a browser is slow to open the page. The figures still cover every item."""
@@ -21,17 +21,15 @@ def render(content: Content) -> str:
     )
     environment.policies["json.dumps_kwargs"] = {"separators": (",", ":"), "ensure_ascii": False}
     environment.filters |= {"grouped": "{:,}".format, "percent": lambda share: f"{100 * share:.1f}"}
-    panels = list(scores_by_operator(content.methods))
     forecasts = {"answers": content.answers, "atoms": content.atoms}
     return environment.from_string(_asset("page.html")).render(
         content=content,
         items=list(islice(content.items, MAX_LISTED)),
-        panels=panels,
-        accuracies=[[(name, one.accuracy) for name, one in scores] for _, scores in panels],
+        panels=list(scores_by_operator(content.methods)),
         few_groups=FEW_GROUPS,
         max_panels=MAX_PANELS,
-        bins={name: curves.reliability(own) for name, own in forecasts.items() if own},
-        steps=curves.error_by_share(content.answers) if content.answers else [],
+        bins={name: reliability(own) for name, own in forecasts.items() if own},
+        steps=error_by_share(content.answers) if content.answers else [],
         misses=[(one.name, one.attribution) for one in content.methods if one.attribution],
         charts=charts,
         style=Markup(_asset("page.css")),

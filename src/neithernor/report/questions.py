@@ -74,12 +74,13 @@ def _others(evaluation: Evaluation) -> Iterator[Others]:
     """The other methods' answers to each listed item, without the control's."""
     listed = len(evaluation.results)
     by_item = defaultdict[int, Others](list)
-    for row, item, method, _, run, *_ in evaluation.saved[listed:]:
-        if method != CONTROL and run == 0:
-            by_item[item].append(
-                (method, "failed", False)
+    for line in evaluation.saved[listed:]:
+        if line.method != CONTROL and line.run == 0:
+            row = line.row
+            by_item[line.item].append(
+                (line.method, "failed", False)
                 if isinstance(row, Failure)
-                else (method, letters(row.valid), row.valid == row.key)
+                else (line.method, letters(row.valid), row.valid == row.key)
             )
     return (by_item[one.item] for one in evaluation.saved[:listed])
 
@@ -109,7 +110,9 @@ def _item(row: Result | Pick | Failure, others: Others) -> Item:
         "overruled": isinstance(row, Result) and any(atom.overruled for atom in row.atoms),
         "disputed": any(answer != letters(row.valid) for _, answer, _ in others),
     }
-    notes = ["Abstained: this answer was held back."] * row.abstained + list(row.notes)
+    notes = list(row.notes)
+    if row.abstained:
+        notes.insert(0, "Abstained: this answer was held back.")
     item |= {
         "text": row.question,
         "group": row.qa_type,
@@ -136,7 +139,9 @@ def _item(row: Result | Pick | Failure, others: Others) -> Item:
         )
         for a in row.atoms
     ]
-    return item | ({"passage": row.passage} if row.passage else {}) | _logic(row)
+    if row.passage:
+        item["passage"] = row.passage
+    return item | _logic(row)
 
 
 def _logic(row: Result) -> Item:

@@ -45,7 +45,7 @@ class SavedDecision:
     @property
     def statuses(self) -> dict[str, bool]:
         """The likelier side of each atom that is known."""
-        return {atom: chance >= 0.5 for atom, chance in self.known.items()}
+        return {atom: p >= 0.5 for atom, p in self.atoms.items() if p is not None}
 
 
 def without_escapes(table: Table) -> Table:

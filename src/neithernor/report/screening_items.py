@@ -78,7 +78,7 @@ class ItemMaker:
         return item
 
     def _name(self, saved: SavedDecision) -> str:
-        """Of the formula that a decision is about."""
+        """The name of the formula that a decision is about."""
         return saved.decision if self._rules.outcomes else saved.rule
 
     def _explained(self, saved: SavedDecision, missing: Sequence[str]) -> Item:
@@ -88,9 +88,9 @@ class ItemMaker:
         places = {atom: place for place, atom in enumerate(atoms)}
         statuses = saved.statuses
         certain = {atom: holds for atom, holds in statuses.items() if saved.atoms[atom] in (0, 1)}
-        holds = (
-            None if saved.decision == UNSURE else bool(rules.outcomes) or saved.decision == "yes"
-        )
+        holds = None
+        if saved.decision != UNSURE:
+            holds = bool(rules.outcomes) or saved.decision == "yes"
         deciding: Collection[str] = ()
         if own and own.value(saved) != holds:
             # A threshold or mere doubt decided, so the atoms' likelier sides are no reasons.
@@ -149,7 +149,7 @@ class ItemMaker:
 
 
 class RuleExplainer:
-    """A table holds no thresholds, but its decisions show how they were made."""
+    """Explains one formula's decisions. It infers from them all how they were made."""
 
     def __init__(self, formula: Formula, saved: Sequence[SavedDecision], may_be_cut: bool) -> None:
         """`may_be_cut` says that the run is known to have cut the probability at a threshold."""
@@ -207,10 +207,9 @@ class RuleExplainer:
 
     def _evidence(self, saved: SavedDecision) -> dict[str, float]:
         """Empty unless each of the rule's atoms is known."""
-        known, atoms = saved.known, self.formula.atoms
-        if saved.probability is None or not known.keys() >= set(atoms):
-            return {}
-        return {atom: known[atom] for atom in atoms}
+        known = {a: p for a in self.formula.atoms if (p := saved.atoms.get(a)) is not None}
+        is_whole = len(known) == len(self.formula.atoms) and saved.probability is not None
+        return known if is_whole else {}
 
     def _check(self, whole: Sequence[SavedDecision]) -> None:
         evidence = np.array([list(self._evidence(one).values()) for one in whole])

@@ -1,7 +1,7 @@
 """The page of a screened table. Each row is an item once for each rule."""
 
 import re
-from collections import Counter
+from collections import Counter, defaultdict
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import nullcontext, suppress
 from dataclasses import replace
@@ -122,7 +122,7 @@ def _made_by(record: Provenance) -> str:
 
 
 def _one_sided(rows: Sequence[SavedDecision], rules: Rules) -> Iterator[str]:
-    """A table holds no warnings, so the one that `screen` gives on its counts is made again."""
+    """Repeats the warning of `screen` about atoms that hardly vary, which no table holds."""
     for atom, wording in rules.atoms.items():
         asked = [p for one in rows if (p := one.atoms.get(atom)) is not None]
         is_exact = set(asked) <= {0, 1}
@@ -131,7 +131,7 @@ def _one_sided(rows: Sequence[SavedDecision], rules: Rules) -> Iterator[str]:
 
 
 def _thresholds(saved: Sequence[SavedDecision], rules: Rules) -> Iterator[str]:
-    """A table holds no thresholds, but its decisions show where they lie."""
+    """Describes thresholds other than 0.5. No table holds them, but its decisions show them."""
     for rule in rules.formulas:
         own = [(v.decision, v.probability) for v in saved if v.rule == rule]
         chances = {w: [p for word, p in own if word == w and p is not None] for w in DECISIONS}
@@ -162,9 +162,11 @@ def _forecasts(marked: Sequence[SavedDecision], rules: Rules) -> Iterator[Foreca
 
 def _rule_figures(labelled: Sequence[SavedDecision]) -> Iterator[tuple[str, RuleScores]]:
     """For yes-or-no rules, on the rows with one of those two labels."""
-    binary = [one for one in labelled if one.label != UNSURE]
-    for rule in dict.fromkeys(one.rule for one in binary):
-        own = [one for one in binary if one.rule == rule]
+    by_rule = defaultdict(list)
+    for one in labelled:
+        if one.label != UNSURE:
+            by_rule[one.rule].append(one)
+    for rule, own in by_rule.items():
         chances, answers = [one.probability or 0 for one in own], [one.decision for one in own]
         yield rule, rule_scores(chances, answers, [one.label == "yes" for one in own])
 

@@ -9,6 +9,7 @@ from ipaddress import ip_address
 from urllib.parse import urlsplit
 
 from starlette.datastructures import Headers
+from starlette.exceptions import HTTPException
 from starlette.requests import ClientDisconnect, Request
 from starlette.responses import JSONResponse
 from starlette.types import ASGIApp, Message, Receive, Scope, Send
@@ -16,30 +17,25 @@ from starlette.types import ASGIApp, Message, Receive, Scope, Send
 MAX_BODY_BYTES = 4 * 2**20
 BODY_SECONDS = 60
 _DISCARD_SECONDS = 2
-
-
-class _Rejection(Exception):
-    def __init__(self, status: int, detail: str) -> None:
-        headers = {"WWW-Authenticate": "Bearer"} if status == 401 else None
-        self.response = JSONResponse({"detail": detail}, status, headers)
+_SEND_TOKEN = "send the token, as `Authorization: Bearer TOKEN`"
+_CHALLENGE = {"WWW-Authenticate": "Bearer"}
 
 
 @dataclass(frozen=True)
 class Guard:
+    """ASGI middleware for HTTP alone, which checks each request before `app` gets it."""
+
     app: ASGIApp
     token: str | None
     open_paths: Collection[str]
 
     async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
-        if scope["type"] != "http":
-            await self.app(scope, receive, send)
-            return
         request = Request(scope, receive)
         try:
             self._check_sender(request.headers, scope["path"])
             unread: list[Message] = [{"type": "http.request", "body": await self._body(request)}]
-        except _Rejection as rejection:
-            await _turn_away(rejection.response, receive, send)
+        except HTTPException as refusal:
+            await _refuse(refusal, receive, send)
             return
         except ClientDisconnect:
             return
@@ -56,14 +52,18 @@ class Guard:
             scheme, _, given = headers.get("authorization", "").partition(" ")
             matches = secrets.compare_digest(given.strip().encode("latin-1"), self.token.encode())
             if not (matches and scheme.lower() == "bearer") and path not in self.open_paths:
-                raise _Rejection(401, "send the token, as `Authorization: Bearer TOKEN`")
+                raise HTTPException(401, _SEND_TOKEN, _CHALLENGE)
         elif not _is_loopback(host):
-            raise _Rejection(403, "without a token, the Host must be localhost or 127.0.0.1")
+            raise HTTPException(403, "without a token, the Host must be localhost or 127.0.0.1")
         elif origin is not None and origin.partition("://")[2] != host:
-            raise _Rejection(403, "without a token, requests from other sites' pages are refused")
+            raise HTTPException(
+                403, "without a token, requests from other sites' pages are refused"
+            )
 
     async def _body(self, request: Request) -> bytes:
-        too_large = _Rejection(413, f"the body is over {MAX_BODY_BYTES:,} bytes. Send it in parts")
+        too_large = HTTPException(
+            413, f"the body is over {MAX_BODY_BYTES:,} bytes. Send it in parts"
+        )
         if int(request.headers.get("content-length", 0)) > MAX_BODY_BYTES:
             raise too_large
         body = bytearray()
@@ -74,12 +74,13 @@ class Guard:
                     if len(body) > MAX_BODY_BYTES:
                         raise too_large
         except TimeoutError:
-            raise _Rejection(408, f"the body took over {BODY_SECONDS} seconds to come") from None
+            raise HTTPException(408, f"the body took over {BODY_SECONDS} seconds to come") from None
         return bytes(body)
 
 
-async def _turn_away(response: JSONResponse, receive: Receive, send: Send) -> None:
-    """Answers at once, but lingers: a client that is still sending would only see a broken pipe."""
+async def _refuse(refusal: HTTPException, receive: Receive, send: Send) -> None:
+    """Answers at once, but reads on: a client that is still sending would see a broken pipe."""
+    response = JSONResponse({"detail": refusal.detail}, refusal.status_code, refusal.headers)
     start = {"status": response.status_code, "headers": response.raw_headers}
     await send({"type": "http.response.start", **start})
     await send({"type": "http.response.body", "body": response.body, "more_body": True})

@@ -21,7 +21,7 @@ TOKEN_VARIABLE = "NEITHERNOR_TOKEN"
 
 
 class Site:
-    """Port 0 takes any free one."""
+    """A bound port, and the server for it. Port 0 takes any free one."""
 
     def __init__(self, host: str = "127.0.0.1", port: int = 0, token: str | None = None) -> None:
         self._token = (token or "").strip() or None
@@ -46,8 +46,8 @@ class Site:
         self._socket.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)
         bound, port = self._socket.getsockname()[:2]
         self.url = f"http://[{bound}]:{port}" if ":" in bound else f"http://{bound}:{port}"
-        self._stopping = False
-        self._server: uvicorn.Server | None = None
+        config = uvicorn.Config("", log_level="error", access_log=False, ws="none", lifespan="off")
+        self._server = uvicorn.Server(config)  # which gets its app in `serve`
 
     def __enter__(self) -> Self:
         return self
@@ -66,10 +66,7 @@ class Site:
 
         `open_paths` need no token.
         """
-        guarded = Guard(app, self._token, open_paths)
-        config = uvicorn.Config(guarded, log_level="error", access_log=False, ws="none")
-        self._server = uvicorn.Server(config)
-        self._server.should_exit = self._stopping
+        self._server.config.app = Guard(app, self._token, open_paths)
         # Having shut down, uvicorn raises the signal again, which by default kills the process.
         in_charge = threading.current_thread() is threading.main_thread()
         stops = (signal.SIGINT, signal.SIGTERM) if in_charge else ()
@@ -82,7 +79,5 @@ class Site:
                 signal.signal(number, handler)
 
     def stop(self) -> None:
-        """From any thread."""
-        self._stopping = True
-        if self._server:
-            self._server.should_exit = True
+        """From any thread, also before `serve` has started."""
+        self._server.should_exit = True

@@ -99,7 +99,19 @@ class ProblemDetails(BaseModel):
 def service(shared: SharedReasoner, queue: int, *, has_token: bool = False) -> FastAPI:
     # FastAPI's own pages of docs would load their scripts from other hosts.
     app = FastAPI(title="neithernor", version=version("neithernor"), docs_url=None, redoc_url=None)
-    answer = _Queue(queue)
+    # Each request under way has a thread, so that all of them can join the judge's next batch.
+    threads, places = ThreadPoolExecutor(queue), asyncio.Semaphore(queue)
+
+    async def answer(work: Callable[[Body], str], body: Body) -> Response:
+        if places.locked():
+            detail = f"{queue} requests are under way, which is the limit. Try again shortly"
+            raise HTTPException(429, detail, {"Retry-After": "1"})
+        try:
+            async with places:
+                reply = await asyncio.wrap_future(threads.submit(work, body))
+        except NeitherNorError as error:
+            raise HTTPException(503 if isinstance(error, JudgeError) else 422, str(error)) from None
+        return Response(reply, media_type="application/json")
 
     def asked(body: Ask) -> str:
         with shared.turn(), collected_warnings() as warnings:
@@ -142,27 +154,6 @@ def service(shared: SharedReasoner, queue: int, *, has_token: bool = False) -> F
     return app
 
 
-class _Queue:
-    """Each request under way has a thread, so that all of them can join the judge's next batch."""
-
-    def __init__(self, size: int) -> None:
-        self._size, self._under_way = size, 0
-        self._threads = ThreadPoolExecutor(size)
-
-    async def __call__(self, work: Callable[[Body], str], body: Body) -> Response:
-        if self._under_way >= self._size:
-            detail = f"{self._size} requests are under way, which is the limit. Try again shortly"
-            raise HTTPException(429, detail, {"Retry-After": "1"})
-        self._under_way += 1
-        try:
-            reply = await asyncio.wrap_future(self._threads.submit(work, body))
-        except NeitherNorError as error:
-            raise HTTPException(503 if isinstance(error, JudgeError) else 422, str(error)) from None
-        finally:
-            self._under_way -= 1
-        return Response(reply, media_type="application/json")
-
-
 async def _read(kind: type[Body], request: Request) -> Body:
     """As JSON, whatever its Content-Type: `curl -d` says that it sends a form."""
     try:
@@ -200,10 +191,9 @@ def _check_size(count: int, limit: int, what: str) -> None:
 def _described(kind: type[BaseModel], has_token: bool) -> dict[str, Any]:
     content = {"application/json": {"schema": kind.model_json_schema()}}
     extra: dict[str, Any] = {"requestBody": {"required": True, "content": content}}
+    if has_token:
+        extra["security"] = [{"token": []}]
     problems = {
         code: {"model": ProblemDetails, "description": why} for code, why in _PROBLEMS.items()
     }
-    return {
-        "openapi_extra": extra | ({"security": [{"token": []}]} if has_token else {}),
-        "responses": problems,
-    }
+    return {"openapi_extra": extra, "responses": problems}
