@@ -7,7 +7,7 @@ driver has put in a feed, and a worker fetches each by its number.
 import pickle
 from collections import deque
 from collections.abc import Callable, Iterator
-from itertools import chain, count, islice
+from itertools import chain, count
 from typing import Any, TypeVar
 
 import pyarrow as pa
@@ -30,7 +30,7 @@ def map_chunks(
     open_worker: Callable[[], Callable[[Any], Reply]],
     placement: Placement,
 ) -> Iterator[tuple[Chunk, Reply]]:
-    """Each chunk with a worker's reply to its packed form, in order, and few ahead."""
+    """Each chunk with a worker's reply to its packed form, in order. Few are read ahead."""
     here = {"ray.io/node-id": ray.get_runtime_context().get_node_id()}
     feed: Any = ray.remote(Feed).options(num_cpus=0, label_selector=here).remote()
     under_way: deque[Chunk] = deque()
@@ -42,8 +42,13 @@ def map_chunks(
         ray.get(feed.add.remote(None))
 
     adding = add_each()
-    deque(islice(adding, CHUNKS_PER_WORKER * placement.workers), maxlen=0)
-    _configure()
+    for _ in range(CHUNKS_PER_WORKER * placement.workers):
+        next(adding, None)
+    context = ray.data.DataContext.get_current()
+    context.execution_options.preserve_order = True
+    context.target_max_block_size = 1  # so that no number waits for others to fill its block
+    context.execution_no_progress_timeout_s = -1  # on a CPU, one chunk may take an hour
+    context.enable_progress_bars = context.print_on_execution_start = False
     dataset = ray.data.read_datasource(
         _Numbers(feed), override_num_blocks=1, num_cpus=0, label_selector=here
     ).map_batches(
@@ -62,14 +67,6 @@ def map_chunks(
         feed.drop.remote(done["number"])
         next(adding, None)
         yield under_way.popleft(), reply
-
-
-def _configure() -> None:
-    context = ray.data.DataContext.get_current()
-    context.execution_options.preserve_order = True
-    context.target_max_block_size = 1  # so that no number waits for others to fill its block
-    context.execution_no_progress_timeout_s = -1  # on a CPU, one chunk may take an hour
-    context.enable_progress_bars = context.print_on_execution_start = False
 
 
 class _Numbers(ray.data.Datasource):

@@ -42,7 +42,7 @@ def place(
 
 def for_workers(model: JudgeSettings) -> JudgeSettings:
     """The settings as they may travel to processes that run in another folder."""
-    if any(url and _may_hold_key(url) for url in (model.base_url, model.escalate_url)):
+    if any(url and ("@" in url or "?" in url) for url in (model.base_url, model.escalate_url)):
         raise RunError(
             "Ray records the command line, so with --engine ray, a server's URL cannot hold a "
             "login or a query. Set NEITHERNOR_API_KEY on each node"
@@ -50,10 +50,6 @@ def for_workers(model: JudgeSettings) -> JudgeSettings:
     if model.device.startswith("cuda:"):
         raise RunError("Ray gives each worker a GPU of its own. Use --device cuda")
     return portable(model)
-
-
-def _may_hold_key(url: str) -> bool:
-    return "@" in url or "?" in url
 
 
 def _check_room(workers: int, available: int, kind: str) -> None:

@@ -15,7 +15,6 @@ from urllib.parse import urlsplit
 
 from neithernor.cluster.settings import EngineSettings
 from neithernor.errors import RunError
-from neithernor.extras import require_extra
 
 # Ray reads these as it is imported, and the processes that it starts inherit them.
 QUIET = {
@@ -40,10 +39,6 @@ _CONNECT_SECONDS = 10
 _TOKEN = secrets.token_hex()
 
 
-def check_installed() -> None:
-    require_extra("ray", "--engine ray")
-
-
 @contextmanager
 def connected(settings: EngineSettings) -> Iterator[None]:
     address = _address(settings)
@@ -54,54 +49,43 @@ def connected(settings: EngineSettings) -> Iterator[None]:
         # Without a token, the machine's other users could run code in the cluster.
         os.environ.update(LOOPBACK_ONLY, RAY_AUTH_MODE="token", RAY_AUTH_TOKEN=_TOKEN)
     with _muted():
-        import ray.data  # noqa: F401
+        import ray.data
 
     logging.getLogger("ray.data").handlers[:] = [logging.NullHandler()]
     warnings.filterwarnings("ignore", module=r"ray\.")
-    with redirect_stdout(_ThisThreadsOutput()), _until_shutdown():
+    with redirect_stdout(_ThisThreadsOutput()):
         try:
-            with _muted():
-                _start(settings.workers or 1) if address == "local" else _init(address)
-        except Exception as error:  # Ray raises built-in kinds, plain Exception among them
-            raise RunError(f"cannot use the Ray cluster ({address}): {_last_line(error)}") from None
-        yield
+            _start(address, settings.workers or 1)
+            yield
+        except ray.exceptions.RayError as error:
+            raise RunError(
+                f"the Ray cluster could not finish: {_last_line(error)}\nCheck that every node has "
+                "this version of neithernor and enough memory, or lower --workers. Then run the "
+                "same command again: the scores so far are kept"
+            ) from None
+        finally:
+            ray.shutdown()
 
 
-@contextmanager
-def _until_shutdown() -> Iterator[None]:
+def _start(address: str, workers: int) -> None:
     import ray
 
+    options: dict[str, Any] = {"log_to_driver": False, "logging_level": logging.ERROR}
+    if address == "local":
+        options |= NO_CLOUD_QUERIES | {"object_store_memory": OBJECT_STORE_BYTES}
     try:
-        yield
-    except ray.exceptions.RayError as error:
-        raise RunError(
-            f"the Ray cluster could not finish: {_last_line(error)}\nCheck that every node has "
-            "this version of neithernor and enough memory, or lower --workers. Then run the same "
-            "command again: the scores so far are kept"
-        ) from None
-    finally:
-        ray.shutdown()
-
-
-def _start(workers: int) -> None:
-    import ray
-
-    options = NO_CLOUD_QUERIES | {"object_store_memory": OBJECT_STORE_BYTES}
-    _init("local", **options)
-    # Only a running Ray says how many CPUs it counts, which in a container is not Python's number.
-    if ray.cluster_resources().get("CPU", 0) < workers:
-        ray.shutdown()
-        _init("local", num_cpus=workers, **options)
-
-
-def _init(address: str, **options: Any) -> None:
-    import ray
-
-    ray.init(address, log_to_driver=False, logging_level=logging.ERROR, **options)
+        with _muted():
+            ray.init(address, **options)
+            # Only a running Ray tells its count of CPUs, which in a container is not Python's.
+            if address == "local" and ray.cluster_resources().get("CPU", 0) < workers:
+                ray.shutdown()
+                ray.init(address, num_cpus=workers, **options)
+    except Exception as error:  # Ray raises built-in kinds, plain Exception among them
+        raise RunError(f"cannot use the Ray cluster ({address}): {_last_line(error)}") from None
 
 
 class _ThisThreadsOutput:
-    """Whatever its settings, one of Ray's threads reports a lost worker among the results."""
+    """Drops what other threads print: one of Ray's reports a lost worker among the results."""
 
     def __init__(self) -> None:
         self._stream, self._owner = sys.stdout, threading.current_thread()
@@ -118,7 +102,7 @@ class _ThisThreadsOutput:
 
 @contextmanager
 def _muted() -> Iterator[None]:
-    """Ray's core announces its log level straight to the descriptor of standard error."""
+    """Silences the descriptor of standard error, to which Ray's core announces its log level."""
     with os.fdopen(os.dup(2), "w") as saved, Path(os.devnull).open("w") as nowhere:
         os.dup2(nowhere.fileno(), 2)
         try:
@@ -132,7 +116,7 @@ def _address(settings: EngineSettings) -> str:
 
 
 def check_reachable(settings: EngineSettings) -> None:
-    """Ray itself would go on trying for minutes."""
+    """Refuses an address that does not answer, which Ray would go on trying for minutes."""
     if (address := _address(settings)) in ("local", "auto"):
         return
     try:

@@ -9,9 +9,10 @@ from typing import Any, Generic, TypeVar
 from neithernor.backends.base import Usage
 from neithernor.calibration.profile import Profile
 from neithernor.cluster.placement import for_workers, place
-from neithernor.cluster.session import check_installed, check_reachable, connected
+from neithernor.cluster.session import check_reachable, connected
 from neithernor.cluster.settings import EngineSettings
 from neithernor.errors import collected_warnings, warn
+from neithernor.extras import require_extra
 from neithernor.judges.meter import Meter
 from neithernor.judges.resources import Resources
 from neithernor.judges.settings import JudgeSettings
@@ -33,12 +34,12 @@ class _Reply(Generic[Output]):
 
 
 class Spread:
-    """Whatever can be refused without a cluster is refused as this is made."""
+    """Runs steps on Ray. Settings that Ray cannot serve are refused at once, without a cluster."""
 
     def __init__(
         self, engine: EngineSettings, model: JudgeSettings, profile: Profile | None, meter: Meter
     ) -> None:
-        check_installed()
+        require_extra("ray", "--engine ray")
         self._engine, self._model, self._meter = engine, for_workers(model), meter
         self._profile = profile
         check_reachable(engine)
@@ -70,13 +71,13 @@ class Spread:
                 partial(_Metered, open_step, model, self._profile),
                 placement,
             ):
-                self._book(reply)
+                self._record(reply)
                 self._meter.on_progress(CHUNK_ROWS, CHUNK_ROWS)
                 yield from zip(chunk, reply.outputs, strict=True)
                 self._meter.on_progress(1, CHUNK_ROWS)
             self._meter.on_progress(CHUNK_ROWS, CHUNK_ROWS)
 
-    def _book(self, reply: _Reply[Any]) -> None:
+    def _record(self, reply: _Reply[Any]) -> None:
         usage = self._meter.usage
         for name, count in asdict(reply.usage).items():
             setattr(usage, name, getattr(usage, name) + count)

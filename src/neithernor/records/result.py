@@ -95,15 +95,8 @@ class Result(Record):
 
     @property
     def asked(self) -> Asked:
-        return Asked(
-            question=self.question,
-            key=self.key,
-            qa_type=self.qa_type,
-            group=self.group,
-            formulas=tuple(option.formula for option in self.options),
-            constraints=self.constraints,
-            expect=self.expect,
-        )
+        formulas = tuple(option.formula for option in self.options)
+        return Asked(**dict(self), formulas=formulas)
 
     def __repr__(self) -> str:
         return f"<Result for {shortened(self.question)!r}: {self._verdict()}>"
@@ -154,7 +147,7 @@ class Pick(Record):
 
     @property
     def asked(self) -> Asked:
-        return Asked(question=self.question, key=self.key, qa_type=self.qa_type, group=self.group)
+        return Asked(**dict(self))
 
 
 class Failure(Record):

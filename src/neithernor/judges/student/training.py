@@ -9,11 +9,11 @@ from typing import Any
 import numpy as np
 from scipy import sparse
 from scipy.special import logit
+from scipy.stats import binomtest
 from sklearn.linear_model import Ridge
 
 from neithernor.errors import RowError, RunError
 from neithernor.judges.base import Evidence, Findings, uncertain
-from neithernor.judges.student.agreement import FEWEST_ROWS, agreement
 from neithernor.judges.student.corpus import Corpus
 from neithernor.judges.student.features import Floats
 from neithernor.judges.student.model import AtomModel, Student
@@ -24,6 +24,9 @@ ROUNDS = 5
 # A text that is the atom's own wording is taken to get this logit, which starts a rare atom off.
 WORDING_LOGIT = 3.0
 _PENALTY = 2.0
+FEWEST_ROWS = 10
+POOR_SHARE = 0.8
+POOR_CORRELATION = 0.3
 
 
 def ridge_weights(features: sparse.csr_matrix, targets: Floats) -> Floats:
@@ -71,7 +74,7 @@ class StudentTrainer:
             places = [at for at in range(self._held) if at in known]
             texts = self.corpus.texts(places)
             found = checked.scores(self.corpus.read(texts))[:, column] if texts else np.empty(0)
-            figures, is_poor = agreement(logit(found), _logits(known[at].score for at in places))
+            figures, is_poor = _agreement(logit(found), _logits(known[at].score for at in places))
             lessons[atom] = lessons[atom].model_copy(
                 update={"agreement": figures, "is_poor": is_poor}
             )
@@ -149,3 +152,22 @@ def _ridge(features: Any, logits: Floats, is_random: Any, of_wording: float) -> 
     usual = float(np.mean(logits[is_random] if is_random.any() else logits))
     weights = ridge_weights(features, np.append(logits, of_wording) - usual)
     return usual, sparse.csr_matrix(weights.astype(np.float32))
+
+
+def _agreement(student: Floats, teacher: Floats) -> tuple[str, bool]:
+    """Compares their logits on held-out rows. Gives the figures, and whether they are poor."""
+    count = len(teacher)
+    if count < FEWEST_ROWS:
+        return f"unknown, since the budget leaves only {count} rows to check on", True
+    same = int(((student >= 0) == (teacher >= 0)).sum())
+    low, high = binomtest(same, count).proportion_ci(method="wilson")
+    figures = f"{same / count:.0%} of {count} random rows (95% interval {low:.0%} to {high:.0%})"
+    is_poor = same / count < POOR_SHARE
+    if len(set(teacher >= 0)) == 1:
+        said = "yes" if teacher[0] >= 0 else "no"
+        return f"{figures}, which shows little, as the judge said {said} to all of them", True
+    # On a rare atom, always saying no agrees too. The correlation shows whether it ranks.
+    found = float(np.corrcoef(student, teacher)[0, 1]) if student.std() > 1e-9 else 0.0
+    fisher, margin = math.atanh(found * 0.999999), 1.96 / math.sqrt(count - 3)
+    interval = f"{math.tanh(fisher - margin):.2f} to {math.tanh(fisher + margin):.2f}"
+    return f"{figures}, correlation {found:.2f} ({interval})", is_poor or found < POOR_CORRELATION
