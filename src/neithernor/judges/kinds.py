@@ -16,14 +16,14 @@ from neithernor.records.setup import AtomKind
 
 
 def tell_kinds(default_model: Prompted, atoms: Sequence[Sequence[str]]) -> list[AtomKind]:
-    """Each atom comes as its statements, of which a plain list has several."""
+    """The kind of each atom, given as its statements: one for each item if it holds a list."""
     weights, intercept = _probe()
     logits = iter(atom_states(default_model, [*chain(*atoms)]) @ weights + intercept)
     return ["fact" if sum(islice(logits, len(parts))) > 0 else "sign" for parts in atoms]
 
 
 def atom_states(judge: Prompted, statements: Sequence[str]) -> NDArray[np.float32]:
-    """The model runs even in a dry run, which shows the kinds and counts prompts by them."""
+    """The model's hidden states. It runs even in a dry run, whose counts depend on the kinds."""
     meter = judge.model.meter
     was_dry, meter.dry = meter.dry, False
     try:

@@ -1,4 +1,4 @@
-"""What a run has cost so far, and who hears how it goes."""
+"""What a run has cost so far, and the callbacks that report its progress."""
 
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager

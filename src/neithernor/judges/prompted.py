@@ -1,6 +1,6 @@
-"""A language model as a judge. Each way to elicit says what to ask, and how to read the reply."""
+"""A language model as a judge: what each way to elicit asks, and how it reads the reply."""
 
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property, partial
 from statistics import fmean
@@ -53,7 +53,7 @@ class Pair(NamedTuple):
 def prompted_setup(
     given: Prompting, model: str, revision: str | None, own: Mapping[str, str], backend: Backend
 ) -> PromptedSetup:
-    """With the default for whatever is not given."""
+    """The setup of a prompted model, with the default for whatever is not given."""
     written = given.hypotheses or "template"
     elicit = given.elicit or ("yes-no" if written == "template" else "paired")
     temperature = given.temperature
@@ -77,17 +77,17 @@ class Prompted:
     def __call__(self, claims: Sequence[Claim]) -> Findings:
         if not self.states_facts and any(claim.is_fact for claim in claims):
             warn_of_two_answers(f"{self.setup}, as it is prompted here,")
-        elicit, hidden = self.setup.elicit, any(claim.needs_state for claim in claims)
+        hidden = any(claim.needs_state for claim in claims)
         score = partial(self.model.score, hidden=hidden)
-        if elicit is None or elicit == "yes-no":
-            return attempt_each(from_judgement, score(self._prompts(claims)))
-        if hidden and elicit in GENERATIVE:
+        if self.setup.elicit in (None, "yes-no"):
+            return attempt_each(from_judgement, score(self._yes_no_prompts(claims)))
+        if self.setup.elicit not in GENERATIVE:
+            prompts = attempt_each(self._pair_prompts, self._pairs(claims))
+            return attempt_each(_from_judgements, in_groups(prompts, score))
+        if hidden:
             raise RunError("the probe needs --elicit yes-no, paired or independent")
-        ask, read = self._ways[elicit]
-        asks = attempt_each(ask, self._pairs(claims))
-        if elicit in GENERATIVE:
-            return attempt_each(read, in_groups(asks, self.model.generate))
-        return attempt_each(read, in_groups(asks, score))
+        requests = attempt_each(self._pair_requests, self._pairs(claims))
+        return attempt_each(self._from_replies, in_groups(requests, self.model.generate))
 
     @property
     def states_facts(self) -> bool:
@@ -102,16 +102,7 @@ class Prompted:
         asked = [(claim.value, claim.passage) for claim in claims if claim.value]
         return attempt_each(Evidence.of_value, value_reading.read_values(self.model, asked))
 
-    @cached_property
-    def _ways(self) -> dict[Elicit, tuple[Callable[[Pair], list[Any]], Callable[[Any], Evidence]]]:
-        return {
-            "paired": (self._paired, lambda judgements: from_judgement(judgements[0])),
-            "independent": (self._independent, _normalised),
-            "sampled": (self._sampled, self._share_of_a),
-            "verbalized": (self._verbalized, self._stated),
-        }
-
-    def _prompts(self, claims: Sequence[Claim]) -> list[Prompt]:
+    def _yes_no_prompts(self, claims: Sequence[Claim]) -> list[Prompt]:
         wording, prompts = self._wording, []
         groups: dict[tuple[str, int], tuple[str, ...]] = {}
         for claim in claims:
@@ -123,7 +114,7 @@ class Prompted:
         return prompts
 
     def _queries_beside(self, claim: Claim, context: str) -> tuple[str, ...]:
-        """Sorted, so that the order of a rule's atoms changes no score."""
+        """The queries that share the claim's pass. Sorted, so that their order changes no score."""
         if self.setup.reading != "joint":
             return ()
         others = (
@@ -134,32 +125,30 @@ class Prompted:
         prompts = (self._wording.prompt(one) for one in others if not (is_short and one.is_fact))
         return tuple(sorted({query for shared, query in prompts if shared == context}))
 
-    def _paired(self, pair: Pair) -> list[Prompt]:
-        query = self._wording.fill("paired", positive=pair.positive, negative=pair.negative)
+    def _pair_prompts(self, pair: Pair) -> list[Prompt]:
+        fill = self._wording.fill
+        if self.setup.elicit == "independent":
+            sides = pair.positive, pair.negative
+            queries = (fill("independent", hypothesis=side) for side in sides)
+            return [Prompt(pair.context, query, ("True", "False")) for query in queries]
+        query = fill("paired", positive=pair.positive, negative=pair.negative)
         return [Prompt(pair.context, query, ("A", "B"))]
 
-    def _independent(self, pair: Pair) -> list[Prompt]:
-        sides = pair.positive, pair.negative
-        queries = (self._wording.fill("independent", hypothesis=side) for side in sides)
-        return [Prompt(pair.context, query, ("True", "False")) for query in queries]
-
-    def _sampled(self, pair: Pair) -> list[Request]:
-        text = self._paired(pair)[0].text
-        seeds = range(self.seed * SAMPLES, (self.seed + 1) * SAMPLES)
+    def _pair_requests(self, pair: Pair) -> list[Request]:
         temperature = self.setup.temperature or 0
+        if self.setup.elicit == "verbalized":
+            text = pair.context + self._wording.fill("verbalized", hypothesis=pair.positive)
+            return [Request(text, REPLY_TOKENS, temperature, self.seed, opens_with_confidence)]
+        text = self._pair_prompts(pair)[0].text
+        seeds = range(self.seed * SAMPLES, (self.seed + 1) * SAMPLES)
         return [Request(text, REPLY_TOKENS, temperature, seed, opens_with_label) for seed in seeds]
 
-    def _verbalized(self, pair: Pair) -> list[Request]:
-        text = pair.context + self._wording.fill("verbalized", hypothesis=pair.positive)
-        temperature = self.setup.temperature or 0
-        return [Request(text, REPLY_TOKENS, temperature, self.seed, opens_with_confidence)]
-
-    def _share_of_a(self, replies: list[str]) -> Evidence:
+    def _from_replies(self, replies: list[str]) -> Evidence:
+        """The stated confidence, or the share of the samples that choose A."""
+        if self.setup.elicit == "verbalized":
+            return Evidence(uncertain(self._mean(list(map(read_confidence, replies)), replies)))
         share_of_b = self._mean([read_label(reply, ("A", "B")) for reply in replies], replies)
         return Evidence(uncertain(1 - share_of_b))
-
-    def _stated(self, replies: list[str]) -> Evidence:
-        return Evidence(uncertain(self._mean(list(map(read_confidence, replies)), replies)))
 
     def _mean(self, readings: Sequence[float | None], replies: list[str]) -> float:
         readable = [reading for reading in readings if reading is not None]
@@ -219,7 +208,10 @@ class Prompted:
         return Wording(self.setup.wording)
 
 
-def _normalised(judgements: list[Judgement]) -> Evidence:
+def _from_judgements(judgements: list[Judgement]) -> Evidence:
+    """From one prompt for both hypotheses, or from one for each, normalised."""
+    if len(judgements) == 1:
+        return from_judgement(judgements[0])
     positive, negative = (max(judgement.probabilities[0], MARGIN) for judgement in judgements)
     states = [one.hidden for one in judgements if one.hidden is not None]
     score = uncertain(positive / (positive + negative))

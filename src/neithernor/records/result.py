@@ -51,7 +51,7 @@ class Flip(Record):
 
 
 class Asked(Record):
-    """What it takes to count a question in the figures, whatever became of it."""
+    """The fields of a question that an evaluation needs, whether or not it was answered."""
 
     question: str
     key: tuple[int, ...] | None

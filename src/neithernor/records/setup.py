@@ -1,4 +1,4 @@
-"""Which judge gave a score. A profile keeps this, so that it meets the scores it was fitted on."""
+"""A judge's identity. A profile keeps it, so that it is used only with that judge's scores."""
 
 from dataclasses import dataclass, replace
 from typing import Any, ClassVar, Literal

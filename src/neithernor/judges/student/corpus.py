@@ -16,7 +16,7 @@ _BATCH = 512
 
 
 class Corpus:
-    """Texts go by their place in that order. Past the first `limit`, they are left out."""
+    """The first `limit` texts in that order, each known by its position."""
 
     def __init__(self, texts: Iterable[str], seed: int, limit: int, embed: Embedder) -> None:
         self._seed, self._embed = seed, embed
@@ -29,7 +29,7 @@ class Corpus:
         database.execute("CREATE TABLE corpus (key BLOB UNIQUE, text BLOB)")
         database.execute("INSERT INTO corpus SELECT * FROM every ORDER BY key LIMIT ?", (limit,))
         database.execute("DROP TABLE every")
-        database.execute("CREATE TABLE read (key BLOB PRIMARY KEY, terms, counts, meaning)")
+        database.execute("CREATE TABLE read (key BLOB PRIMARY KEY, terms, counts, vector)")
 
     def texts(self, places: Iterable[int]) -> list[str]:
         query = "SELECT text FROM corpus WHERE rowid = ?"
@@ -45,23 +45,23 @@ class Corpus:
         return Scaling.fit(self.batches(), self.size)
 
     def read(self, texts: Sequence[str], *, keep: bool = False) -> TextFeatures:
-        """A text of the corpus is read once, however often it is needed."""
+        """The texts' features. With `keep` they are stored, so that none is computed twice."""
         keys, query = list(map(self._key, texts)), "SELECT * FROM read WHERE key = ?"
         rows: list[Any] = [self._database.execute(query, (key,)).fetchone() for key in keys]
         if new := [at for at, row in enumerate(rows) if not row]:
-            counts, meanings = read_texts([texts[at] for at in new], self._embed)
+            counts, vectors = read_texts([texts[at] for at in new], self._embed)
             indices = np.split(counts.indices.astype(np.int32), counts.indptr[1:-1])
-            parts = zip(indices, np.split(counts.data, counts.indptr[1:-1]), meanings, strict=True)
+            parts = zip(indices, np.split(counts.data, counts.indptr[1:-1]), vectors, strict=True)
             for at, arrays in zip(new, parts, strict=True):
                 rows[at] = (keys[at], *(array.tobytes() for array in arrays))
             kept = (rows[at] for at in new if keep)
             self._database.executemany("INSERT OR IGNORE INTO read VALUES (?, ?, ?, ?)", kept)
-        _, terms, numbers, vectors = map(b"".join, zip(*rows, strict=True))
+        _, terms, numbers, joined = map(b"".join, zip(*rows, strict=True))
         ends = np.cumsum([0, *(len(row[1]) // 4 for row in rows)])
         arrays = np.frombuffer(numbers, np.float32), np.frombuffer(terms, np.int32), ends
         return TextFeatures(
             sparse.csr_matrix(arrays, shape=(len(rows), 2 * BUCKETS)),
-            np.frombuffer(vectors, np.float32).reshape(len(rows), WIDTH),
+            np.frombuffer(joined, np.float32).reshape(len(rows), WIDTH),
         )
 
     def _key(self, text: str) -> bytes:

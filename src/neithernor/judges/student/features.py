@@ -18,25 +18,25 @@ Floats = NDArray[np.float64]
 BUCKETS = 2**17
 SIZE = 2 * BUCKETS + WIDTH
 # Words come from the whole text. The two costly features read its start, where its subject is.
-_SPELT_CHARACTERS = 300
+_NGRAM_CHARACTERS = 300
 _EMBEDDED_TOKENS = 96
 _LENGTHS = (2**0.5, 1.0, 1.0)  # words count double, since they alone cover a long text
 _COUNTING = {"n_features": BUCKETS, "alternate_sign": False, "norm": None, "dtype": np.float32}
 # Punctuation counts as a word: in a short text, a question mark or an emoji says much.
 _WORDS = HashingVectorizer(token_pattern=r"\w+|[^\w\s]", **_COUNTING)
-_RUNS = HashingVectorizer(analyzer="char_wb", ngram_range=(3, 5), **_COUNTING)
+_NGRAMS = HashingVectorizer(analyzer="char_wb", ngram_range=(3, 5), **_COUNTING)
 
 
 class TextFeatures(NamedTuple):
     """A row for each text. It depends on no other text."""
 
     counts: Any
-    meanings: NDArray[np.float32]
+    embeddings: NDArray[np.float32]
 
 
 def read_texts(texts: Sequence[str], embed: Embedder) -> TextFeatures:
-    runs = _RUNS.transform([text[:_SPELT_CHARACTERS] for text in texts])
-    counts = sparse.hstack([_WORDS.transform(texts), runs], format="csr")
+    ngrams = _NGRAMS.transform([text[:_NGRAM_CHARACTERS] for text in texts])
+    counts = sparse.hstack([_WORDS.transform(texts), ngrams], format="csr")
     return TextFeatures(counts, embed(texts, window=_EMBEDDED_TOKENS))
 
 
@@ -58,9 +58,9 @@ class Scaling:
     @classmethod
     def fit(cls, batches: Iterable[TextFeatures], size: int) -> Self:
         frequencies, total = np.zeros(2 * BUCKETS), np.zeros(WIDTH)
-        for counts, meanings in batches:
+        for counts, embeddings in batches:
             frequencies += np.bincount(counts.indices, minlength=2 * BUCKETS)
-            total += meanings.sum(0)
+            total += embeddings.sum(0)
         rarity = 1 + np.log((1 + size) / (1 + frequencies))
         return cls(rarity.astype(np.float32), (total / size).astype(np.float32))
 
@@ -68,6 +68,6 @@ class Scaling:
         """TF-IDF of words and of character n-grams, and the embedding, each of a fixed length."""
         terms = features.counts.copy()
         terms.data = (1 + np.log(terms.data)) * self.rarity[terms.indices]
-        blocks = terms[:, :BUCKETS], terms[:, BUCKETS:], features.meanings - self.centre
+        blocks = terms[:, :BUCKETS], terms[:, BUCKETS:], features.embeddings - self.centre
         scaled = (normalize(one) * length for one, length in zip(blocks, _LENGTHS, strict=True))
         return sparse.hstack(list(map(sparse.csr_matrix, scaled)), format="csr")

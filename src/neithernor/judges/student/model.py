@@ -25,7 +25,7 @@ VERSION = 2
 
 
 class AtomModel(Stored):
-    """What the student knows of one atom, but for its weights."""
+    """The student's model of one atom. Its weights are in `Student.weights`."""
 
     teacher: Annotated[Setup, Field(discriminator="kind")]
     plan: AtomPlan = AtomPlan()
@@ -56,20 +56,14 @@ class Student:
     def teachers(self) -> dict[str, Setup]:
         return {atom: model.teacher for atom, model in self.lessons.items()}
 
-    def logits(self, features: TextFeatures) -> Floats:
-        """For each text and each column of the weights."""
-        return np.asarray(
-            (self.scaling(features) @ self.weights).toarray() + _intercepts(self.lessons)
-        )
-
     def shares(self, features: TextFeatures) -> tuple[Floats, Floats]:
         """For each text and atom, the probabilities of true and of not stated."""
-        chances = expit(self.logits(features)).clip(MARGIN, 1 - MARGIN)
+        logits = (self.scaling(features) @ self.weights).toarray() + _intercepts(self.lessons)
+        chances = expit(logits).clip(MARGIN, 1 - MARGIN)
         if_stated, of_facts = np.hsplit(chances, [len(self.lessons)])
+        is_fact = [model.unstated_intercept is not None for model in self.lessons.values()]
         unstated = np.zeros_like(if_stated)
-        unstated[:, [one.unstated_intercept is not None for one in self.lessons.values()]] = (
-            of_facts
-        )
+        unstated[:, is_fact] = of_facts
         return if_stated * (1 - unstated), unstated
 
     def scores(self, features: TextFeatures) -> Floats:
@@ -117,7 +111,7 @@ def _intercepts(models: Mapping[str, AtomModel]) -> list[float]:
 
 @dataclass(frozen=True)
 class StandIn:
-    """Judges in the teacher's place. What the teacher did judge keeps its score, or its fault."""
+    """Scores claims by the student, except those that the teacher has judged or failed on."""
 
     student: Student | None
     """None if the teacher judged every text."""

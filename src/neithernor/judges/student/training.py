@@ -51,27 +51,28 @@ class StudentTrainer:
     def __post_init__(self) -> None:
         self._evidence: dict[str, dict[int, Evidence]] = {atom: {} for atom in self.teachers}
         self._asked: dict[str, set[int]] = {atom: set() for atom in self.teachers}
-        self._spend = min(self.budget, self.corpus.size)
+        self._total = min(self.budget, self.corpus.size)
         # The corpus's order is random: its first texts are held out, and the next start the fit.
-        self._held = min(self._spend // 5, max(50, self._spend // 20))
-        self._held = self._held if self._held >= FEWEST_ROWS // 2 else 0
-        self._random = self._held + max(min(self._spend * 3 // 10, max(50, self._spend // 10)), 1)
+        held_out = min(self._total // 5, max(50, self._total // 20))
+        first_round = min(self._total * 3 // 10, max(50, self._total // 10))
+        self._held_out = held_out if held_out >= FEWEST_ROWS // 2 else 0
+        self._random = self._held_out + max(first_round, 1)
 
     def ask_in_order(self) -> None:
-        """The whole budget with no choosing: for a table within it, and for a dry run."""
-        self._ask(dict.fromkeys(self.teachers, range(self._spend)))
+        """Spends the budget on the first texts: for a table within it, and for a dry run."""
+        self._ask(dict.fromkeys(self.teachers, range(self._total)))
 
     def train(self) -> Student:
-        spent = self._spend if self._spend == self.corpus.size else self._random
+        spent = self._total if self._total == self.corpus.size else self._random
         self._ask(dict.fromkeys(self.teachers, range(spent)))
         for left in range(ROUNDS, 0, -1):
-            if count := math.ceil((self._spend - spent) / left):
-                self._ask(self._most_useful(self._fit(self._held), count))
+            if count := math.ceil((self._total - spent) / left):
+                self._ask(self._most_useful(self._fit(self._held_out), count))
                 spent += count
-        checked, student = self._fit(self._held), self._fit(0)
+        checked, student = self._fit(self._held_out), self._fit(0)
         lessons = dict(student.lessons)
         for column, (atom, known) in enumerate(self._evidence.items()):
-            places = [at for at in range(self._held) if at in known]
+            places = [at for at in range(self._held_out) if at in known]
             texts = self.corpus.texts(places)
             found = checked.scores(self.corpus.read(texts))[:, column] if texts else np.empty(0)
             figures, is_poor = _agreement(logit(found), _logits(known[at].score for at in places))
@@ -91,7 +92,7 @@ class StudentTrainer:
                 self._evidence[atom][at] = found
 
     def _fit(self, first: int) -> Student:
-        """On the judged texts from place `first` on."""
+        """Fits a student on the judged texts from position `first` on."""
         models, if_stated, unstated = {}, [], []
         for atom, teacher in self.teachers.items():
             known = {at: one for at, one in self._evidence[atom].items() if at >= first}
@@ -136,10 +137,10 @@ class StudentTrainer:
             shares[:] = shares.sum(1, keepdims=True)  # one reading of a text serves every atom
         chosen = {}
         for share, (atom, asked) in zip(shares.T, self._asked.items(), strict=True):
-            doubts, heights = share * (1 - chances), share * chances
-            orders = ((-key).argsort(stable=True).tolist() for key in (doubts, heights))
-            by_turns = dict.fromkeys(chain.from_iterable(zip(*orders, strict=True)))
-            chosen[atom] = list(islice((at for at in by_turns if at not in asked), count))
+            uncertainty, top_scores = share * (1 - chances), share * chances
+            orders = ((-key).argsort(stable=True).tolist() for key in (uncertainty, top_scores))
+            alternating = dict.fromkeys(chain.from_iterable(zip(*orders, strict=True)))
+            chosen[atom] = list(islice((at for at in alternating if at not in asked), count))
         return chosen
 
 
