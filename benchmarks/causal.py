@@ -18,8 +18,7 @@ from typing import Any
 
 from peer_runs import PEERS, Run, agreement, run_peer, timed
 
-from neithernor.backends.base import Prompt
-from neithernor.backends.spec import Precision
+from neithernor.backends.base import Precision, Prompt
 from neithernor.evaluation.baselines import Direct
 from neithernor.evaluation.building import SourceRow, compound_questions
 from neithernor.evaluation.settings import DEFAULT_QUESTION, BuildSettings
@@ -57,7 +56,7 @@ class Bench:
         """The peers score one spelling of each of `labels`, so beside them we do too."""
         tokens, judge = self.backend._tokens, self._panel().opener.judge
         if labels:
-            tokens.label_ids = lambda _: [tokens.tokenizer(label).input_ids[:1] for label in labels]
+            tokens.label_ids = lambda _: [tokens.tokenizer.encode(label)[:1] for label in labels]
         seconds, evidence = timed(lambda: judge(claims))
         vars(tokens).pop("label_ids", None)
         return Run(seconds, [one.score for one in evidence])

@@ -16,7 +16,7 @@ import numpy as np
 from sklearn.metrics import roc_auc_score
 
 from neithernor.backends.base import Prompt
-from neithernor.backends.spec import SavedSpec
+from neithernor.backends.local.saved import SavedSpec
 from neithernor.backends.table import open_backend
 
 ENTAILMENT = "MoritzLaurer/deberta-v3-base-zeroshot-v2.0"

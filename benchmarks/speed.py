@@ -18,7 +18,7 @@ from scipy.special import logit
 
 from neithernor.backends import labels
 from neithernor.backends.base import Prompt
-from neithernor.backends.spec import SavedSpec
+from neithernor.backends.local.saved import SavedSpec
 from neithernor.backends.table import open_backend
 from neithernor.judges.settings import DEFAULT_MODEL
 
@@ -58,7 +58,7 @@ def main() -> None:
     model: Any = open_backend(SavedSpec(given.model, device="cpu"))
     # The harness scores one spelling of each label, however unlikely, so beside it we do too.
     tokens = model._tokens
-    tokens.label_ids = lambda _: [tokens.tokenizer(label).input_ids[:1] for label in LABELS]
+    tokens.label_ids = lambda _: [tokens.tokenizer.encode(label)[:1] for label in LABELS]
     labels.MIN_LABEL_MASS = labels.MIN_LABEL_MASS_BESIDE_AN_OPENING = 0
     score(model, [*prompts_on("Warm.", atoms[:2]), *prompts_on("Warmer.", atoms[:3])])
 

@@ -1,6 +1,6 @@
 """The small real models that tests download, and a short way to open one."""
 
-from neithernor.backends.spec import SavedSpec
+from neithernor.backends.local.saved import SavedSpec
 from neithernor.backends.table import open_backend
 
 T5 = "google/flan-t5-small"

@@ -7,7 +7,7 @@ from models import ENTAILMENT, local_model
 from tiny_models import NLI, classifier, in_order, saved, tokenizer
 
 from neithernor.backends.base import Prompt, Request
-from neithernor.backends.torch.classifier import is_classifier
+from neithernor.backends.local.entailment import is_classifier
 from neithernor.errors import RowError, RunError, TooLongError
 
 PAIRS = [("a b c", "d"), ("e f " * 9, "a b"), ("", "c")]
@@ -29,12 +29,12 @@ def real():
 def test_a_real_model_tells_what_follows(real):
     text = "I loved every minute of this film."
     follows, contrary = chances(real, (text, "The review is positive."), (text, "It is about tax."))
-    assert is_classifier(real.checkpoint.config)
+    assert is_classifier(real.checkpoint.config["architectures"])
     assert follows > 0.9 > 0.1 > contrary
 
 
 def test_quoted_control_tokens_stay_text(real):
-    controls = set(real._tokens._tokenizer.all_special_ids)
+    controls = set(real._tokens.tokenizer.all_special_ids)
     quoted = "a [SEP] b[CLS][PAD] [MASK] [UNK] ［SEP］ c"
     assert sum(token in controls for token in real._tokens.encode(quoted, quoted)["input_ids"]) == 3
 
@@ -54,7 +54,7 @@ def test_a_pair_scores_as_it_does_alone_in_transformers(tmp_path, family):
 def test_pairs_in_parallel_score_as_they_do_alone(tmp_path):
     model = local_model(saved(tmp_path, classifier("bert")), device="cpu")
     pairs = [(f"{letter} " * 30, "a") for letter in "bcdefghi"]
-    model._pass._token_budget = 40
+    model._runner._token_budget = 40
     assert chances(model, *pairs) == pytest.approx([chances(model, p)[0] for p in pairs], abs=1e-5)
 
 
@@ -118,7 +118,7 @@ def test_three_labels_give_entailment_neutral_and_contradiction(tmp_path):
     model = classifier("bert")
     three_way = local_model(saved(tmp_path / "three", model))
     prompts = [Prompt("a b", "c", labels) for labels in [("yes", "unknown", "no"), ("yes", "no")]]
-    assert three_way.has_neutral and "_pass" not in vars(three_way)
+    assert three_way.has_neutral and "_runner" not in vars(three_way)
     three, two = in_order(three_way.score(prompts))
     logits = model(**tokenizer()("a b", "c", return_tensors="pt")).logits
     neutral, entailment, contradiction = logits[0].softmax(0).tolist()

@@ -8,6 +8,7 @@ from models import CHAT, ENTAILMENT, local_model
 from tiny_models import causal, classifier, in_order, saved
 
 from neithernor.backends.base import Prompt, Request
+from neithernor.backends.local.packing import Pack, PackedPrompt
 from neithernor.backends.torch import cpu_precision, trie_pass
 
 pytestmark = pytest.mark.filterwarnings("ignore:this processor has no bfloat16")
@@ -18,9 +19,10 @@ def scores(backend, *pairs):
     return [one.probabilities[0] for one in in_order(backend.score(prompts))]
 
 
-def error(model, exact, asked):
-    (step,) = trie_pass.TriePass(model, 1000)(asked)
-    return (step.logits.float() - exact).std()
+def logits(model, asked):
+    prompts = {at: PackedPrompt(Pack.of_one(ids)) for at, ids in enumerate(asked)}
+    (step,) = trie_pass.TriePass(model).steps(prompts)
+    return step.logits.float()
 
 
 @pytest.mark.parametrize("family", sorted(trie_pass.FAMILIES))
@@ -31,9 +33,9 @@ def test_mixed_bfloat16_is_closer_to_float32_than_plain_bfloat16(family):
     for model in (plain, mixed, whole):
         for weight in model.parameters():
             weight.data = weight.data.bfloat16()
-    (exact,) = trie_pass.TriePass(whole.float(), 1000)(asked)
+    exact = logits(whole.float(), asked)
     cpu_precision.to_mixed_bfloat16(mixed)
-    assert 0 < error(mixed, exact.logits, asked) < error(plain, exact.logits, asked) / 2
+    assert 0 < (logits(mixed, asked) - exact).std() < (logits(plain, asked) - exact).std() / 2
 
 
 def test_a_real_chat_model_scores_and_replies_in_bfloat16():

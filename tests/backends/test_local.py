@@ -8,7 +8,7 @@ from models import CHAT, T5, local_model
 from neithernor.backends.base import Prompt, Request
 from neithernor.backends.checkpoint import Checkpoint
 from neithernor.backends.labels import normalise
-from neithernor.backends.torch.loaded import load_tokens
+from neithernor.backends.torch.loading import load_tokens
 from neithernor.errors import RowError, RunError, TooLongError
 
 YES_NO = ("yes", "no")
@@ -57,7 +57,7 @@ def test_every_spelling_of_a_label_counts(chat):
     yes, _ = tokens.label_ids(YES_NO)
     assert {"yes", " yes", "Yes", " Yes"} <= {tokens.tokenizer.decode(token) for token in yes}
     ids = tokens.encode(ask("Good.").text)
-    chances = chat._loaded._model(torch.tensor([ids])).logits[0, -1].softmax(-1)
+    chances = chat._runner.model(torch.tensor([ids])).logits[0, -1].softmax(-1)
     masses = [float(chances[spellings].sum()) for spellings in tokens.label_ids(YES_NO)]
     assert scores(chat, "Good.")[0] == pytest.approx(masses[0] / sum(masses), abs=1e-4)
 

@@ -58,7 +58,7 @@ def test_plain_text_needs_no_tokenizer(t5):
 
 def test_no_sign_reaches_the_model_as_unknown(t5):
     signs = (c for c in map(chr, range(0x2C00)) if unicodedata.category(c)[0] in "SP")
-    assert [c for c in signs if UNKNOWN in t5._tokens.tokenizer(t5.as_read(c)).input_ids] == []
+    assert [c for c in signs if UNKNOWN in t5._tokens.tokenizer.encode(t5.as_read(c))] == []
 
 
 @pytest.mark.parametrize(

@@ -23,24 +23,25 @@ class Shelf:
         self.midway = lambda: None
 
     def stored(self, form="v1"):
-        return StoredModel(Checkpoint(str(self.weights.parent)), form, self._convert, self.cache)
+        return StoredModel(Checkpoint(str(self.weights.parent)), form, self.cache)
 
     def read(self, form="v1"):
         stored = self.stored(form)
         return (stored.folder / "graph").read_text()
 
-    def _convert(self, _checkpoint, folder):
+    def convert(self, _checkpoint, folder):
         self.conversions += 1
         (folder / "graph").write_text("half")
         self.midway()
         (folder / "graph").write_text(self.weights.read_text())
-        yield 1
 
 
 @pytest.fixture
 def shelf(tmp_path, monkeypatch):
     monkeypatch.delenv("NEITHERNOR_MODELS")
-    return Shelf(tmp_path)
+    shelf = Shelf(tmp_path)
+    monkeypatch.setattr("neithernor.backends.onnx.conversion.convert", shelf.convert)
+    return shelf
 
 
 def test_a_model_is_converted_once_and_says_so(shelf, capsys):

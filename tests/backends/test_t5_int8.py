@@ -16,9 +16,9 @@ from transformers.models.t5.modeling_t5 import T5Attention
 from neithernor.backends.base import Request
 from neithernor.backends.checkpoint import Checkpoint
 from neithernor.backends.local.packing import Pack, PackedPrompt
-from neithernor.backends.local.t5_tokenizer import load_t5_tokens
+from neithernor.backends.local.tokens import load_t5_tokens
 from neithernor.backends.onnx.t5 import Int8T5
-from neithernor.backends.torch.loaded import load_tokens
+from neithernor.backends.torch.loading import load_tokens
 from neithernor.errors import RunError
 
 PROMPTS = [
@@ -38,7 +38,7 @@ def usual_tokens():
 
 
 @pytest.fixture
-def tiny(tmp_path, tokens, monkeypatch):
+def tiny(tmp_path, monkeypatch):
     """A tiny random T5, saved and then converted."""
     monkeypatch.delenv("NEITHERNOR_MODELS")
 
@@ -52,7 +52,7 @@ def tiny(tmp_path, tokens, monkeypatch):
         model = T5ForConditionalGeneration(config).eval().requires_grad_(False).to(dtype)
         kept = {name: one for name, one in model.state_dict().items() if name != lacking}
         model.save_pretrained(tmp_path / "model", max_shard_size=shard, state_dict=kept)
-        return model.float(), Int8T5(Checkpoint(str(tmp_path / "model")), tokens, tmp_path)
+        return model.float(), Int8T5(Checkpoint(str(tmp_path / "model")), tmp_path)
 
     return make
 
@@ -70,7 +70,7 @@ def gap(found, wanted):
 )
 def test_states_and_probabilities_are_close_to_float(tiny, saved):
     model, int8 = tiny(**saved)
-    found = dict(int8.first_tokens([alone(ids) for ids in PROMPTS]))
+    found = {one.prompt: one for one in int8.first_tokens(dict(enumerate(map(alone, PROMPTS))))}
     for index, ids in enumerate(PROMPTS):
         start = torch.tensor([[0]])
         plain = model(torch.tensor([ids]), decoder_input_ids=start, output_hidden_states=True)
@@ -79,7 +79,7 @@ def test_states_and_probabilities_are_close_to_float(tiny, saved):
         assert gap(found[index].hidden[:64], last) < 0.03
         assert gap(found[index].hidden[64:], plain.encoder_last_hidden_state[0].mean(0)) < 0.03
         assert gap(np.log(found[index].probabilities), plain.logits[0, 0].log_softmax(0)) < 0.03
-        ((_, single),) = int8.first_tokens([alone(ids)])
+        (single,) = int8.first_tokens({0: alone(ids)})
         assert single.hidden == pytest.approx(found[index].hidden, abs=5e-4)
 
 
@@ -109,8 +109,8 @@ def test_a_missing_weight_is_named(tiny):
 def test_replies_end_by_themselves_or_at_their_limit(tokens):
     texts = ["Translate to German: Thank you very much.", "What colour is grass?"] * 2
     requests = [Request(text, most) for text, most in zip(texts, [20, 20, 1, 1], strict=True)]
-    int8 = Int8T5(Checkpoint(T5), tokens, None)
-    replies = dict(int8.replies([(tokens.encode(one.text), one) for one in requests]))
+    int8 = Int8T5(Checkpoint(T5), None)
+    replies = dict(int8.replies(dict(enumerate(map(tokens.encode, texts))), requests))
     assert "Dank" in tokens.tokenizer.decode(replies[0])
     assert 1 < len(replies[0]) < 20
     assert [replies[2], replies[3]] == [replies[0][:1], replies[1][:1]]
@@ -122,7 +122,7 @@ def test_replies_end_by_themselves_or_at_their_limit(tokens):
 def test_the_tokenizer_gives_the_ids_and_text_that_transformers_does(tokens, usual_tokens, text):
     ours, usual = tokens.tokenizer, usual_tokens.tokenizer
     ids = usual(text).input_ids
-    assert ours(text).input_ids == ids
+    assert ours.encode(text) == ids
     assert ours.decode(ids, skip_special_tokens=True) == usual.decode(ids, skip_special_tokens=True)
 
 

@@ -7,7 +7,7 @@ from tiny_models import causal
 
 from neithernor import extras
 from neithernor.backends import hardware
-from neithernor.backends.torch.passes import running
+from neithernor.backends.torch.running import running
 from neithernor.errors import RunError
 
 
@@ -53,6 +53,8 @@ def test_a_gpu_that_cannot_compute_gives_way_to_the_cpu(monkeypatch):
 
 
 def test_a_failure_on_a_named_gpu_advises_the_cpu():
-    model = causal("llama").to("meta")
-    with pytest.raises(RunError, match="--device cpu"), running(model):
+    def fail(_):
         raise RuntimeError("CUDA error: no kernel image is available for execution on the device")
+
+    with pytest.raises(RunError, match="--device cpu"):
+        next(running(causal("llama").to("meta"), map(fail, [1])))

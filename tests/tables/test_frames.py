@@ -11,7 +11,7 @@ from mock_server import MockServer
 from models import T5
 
 from neithernor import Atom, Reasoner, RunError
-from neithernor.backends.spec import SavedSpec
+from neithernor.backends.local.saved import SavedSpec
 from neithernor.files.tables import open_table
 from neithernor.parsing.rules import read_rules
 from neithernor.tables.frames import as_table

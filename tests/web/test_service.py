@@ -212,7 +212,7 @@ def test_a_model_that_fails_while_it_tells_kinds_is_a_503(monkeypatch):
     def broken(*_, **__):
         raise RunError("out of memory")
 
-    monkeypatch.setattr("neithernor.backends.local.language_model.LanguageModel.score", broken)
+    monkeypatch.setattr("neithernor.backends.local.model.LanguageModel.score", broken)
     monkeypatch.setattr(SharedReasoner, "load", lambda self: None)
     monkeypatch.setattr("neithernor.tables.planning.is_default_model", lambda setup: True)
     with serving(None, model=T5, cache=False) as post:

@@ -2,9 +2,10 @@
 
 from __future__ import annotations
 
+import zlib
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, field
-from typing import TYPE_CHECKING, Protocol, TypeVar
+from typing import TYPE_CHECKING, Literal, Protocol, TypeVar
 
 from neithernor.errors import RowError
 
@@ -13,6 +14,7 @@ if TYPE_CHECKING:
     from numpy.typing import NDArray
 
 T = TypeVar("T")
+Precision = Literal["auto", "int8", "float32", "bfloat16"]
 Outcomes = Iterator[tuple[int, T | RowError]]
 """Each request's position with its outcome, in whatever order they finish."""
 
@@ -63,6 +65,19 @@ class Request:
     """Whether a reply that was cut off already holds its answer. If not, a server writes more."""
     schema: str | None = None
     """A JSON schema for the reply, as JSON text. A back end that cannot enforce it ignores it."""
+
+    @property
+    def own_seed(self) -> int:
+        """Differs from text to text, so that a local model's samples are independent."""
+        return zlib.crc32(ascii((self.seed, self.text)).encode())
+
+
+@dataclass(frozen=True)
+class MemorySpec:
+    """A transformers model and tokenizer that the caller holds."""
+
+    model: object
+    tokenizer: object
 
 
 @dataclass

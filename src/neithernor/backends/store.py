@@ -1,4 +1,4 @@
-"""Models converted once, and kept beside the score cache."""
+"""Converts a model on its first use, and keeps the result beside the score cache."""
 
 import hashlib
 import json
@@ -8,7 +8,6 @@ import shutil
 import sys
 import tempfile
 import weakref
-from collections.abc import Callable, Iterator
 from functools import cached_property
 from pathlib import Path
 
@@ -23,21 +22,15 @@ EMBEDDER_FORM = "bert-v1"
 
 _MANIFEST = "manifest.json"
 
-Convert = Callable[[Checkpoint, Path], Iterator[float]]
-"""Writes a checkpoint's converted files into a folder, and yields the share that is done."""
-
 
 def default_folder() -> Path:
     return Path(os.environ.get("NEITHERNOR_CACHE") or user_cache_path("neithernor"))
 
 
 class StoredModel:
-    def __init__(
-        self, checkpoint: Checkpoint, form: str, convert: Convert, cache: Path | None
-    ) -> None:
+    def __init__(self, checkpoint: Checkpoint, form: str, cache: Path | None) -> None:
         self._checkpoint = checkpoint
         self._form = form
-        self._convert = convert
         models = os.environ.get("NEITHERNOR_MODELS") or (cache or default_folder()) / "models"
         # A folder's new weights replace its old ones, but a profile may pin any hub revision.
         source = checkpoint.revision if checkpoint.on_hub else checkpoint.folder.resolve()
@@ -116,15 +109,8 @@ class StoredModel:
         return folder
 
     def _write(self, folder: Path) -> None:
-        from rich.console import Console
-        from rich.progress import Progress
+        from neithernor.backends.onnx.conversion import convert
 
         self._checkpoint.fetch(weights=True)
         print(f"Converting {self._checkpoint.name} to int8 for its first use", file=sys.stderr)
-        console = Console(stderr=True)
-        with Progress(
-            console=console, transient=True, redirect_stdout=False, disable=not console.is_terminal
-        ) as bar:
-            task = bar.add_task("", total=1)
-            for done in self._convert(self._checkpoint, folder):
-                bar.update(task, completed=done)
+        convert(self._checkpoint, folder)

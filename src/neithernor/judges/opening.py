@@ -4,9 +4,8 @@ from dataclasses import dataclass, fields, replace
 from functools import cached_property, partial
 from typing import Any
 
-from neithernor.backends.base import Backend
+from neithernor.backends.base import Backend, MemorySpec
 from neithernor.backends.checkpoint import FOLDER_PIN
-from neithernor.backends.spec import MemorySpec
 from neithernor.errors import RunError, warn
 from neithernor.judges.base import Scorer
 from neithernor.judges.cached_model import CachedModel

@@ -5,11 +5,12 @@ from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, Self, TypeVar, cast
 
-from neithernor.backends.base import Backend
+from neithernor.backends.base import Backend, MemorySpec
+from neithernor.backends.local.saved import SavedModel, SavedSpec
 from neithernor.backends.onnx.embedder import Embedder
-from neithernor.backends.spec import MemorySpec, SavedSpec, ServerSpec
 from neithernor.backends.store import default_folder
-from neithernor.backends.table import open_backend
+from neithernor.backends.table import SERVERS, open_backend
+from neithernor.extras import require_extra
 from neithernor.judges.cache import Cache
 from neithernor.judges.meter import Meter
 from neithernor.judges.pooled import Pool
@@ -17,9 +18,7 @@ from neithernor.judges.settings import JudgeSettings
 from neithernor.records.setup import Api
 
 if TYPE_CHECKING:
-    from neithernor.backends.local.saved import SavedLanguageModel
-    from neithernor.backends.torch.classifier import Classifier
-    from neithernor.backends.torch.in_memory import InMemoryClassifier, InMemoryLanguageModel
+    from neithernor.backends.torch.in_memory import InMemoryModel
 
 T = TypeVar("T")
 
@@ -50,29 +49,27 @@ class Resources:
 
     def server(self, api: Api, name: str | None, settings: JudgeSettings) -> Backend:
         url = settings.base_url or ""
-        spec = ServerSpec(
-            api, url, name, settings.concurrency, settings.timeout, settings.api_key_env
-        )
-        return self._once(spec, lambda: open_backend(spec))
+        arguments = url, name, settings.concurrency, settings.timeout, settings.api_key_env
+        return self._once((api, arguments), lambda: SERVERS[api](*arguments))
 
-    def local(
-        self, name: str, revision: str | None, settings: JudgeSettings
-    ) -> "SavedLanguageModel | Classifier":
+    def local(self, name: str, revision: str | None, settings: JudgeSettings) -> SavedModel:
         spec = SavedSpec(name, revision, settings.device, settings.precision, _store(settings))
 
-        def open_model() -> Backend:
+        def open_model() -> SavedModel:
             model = open_backend(spec)
             # One that a profile pins and one that none does may well be the same.
             return self._once((model.identity, spec.chosen_device), lambda: model)
 
-        return cast("SavedLanguageModel | Classifier", self._once(spec, open_model))
+        return self._once(spec, open_model)
 
-    def held(self, spec: MemorySpec) -> "InMemoryLanguageModel | InMemoryClassifier":
+    def held(self, spec: MemorySpec) -> "InMemoryModel":
+        require_extra("torch", "a model in memory")
+        from neithernor.backends.torch.in_memory import in_memory
+
         # The owner may yet change these.
         parts = ("chat_template", "added_tokens_encoder")
         state = repr([getattr(spec.tokenizer, part, None) for part in parts])
-        backend = self._once((spec, state), lambda: open_backend(spec))
-        return cast("InMemoryLanguageModel | InMemoryClassifier", backend)
+        return self._once((spec, state), lambda: in_memory(spec.model, spec.tokenizer))
 
     def _once(self, key: Hashable, make: Callable[[], T]) -> T:
         if key not in self._kept:

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
-from neithernor.backends.spec import Precision
+from neithernor.backends.base import Precision
 from neithernor.errors import RunError
 from neithernor.records.setting import Checked, setting
 from neithernor.records.setup import Prompting

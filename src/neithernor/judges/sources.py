@@ -12,7 +12,7 @@ from pathlib import Path
 from types import ModuleType
 from typing import Any, cast
 
-from neithernor.backends.spec import MemorySpec
+from neithernor.backends.base import MemorySpec
 from neithernor.errors import RunError
 from neithernor.judges.settings import JudgeSettings
 from neithernor.judges.wording import own_wording

@@ -1,17 +1,14 @@
-"""Several prompts about one text, packed so that T5's encoder reads the text once.
+"""Groups prompts into batches, and into packs that share one reading of a text."""
 
-The text comes first and then every query, each ending in its own end token. Each query is
-positioned just after the text, and attends to the text and to itself. The text attends to
-everything. The decoder's step for a query sees only the text and that query.
-"""
-
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence, Sized
 from dataclasses import dataclass
 from itertools import chain, groupby, islice
-from typing import NamedTuple, Self
+from typing import Any, NamedTuple, Self, TypeVar
 
 import numpy as np
 from numpy.typing import NDArray
+
+Row = TypeVar("Row", bound=Sized)
 
 # The most tokens of queries in one pack. It bounds the attention's size. Scores depend on it.
 MAX_QUERY_TOKENS = 512
@@ -19,7 +16,12 @@ MAX_QUERY_TOKENS = 512
 
 @dataclass(frozen=True)
 class Pack:
-    """The tokens of one pass through the encoder."""
+    """Several prompts about one text, laid out so that T5's encoder reads the text once.
+
+    The text comes first and then every query, each ending in its own end token. Each query is
+    positioned just after the text, and attends to the text and to itself. The text attends to
+    everything. The decoder's step for a query sees only the text and that query.
+    """
 
     text: tuple[int, ...]
     queries: tuple[tuple[int, ...], ...]
@@ -29,13 +31,12 @@ class Pack:
         return cls((), (tuple(prompt),))
 
     def __len__(self) -> int:
-        return sum(self.layout)
+        return sum(self.layout())
 
     @property
     def ids(self) -> list[int]:
         return list(chain(self.text, *self.queries))
 
-    @property
     def layout(self) -> tuple[int, ...]:
         """The lengths of its parts. Packs with one layout have the same positions and mask."""
         return len(self.text), *map(len, self.queries)
@@ -57,7 +58,7 @@ class Pack:
         return np.isin(self._parts(), (0, query + 1))
 
     def _parts(self) -> NDArray[np.int64]:
-        return np.repeat(np.arange(len(self.layout)), self.layout)
+        return np.repeat(np.arange(len(self.queries) + 1), self.layout())
 
 
 class PackedPrompt(NamedTuple):
@@ -69,7 +70,7 @@ class PackedPrompt(NamedTuple):
 def pack_prompts(context: Sequence[int], prompts: Sequence[Sequence[int]]) -> list[PackedPrompt]:
     """Packs the tokens of whole prompts that all begin with `context`, keeping their order."""
     # A token may span the end of the context, and a prompt's end token is always its own.
-    shared = min(_common_length(context, prompt[:-1]) for prompt in prompts)
+    shared = min(common_length(context, prompt[:-1]) for prompt in prompts)
     text = tuple(context[:shared])
     packed = []
     for group in _groups([tuple(prompt[shared:]) for prompt in prompts]):
@@ -78,25 +79,20 @@ def pack_prompts(context: Sequence[int], prompts: Sequence[Sequence[int]]) -> li
     return packed
 
 
-def places_by_pack(prompts: Sequence[PackedPrompt]) -> dict[Pack, list[int]]:
-    """Each distinct pack, with the positions of its prompts."""
+def encode_packs(
+    prompts: Mapping[int, PackedPrompt],
+    encode: Callable[[list[Pack]], Any],
+    token_budget: int,
+    map_batches: Callable[..., Iterable[Any]] = map,
+) -> Iterator[tuple[Pack, Any, dict[int, NDArray[np.bool_]]]]:
+    """Encodes each distinct pack once. Yields it, its states, and those that its prompts see."""
     places: dict[Pack, list[int]] = {}
-    for index, prompt in enumerate(prompts):
+    for index, prompt in prompts.items():
         places.setdefault(prompt.pack, []).append(index)
-    return places
-
-
-def same_layout(packs: Iterable[Pack], token_budget: int) -> Iterator[list[Pack]]:
-    """Batches that share one attention bias and need no padding, shortest first."""
-    ordered = sorted(packs, key=lambda pack: (len(pack), pack.layout))
-    for layout, same in groupby(ordered, lambda pack: pack.layout):
-        while batch := list(islice(same, max(1, token_budget // sum(layout)))):
-            yield batch
-
-
-def _common_length(first: Sequence[int], second: Sequence[int]) -> int:
-    shorter = min(len(first), len(second))
-    return next((at for at in range(shorter) if first[at] != second[at]), shorter)
+    batches = list(unpadded_batches(places, Pack.layout, token_budget))
+    for batch, encoded in zip(batches, map_batches(encode, batches), strict=True):
+        for pack, states in zip(batch, encoded, strict=True):
+            yield pack, states, {at: pack.visible_to(prompts[at].query) for at in places[pack]}
 
 
 def _groups(queries: list[tuple[int, ...]]) -> Iterator[list[tuple[int, ...]]]:
@@ -107,3 +103,35 @@ def _groups(queries: list[tuple[int, ...]]) -> Iterator[list[tuple[int, ...]]]:
             group = []
         group.append(query)
     yield group
+
+
+def common_length(first: Sequence[int], second: Sequence[int]) -> int:
+    """How many tokens the two begin with in common."""
+    differences = (at for at, (a, b) in enumerate(zip(first, second, strict=False)) if a != b)
+    return next(differences, min(len(first), len(second)))
+
+
+def unpadded_batches(
+    rows: Iterable[Row], layout: Callable[[Row], Any], token_budget: int
+) -> Iterator[list[Row]]:
+    """Batches of rows that have the same length and `layout`, shortest first."""
+    ordered = sorted(rows, key=lambda row: (len(row), layout(row)))
+    for (length, _), same in groupby(ordered, lambda row: (len(row), layout(row))):
+        while batch := list(islice(same, max(1, token_budget // length))):
+            yield batch
+
+
+def padded_batches(rows: Iterable[tuple[int, Row]], token_budget: int) -> Iterator[dict[int, Row]]:
+    """Cuts numbered rows, which come shortest first, into batches that fit the budget if padded."""
+    batch: dict[int, Row] = {}
+    for index, row in rows:
+        if batch and (len(batch) + 1) * len(row) > token_budget:
+            yield batch
+            batch = {}
+        batch[index] = row
+    if batch:
+        yield batch
+
+
+def by_length(rows: Mapping[int, Row], token_budget: int) -> Iterator[dict[int, Row]]:
+    return padded_batches(sorted(rows.items(), key=lambda item: len(item[1])), token_budget)

@@ -1,4 +1,4 @@
-"""Signs, Greek letters and emoji as words, for a model that has no tokens for them."""
+"""Spells out signs, Greek letters and emoji as words, for a model that has no tokens for them."""
 
 import re
 import unicodedata
@@ -48,8 +48,8 @@ class Speller:
     def __init__(self, tokenizer: Any) -> None:
         unknown = tokenizer.unk_token_id
         # Some tokenizers have no unknown token, and give its name to one that opens every text.
-        usual = tokenizer("a").input_ids.count(unknown)
-        self._lacks = cache(lambda character: tokenizer(character).input_ids.count(unknown) > usual)
+        usual = tokenizer.encode("a").count(unknown)
+        self._lacks = cache(lambda character: tokenizer.encode(character).count(unknown) > usual)
         self._spelt = lru_cache(_REMEMBERED)(self._spell)
 
     def __call__(self, text: str) -> str:
@@ -77,7 +77,7 @@ class Speller:
         return text if spelt == composed else re.sub(" {2,}", " ", spelt)
 
     def lost_in(self, text: str) -> str:
-        """The characters that it lacks, if a word is lost even when the text is spelt out."""
+        """The characters that the model lacks, if a word is lost even once it is spelt out."""
         runs = ("".join(run) for lacks, run in groupby(self(text), self._lacks) if lacks)
         lost = [c for run in runs if _is_word(run) for c in run]
         return _listed(lost or self._much_lost(text))

@@ -1,15 +1,18 @@
-"""Text as a local model's tokens."""
+"""Turns text into a local model's tokens. Text that quotes a control token stays text."""
 
 import json
 import re
 from datetime import date
 from functools import cached_property
-from pathlib import Path
-from typing import Any, NamedTuple
+from typing import Any
 
+from neithernor.backends.checkpoint import Checkpoint
 from neithernor.backends.labels import label_of
 from neithernor.backends.local.speller import Speller
-from neithernor.errors import RowError, RunError, TooLongError
+from neithernor.errors import RowError, RunError, TooLongError, first_line
+
+Pair = dict[str, list[int]]
+"""`input_ids`, and `token_type_ids` for a model that takes them."""
 
 # T5's positions are relative, so its stated window of 512 is nominal. docs/benchmarks.md shows
 # how far its evidence holds.
@@ -20,61 +23,65 @@ TEMPLATE_DATE = date(2025, 1, 1)
 TAG = re.compile(r"<[^<>\s]+>|\[[^\[\]\s]+\]")
 # Spares tokenizing a huge text once for each atom, only to refuse it.
 _MOST_CHARACTERS_PER_TOKEN = 20
+# These count positions from one past the padding token's id, so 514 places hold 512 tokens.
+_OFFSET_FAMILIES = ("roberta", "camembert", "data2vec", "ibert", "longformer", "mpnet", "xmod")
+_USUAL_PAIR_WINDOW = 512
+_NO_LIMIT = 10**6  # a tokenizer that states no maximum gives a huge one
 
 
-class SavedVocabulary(NamedTuple):
-    has_gaps: bool
-    """Whether a character can be unknown, as none can to a tokenizer that works on bytes."""
-    unmarked: set[str]
-    """Added tokens that are not marked as special, such as <think>."""
+class BaseTokens:
+    """A model's tokenizer, and the most tokens that the model can read."""
+
+    def __init__(self, tokenizer: Any, window: int) -> None:
+        self.tokenizer = tokenizer
+        self._window = window
+        self._most_characters = window * _MOST_CHARACTERS_PER_TOKEN
+        # Transformers makes a tokenizer up when a model's vocabulary is missing.
+        ordinary = tokenizer.get_vocab().keys() - {*tokenizer.all_special_tokens}
+        ordinary -= tokenizer.get_added_vocab().keys()
+        if not any(character.isalpha() for token in ordinary for character in token):
+            raise RunError(
+                "the model's tokenizer has no vocabulary, so the model would never read the text. "
+                "Save the tokenizer into the model's folder, with tokenizer.save_pretrained"
+            )
+        self.speller = Speller(tokenizer)
+
+    def _check_length(self, length: int, limit: int, unit: str) -> None:
+        if length > limit:
+            raise TooLongError(
+                f"the text makes a prompt of {length:,} {unit}, longer than the model's window of "
+                f"{self._window:,} tokens. Shorten it, keep only a passage's most relevant "
+                "--sentences 3, or use a --model with a longer window"
+            )
 
 
-def read_vocabulary(folder: Path) -> SavedVocabulary:
-    """Reads the tokenizer's file directly, since loading it would import transformers."""
-    try:
-        stored = json.loads((folder / "tokenizer.json").read_bytes())
-        on_bytes = stored["model"].get("byte_fallback") or "ByteLevel" in str(stored["decoder"])
-        unmarked = {token["content"] for token in stored["added_tokens"] if not token["special"]}
-    except (OSError, ValueError, KeyError):
-        return SavedVocabulary(
-            True, set()
-        )  # only the tokenizer itself can tell, or say what is wrong
-    return SavedVocabulary(not on_bytes, unmarked)
+class Tokens(BaseTokens):
+    """Prompts and labels for a language model."""
 
-
-def require_words(tokenizer: Any) -> None:
-    """Refuses the tokenizer that transformers makes up when a model's vocabulary is missing."""
-    ordinary = tokenizer.get_vocab().keys() - {*tokenizer.all_special_tokens}
-    ordinary -= tokenizer.get_added_vocab().keys()
-    if not any(character.isalpha() for token in ordinary for character in token):
-        raise RunError(
-            "the model's tokenizer has no vocabulary, so the model would never read the text. "
-            "Save the tokenizer into the model's folder, with tokenizer.save_pretrained"
-        )
-
-
-class Tokens:
     def __init__(self, tokenizer: Any, config: Any) -> None:
         """`config` is transformers', or None for a T5."""
-        require_words(tokenizer)
-        self.tokenizer = tokenizer
-        causal = config is not None and not config.is_encoder_decoder
-        self._chats = causal and bool(tokenizer.chat_template)
-        self._continues = causal and not self._chats
-        self._speller = None if self._chats else Speller(tokenizer)
-        if self._chats:
-            tokenizer.chat_control_tokens = self._chat_controls()
-        self._label_ids: dict[tuple[str, ...], list[list[int]]] = {}
-        self.window: int = T5_WINDOW
+        window = T5_WINDOW
         if config is not None and config.model_type != "t5":
-            stated = getattr(config.get_text_config(), "max_position_embeddings", None)
-            self.window = stated or 32_768
+            window = getattr(config.get_text_config(), "max_position_embeddings", None) or 32_768
+        super().__init__(tokenizer, window)
+        tokenizer.model_max_length = 10**9  # or it warns of prompts that the window allows
+        self._is_causal = config is not None and not config.is_encoder_decoder
+        self._chats = self._is_causal and bool(tokenizer.chat_template)
+        self._label_ids: dict[tuple[str, ...], list[list[int]]] = {}
+        added = list(tokenizer.get_added_vocab())
+        controls = [*tokenizer.all_special_tokens, *filter(TAG.fullmatch, added)]
+        self._controls = [token for token in dict.fromkeys(controls) if len(token) > 1]
+        if self._chats:
+            # By default, transformers escapes only the control tokens that the template writes.
+            template = tokenizer.get_chat_template()
+            written = [token for token in added if token in template and token.strip()]
+            usual = tokenizer.chat_control_tokens or written
+            tokenizer.chat_control_tokens = [*usual, *self._controls]
 
     def encode(self, text: str, *, reply: int = 0) -> list[int]:
-        """The prompt's tokens, in which text that quotes a control token stays text."""
+        """The prompt's tokens. They must leave room in the window for `reply` more."""
+        self._check_length(len(text), self._most_characters, "characters")
         ids: list[int]
-        if len(text) > self.window * _MOST_CHARACTERS_PER_TOKEN:
-            raise self._too_long(f"{len(text):,} characters")
         if self._chats:
             ids = self.tokenizer.apply_chat_template(
                 [{"role": "user", "content": text}],
@@ -86,24 +93,21 @@ class Tokens:
             )
             ids += self._final_channel
         else:
-            if self._speller:
-                self._speller.check(text)
-            text = self.spelt_out(text)
-            ids = self._without_controls(f"{text}\nAnswer:" if self._continues else text)
-        if len(ids) + reply > self.window:
-            raise self._too_long(f"{len(ids) + reply:,} tokens")
+            self.speller.check(text)
+            ids = self.of_text(text, "\nAnswer:" if self._is_causal else "")
+        self._check_length(len(ids) + reply, self._window, "tokens")
         return ids
 
-    def lost_in(self, text: str) -> str:
-        return self._speller.lost_in(text) if self._speller else ""
-
-    def of_text(self, text: str) -> list[int]:
-        """The tokens of the start of a prompt that `encode` has accepted."""
-        return self._without_controls(self.spelt_out(text))
+    def of_text(self, text: str, ending: str = "") -> list[int]:
+        """The tokens of a text, spelt out, with no template and no checks."""
+        text = self.spelt_out(text) + ending
+        # `split_special_tokens` is not enough: T5's vocabulary has these as ordinary pieces too.
+        for control in self._controls:
+            text = text.replace(control, f"{control[0]} {control[1:]}")
+        return list(self.tokenizer.encode(text))
 
     def spelt_out(self, text: str) -> str:
-        may_fit = len(text) <= self.window * _MOST_CHARACTERS_PER_TOKEN
-        return self._speller(text) if self._speller and may_fit else text
+        return text if self._chats or len(text) > self._most_characters else self.speller(text)
 
     @cached_property
     def _undated_template(self) -> str:
@@ -116,40 +120,12 @@ class Tokens:
         macro = "{% macro strftime_now(format) %}{{ format" + fixed + " }}{% endmacro %}\n"
         return macro + template
 
-    def _chat_controls(self) -> list[str]:
-        """The control tokens to escape. By default, transformers escapes only the template's."""
-        template = self.tokenizer.get_chat_template()
-        written = (token for token in self._added if token in template and token.strip())
-        return [*(self.tokenizer.chat_control_tokens or written), *self._controls]
-
     @cached_property
     def _final_channel(self) -> list[int]:
         """gpt-oss opens its reply by naming a channel. Naming the final one skips its thinking."""
         if "<|channel|>final<|message|>" not in self._undated_template:
             return []
         return list(self.tokenizer.encode("<|channel|>final<|message|>", add_special_tokens=False))
-
-    def _too_long(self, size: str) -> TooLongError:
-        return TooLongError(
-            f"the text makes a prompt of {size}, longer than the model's window of "
-            f"{self.window:,} tokens. Shorten it, keep only a passage's most relevant "
-            "--sentences 3, or use a --model with a longer window"
-        )
-
-    def _without_controls(self, text: str) -> list[int]:
-        # `split_special_tokens` is not enough: T5's vocabulary has these as ordinary pieces too.
-        for control in self._controls:
-            text = text.replace(control, f"{control[0]} {control[1:]}")
-        return list(self.tokenizer(text).input_ids)
-
-    @cached_property
-    def _controls(self) -> list[str]:
-        tokens = [*self.tokenizer.all_special_tokens, *filter(TAG.fullmatch, self._added)]
-        return [token for token in dict.fromkeys(tokens) if len(token) > 1]
-
-    @property
-    def _added(self) -> list[str]:
-        return list(self.tokenizer.get_added_vocab())
 
     def label_ids(self, labels: tuple[str, ...]) -> list[list[int]]:
         """For each label, every first token that means it and no other."""
@@ -176,3 +152,97 @@ class Tokens:
         for token, number in sorted(self.tokenizer.get_vocab().items()):
             spellings.setdefault(label_of(token), []).append(number)
         return spellings
+
+
+class PairTokens(BaseTokens):
+    """A premise and a hypothesis for a classifier."""
+
+    def __init__(self, tokenizer: Any, config: dict[str, Any]) -> None:
+        positions = config.get("max_position_embeddings") or config.get("n_positions") or 0
+        if any(family in config.get("model_type", "") for family in _OFFSET_FAMILIES):
+            positions -= config.get("pad_token_id", 1) + 1
+        stated = [int(n) for n in (positions, tokenizer.model_max_length) if 0 < n < _NO_LIMIT]
+        super().__init__(tokenizer, min(stated, default=_USUAL_PAIR_WINDOW))
+        special = (number for number, one in tokenizer.added_tokens_decoder.items() if one.special)
+        self._controls = {*tokenizer.all_special_ids, *special}
+
+    def encode(self, premise: str, hypothesis: str) -> Pair:
+        self._check_length(len(premise) + len(hypothesis), self._most_characters, "characters")
+        # As a batch of one, since a lone empty hypothesis would be taken for no second text.
+        batch = [(self._as_text(premise), self._as_text(hypothesis))]
+        encoded = self.tokenizer(batch, return_attention_mask=False, verbose=False)
+        pair = {name: rows[0] for name, rows in encoded.items()}
+        self._check_length(len(pair["input_ids"]), self._window, "tokens")
+        return pair
+
+    def _as_text(self, text: str) -> str:
+        """Spells the text out, and breaks up whatever would be read as a control token."""
+        self.speller.check(text)
+        text = self.speller(text)
+        # `split_special_tokens` is not enough: some vocabularies have these as ordinary pieces too.
+        encoded = self.tokenizer(
+            text, add_special_tokens=False, return_offsets_mapping=True, verbose=False
+        )
+        unknown, written = self.tokenizer.unk_token_id, self.tokenizer.unk_token
+        cuts = []
+        for token, (start, end) in zip(encoded.input_ids, encoded.offset_mapping, strict=True):
+            if token not in self._controls:
+                continue
+            quoted = text[start:end].rstrip()
+            if token != unknown or quoted.strip() == written:
+                cuts.append(start + len(quoted) - 1)
+        return " ".join(text[a:b] for a, b in zip([0, *cuts], [*cuts, len(text)], strict=True))
+
+
+class T5Tokenizer:
+    """Stands in for transformers' class of this name, which takes seconds to import."""
+
+    def __init__(self, stored: dict[str, Any]) -> None:
+        from tokenizers import Tokenizer
+
+        # Transformers keeps only the character map of the file's steps, and splits at any space.
+        steps = (stored["normalizer"] or {}).get("normalizers", [stored["normalizer"]])
+        maps = [step for step in steps if step and step["type"] == "Precompiled"]
+        spaces = {"type": "Metaspace", "replacement": "▁", "prepend_scheme": "always"}
+        split = {"type": "Sequence", "pretokenizers": [{"type": "WhitespaceSplit"}, spaces]}
+        stored |= {"normalizer": maps[0] if maps else None, "pre_tokenizer": split}
+        stored |= {"truncation": None, "padding": None}
+        self._tokenizer = Tokenizer.from_str(json.dumps(stored))
+        self.unk_token_id: int = stored["model"]["unk_id"]
+        added = stored["added_tokens"]
+        self.all_special_tokens = [one["content"] for one in added if one["special"]]
+        self.get_vocab = self._tokenizer.get_vocab
+        self.convert_tokens_to_ids = self._tokenizer.token_to_id
+
+    def encode(self, text: str) -> list[int]:
+        return list(self._tokenizer.encode(text).ids)
+
+    def tokenize(self, text: str) -> list[str]:
+        return list(self._tokenizer.encode(text, add_special_tokens=False).tokens)
+
+    def get_added_vocab(self) -> dict[str, int]:
+        added = self._tokenizer.get_added_tokens_decoder()
+        return {token.content: number for number, token in added.items()}
+
+    def decode(self, ids: list[int], *, skip_special_tokens: bool = False) -> str:
+        return str(self._tokenizer.decode(ids, skip_special_tokens=skip_special_tokens))
+
+
+def load_t5_tokens(checkpoint: Checkpoint) -> Tokens | None:
+    """Loads a T5's tokenizer. Returns None for another kind, or if a file is missing."""
+    if checkpoint.config.get("model_type") != "t5":
+        return None
+    folder = checkpoint.fetch(weights=False)
+    settings, tokenizer = folder / "tokenizer_config.json", folder / "tokenizer.json"
+    if not (settings.exists() and tokenizer.exists()):
+        return None
+    try:
+        kind = json.loads(settings.read_bytes()).get("tokenizer_class")
+        if kind not in ("T5Tokenizer", "T5TokenizerFast"):
+            return None
+        return Tokens(T5Tokenizer(json.loads(tokenizer.read_bytes())), None)
+    except Exception as error:  # the tokenizers library raises no narrower kind
+        raise RunError(
+            f"cannot load the tokenizer of {checkpoint.name}: {first_line(error)}. "
+            "Download or copy its files again"
+        ) from None

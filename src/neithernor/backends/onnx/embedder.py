@@ -1,14 +1,15 @@
 """A small local model that says how near two texts are in meaning."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from functools import cached_property
 from pathlib import Path
-from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
 from neithernor.backends.checkpoint import Checkpoint
+from neithernor.backends.local.packing import unpadded_batches
+from neithernor.backends.onnx.session import on_every_core, open_session
 from neithernor.backends.store import EMBEDDER_FORM, StoredModel
 
 NAME = "sentence-transformers/all-MiniLM-L6-v2"
@@ -33,7 +34,7 @@ class Embedder:
         self.checkpoint = Checkpoint(
             NAME, REVISION, _REMEDY, needs=("config.json", "tokenizer.json")
         )
-        self._stored = StoredModel(self.checkpoint, EMBEDDER_FORM, _convert, store)
+        self._stored = StoredModel(self.checkpoint, EMBEDDER_FORM, store)
 
     def __call__(self, texts: Sequence[str], *, window: int = WINDOW) -> NDArray[np.float32]:
         """A unit vector for each text, from its first `window` tokens, whatever its neighbours."""
@@ -52,8 +53,6 @@ class _SentenceEncoder:
     def __init__(self, folder: Path) -> None:
         from tokenizers import Tokenizer
 
-        from neithernor.backends.onnx.session import open_session
-
         self._tokenizer = Tokenizer.from_file(str(folder / "tokenizer.json"))
         self._tokenizer.no_padding()
         self._tokenizer.no_truncation()
@@ -62,25 +61,17 @@ class _SentenceEncoder:
         self._session = open_session(folder / "encoder.onnx")
 
     def __call__(self, texts: Sequence[str], window: int) -> NDArray[np.float32]:
-        from neithernor.backends.onnx.session import on_every_core, same_length
-
         starts = [text[: window * _MOST_CHARACTERS_PER_TOKEN] for text in texts]
         whole = (one.ids for one in self._tokenizer.encode_batch_fast(starts))
         cut = [(*ids[:-1][: window - 1], ids[-1]) for ids in whole]
-        batches = list(same_length(dict.fromkeys(cut), _BATCH_TOKENS))
-        vectors: dict[Sequence[int], Any] = {}
+        batches = list(unpadded_batches(dict.fromkeys(cut), len, _BATCH_TOKENS))
+        vectors: dict[tuple[int, ...], NDArray[np.float32]] = {}
         for batch, found in zip(batches, on_every_core(self._embed, batches), strict=True):
             vectors.update(zip(batch, found, strict=True))
         return np.stack([vectors[ids] for ids in cut])
 
-    def _embed(self, batch: list[Sequence[int]]) -> NDArray[np.float32]:
+    def _embed(self, batch: list[tuple[int, ...]]) -> NDArray[np.float32]:
         tokens = self._words[np.array(batch)] + self._positions[: len(batch[0])]
         means = self._session.run(None, {"tokens": tokens})[0].mean(1)
         unit: NDArray[np.float32] = means / np.linalg.norm(means, axis=1, keepdims=True)
         return unit
-
-
-def _convert(checkpoint: Checkpoint, folder: Path) -> Iterator[float]:
-    from neithernor.backends.onnx.bert_graph import convert
-
-    return convert(checkpoint, folder)

@@ -1,20 +1,14 @@
-"""Writing a transformer as an int8 ONNX graph, straight from its safetensors files."""
+"""Builds an ONNX graph whose linear layers run in int8."""
 
 import math
-from collections.abc import Iterator, Mapping, Sequence
-from contextlib import contextmanager
+from collections.abc import Mapping, Sequence
 from functools import cache
 from pathlib import Path
 from typing import Any
 
-import ml_dtypes  # noqa: F401  # teaches NumPy bfloat16, in which weights may be saved
 import numpy as np
 import onnx
 from numpy.typing import NDArray
-from safetensors import SafetensorError, safe_open
-
-from neithernor.backends.checkpoint import Checkpoint
-from neithernor.errors import RunError, first_line
 
 Floats = NDArray[np.float32]
 Shapes = Mapping[str, Sequence[int | str] | None]
@@ -31,40 +25,8 @@ _ZERO = 128
 _PAGE = 65_536  # weights are mapped from the start of a page; Windows has the largest
 
 
-class Weights:
-    """A checkpoint's tensors, read one at a time."""
-
-    def __init__(self, folder: Path) -> None:
-        self._files: dict[str, Path] = {}
-        for path in sorted(folder.glob("model*.safetensors")):
-            with safe_open(path, "numpy") as file:
-                self._files |= dict.fromkeys(file.keys(), path)
-        if not self._files:
-            raise ValueError("it has no safetensors weights")
-
-    def first_of(self, *names: str) -> Floats:
-        """Reads the first tensor that exists. Tied weights are saved under only one name."""
-        return self[next((name for name in names if name in self._files), names[0])]
-
-    def __getitem__(self, name: str) -> Floats:
-        # Opened anew, so that the pages already read do not add up in memory.
-        with safe_open(self._files[name], "numpy") as file:
-            return np.asarray(file.get_tensor(name), np.float32)
-
-
-@contextmanager
-def reading(checkpoint: Checkpoint) -> Iterator[Weights]:
-    remedy = checkpoint.remedy or "--model takes a language model with whole safetensors weights"
-    try:
-        yield Weights(checkpoint.folder)
-    except KeyError as error:
-        raise RunError(f"cannot load {checkpoint.name}: its files lack {error}\n{remedy}") from None
-    except (SafetensorError, ValueError) as error:
-        raise RunError(f"cannot load {checkpoint.name}: {first_line(error)}\n{remedy}") from None
-
-
 class Graph:
-    """Builds an ONNX graph. Large tensors are written at once to a file beside it."""
+    """Values are known by their names. Large tensors go at once to a file beside the graph."""
 
     def __init__(self, path: Path) -> None:
         self._path = path

@@ -1,22 +1,20 @@
-"""Running a stored graph on ONNX Runtime."""
+"""Runs a stored graph on ONNX Runtime."""
 
 from collections import deque
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator
 from concurrent.futures import Future, ThreadPoolExecutor
-from itertools import groupby, islice
 from pathlib import Path
 from typing import Any, TypeVar
 
-import onnxruntime
-
 from neithernor.backends.hardware import thread_count
 
-Ids = Sequence[int]
 Work = TypeVar("Work")
 Done = TypeVar("Done")
 
 
 def open_session(path: Path, threads: int = 1) -> Any:
+    import onnxruntime
+
     options = onnxruntime.SessionOptions()
     options.intra_op_num_threads = threads
     # On a busy machine, a spinning thread takes the core from the one that it waits for.
@@ -44,10 +42,3 @@ def on_every_core(do: Callable[[Work], Done], works: Iterable[Work]) -> Iterator
             yield started.popleft().result()
     finally:
         pool.shutdown(cancel_futures=True)
-
-
-def same_length(texts: Iterable[Ids], token_budget: int) -> Iterator[list[Ids]]:
-    """Batches that need no padding, shortest first."""
-    for length, same in groupby(sorted(texts, key=len), len):
-        while batch := list(islice(same, max(1, token_budget // length))):
-            yield batch

@@ -1,8 +1,7 @@
 """FLAN-T5 in int8 on ONNX Runtime, with neither PyTorch nor transformers."""
 
 import math
-import zlib
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -12,14 +11,13 @@ from numpy.typing import NDArray
 from neithernor.backends.base import Request
 from neithernor.backends.checkpoint import Checkpoint
 from neithernor.backends.hardware import thread_count
-from neithernor.backends.local.first_token import FirstToken
-from neithernor.backends.local.packing import Pack, PackedPrompt, places_by_pack, same_layout
-from neithernor.backends.local.tokens import Tokens
+from neithernor.backends.local.model import Prediction
+from neithernor.backends.local.packing import Pack, PackedPrompt, encode_packs
 from neithernor.backends.onnx.session import on_every_core, open_session
 from neithernor.backends.store import T5_FORM, StoredModel
 
 Floats = NDArray[np.float32]
-Ids = Sequence[int]
+Past = Sequence[Floats]
 
 MASKED = np.float32(-1e30)
 ENCODER_TOKENS = 256
@@ -36,10 +34,9 @@ class DecoderBatch(NamedTuple):
 
 
 class Int8T5:
-    def __init__(self, checkpoint: Checkpoint, tokens: Tokens, cache: Path | None) -> None:
+    def __init__(self, checkpoint: Checkpoint, cache: Path | None) -> None:
         self._config = checkpoint.config
-        self._tokenizer = tokens.tokenizer
-        self._stored = StoredModel(checkpoint, T5_FORM, _convert, cache)
+        self._stored = StoredModel(checkpoint, T5_FORM, cache)
         folder = self._stored.folder
         self._embeddings = np.load(folder / "embeddings.npy", mmap_mode="r")
         self._encoder_positions = np.load(folder / "encoder-positions.npy")
@@ -48,7 +45,7 @@ class Int8T5:
         self._decoder = open_session(folder / "decoder.onnx", thread_count())
         self._past_names = [one.name for one in self._decoder.get_inputs() if "past" in one.name]
 
-    def first_tokens(self, prompts: Sequence[PackedPrompt]) -> Iterator[tuple[int, FirstToken]]:
+    def first_tokens(self, prompts: Mapping[int, PackedPrompt]) -> Iterator[Prediction]:
         for batch, encoded, padding in self._decoder_batches(prompts):
             hidden, logits, _ = self._step(encoded, padding)
             odds = np.exp(logits - logits.max(1, keepdims=True))
@@ -57,14 +54,14 @@ class Int8T5:
             for row, index in enumerate(batch):
                 visible = states[row][padding[row, 0] == 0]
                 features = np.concatenate([hidden[row], visible.mean(0)])
-                favourite = self._tokenizer.decode([int(logits[row].argmax())])
-                yield index, FirstToken(probabilities[row], features, favourite)
+                yield Prediction(index, probabilities[row], features)
 
-    def replies(self, requests: Sequence[tuple[Ids, Request]]) -> Iterator[tuple[int, list[int]]]:
-        prompts = [PackedPrompt(Pack.of_one(ids)) for ids, _ in requests]
-        for batch, encoded, padding in self._decoder_batches(prompts):
-            for row, reply in self._replies(encoded, padding, [requests[at][1] for at in batch]):
-                yield batch[row], reply
+    def replies(
+        self, prompts: Mapping[int, list[int]], requests: Sequence[Request]
+    ) -> Iterator[tuple[int, list[int]]]:
+        alone = {index: PackedPrompt(Pack.of_one(ids)) for index, ids in prompts.items()}
+        for batch in self._decoder_batches(alone):
+            yield from self._replies(batch, requests)
 
     def encode(self, packs: Sequence[Pack]) -> Floats:
         """The encoder's final states for packs of one layout, so that none is padded."""
@@ -77,17 +74,17 @@ class Int8T5:
         states: Floats = self._encoder.run(None, {"tokens": tokens, "bias": bias[None]})[0]
         return states
 
-    def _decoder_batches(self, prompts: Sequence[PackedPrompt]) -> Iterator[DecoderBatch]:
-        places = places_by_pack(prompts)
+    def _decoder_batches(self, prompts: Mapping[int, PackedPrompt]) -> Iterator[DecoderBatch]:
         waiting: dict[int, Floats] = {}
-        for pack, states in self._encoded(places):
-            visible = np.array([pack.visible_to(prompts[index].query) for index in places[pack]])
-            if len(pack.queries) > 1 and visible.sum() > DECODER_TOKENS // 2:
+        encoded = encode_packs(prompts, self.encode, ENCODER_TOKENS, on_every_core)
+        for pack, states, visible in encoded:
+            masks = np.array(list(visible.values()))
+            if len(pack.queries) > 1 and masks.sum() > DECODER_TOKENS // 2:
                 # Enough for a batch of its own, whose prompts all read one copy of the states.
-                padding = np.where(visible, np.float32(0), MASKED)
-                yield DecoderBatch(places[pack], states[None], padding[:, None])
+                padding = np.where(masks, np.float32(0), MASKED)
+                yield DecoderBatch(list(visible), states[None], padding[:, None])
                 continue
-            for index, seen in zip(places[pack], visible, strict=True):
+            for index, seen in visible.items():
                 if waiting and (len(waiting) + 1) * seen.sum() > DECODER_TOKENS:
                     yield _padded(waiting)
                     waiting = {}
@@ -95,13 +92,8 @@ class Int8T5:
         if waiting:
             yield _padded(waiting)
 
-    def _encoded(self, packs: Iterable[Pack]) -> Iterator[tuple[Pack, Floats]]:
-        batches = list(same_layout(packs, ENCODER_TOKENS))
-        for batch, states in zip(batches, on_every_core(self.encode, batches), strict=True):
-            yield from zip(batch, states, strict=True)
-
     def _step(
-        self, encoded: Floats, padding: Floats, tokens: Ids = (), past: Sequence[Floats] = ()
+        self, encoded: Floats, padding: Floats, tokens: Sequence[int] = (), past: Past = ()
     ) -> tuple[Floats, Floats, list[Floats]]:
         """The last state and logits after one more token, and the keys and values so far."""
         if not past:
@@ -121,30 +113,28 @@ class Int8T5:
         return hidden[:, 0], logits[0], present
 
     def _replies(
-        self, encoded: Floats, padding: Floats, requests: list[Request]
+        self, batch: DecoderBatch, requests: Sequence[Request]
     ) -> Iterator[tuple[int, list[int]]]:
+        indices, encoded, padding = batch
         stop = self._config.get("eos_token_id", 1)
-        generators = [
-            np.random.default_rng(zlib.crc32(ascii((request.seed, request.text)).encode()))
-            for request in requests
-        ]
-        replies: dict[int, list[int]] = {row: [] for row in range(len(requests))}
+        generators = {index: np.random.default_rng(requests[index].own_seed) for index in indices}
+        replies: dict[int, list[int]] = {index: [] for index in indices}
         past: list[Floats] = []
         tokens: list[int] = []
         while replies:
             _, logits, past = self._step(encoded, padding, tokens, past)
             going = []
-            for at, row in enumerate(list(replies)):
-                scores = logits[at]
-                if temperature := requests[row].temperature:
+            for row, index in enumerate(list(replies)):
+                scores = logits[row]
+                if temperature := requests[index].temperature:
                     # With Gumbel noise added, the likeliest token is a sample.
-                    scores = scores + temperature * generators[row].gumbel(size=len(scores))
+                    scores = scores + temperature * generators[index].gumbel(size=len(scores))
                 if (token := int(scores.argmax())) != stop:
-                    replies[row].append(token)
-                if token == stop or len(replies[row]) >= requests[row].max_tokens:
-                    yield row, replies.pop(row)
+                    replies[index].append(token)
+                if token == stop or len(replies[index]) >= requests[index].max_tokens:
+                    yield index, replies.pop(index)
                 else:
-                    going.append(at)
+                    going.append(row)
             if len(going) < len(logits):
                 encoded, padding, *past = (array[going] for array in (encoded, padding, *past))
             tokens = [reply[-1] for reply in replies.values()]
@@ -171,9 +161,3 @@ def _padded(states: dict[int, Floats]) -> DecoderBatch:
         encoded[row, : len(state)] = state
         padding[row, :, : len(state)] = 0
     return DecoderBatch(list(states), encoded, padding)
-
-
-def _convert(checkpoint: Checkpoint, folder: Path) -> Iterator[float]:
-    from neithernor.backends.onnx.t5_graph import convert
-
-    return convert(checkpoint, folder)

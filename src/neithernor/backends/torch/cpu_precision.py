@@ -9,6 +9,7 @@ from typing import Any
 import torch
 from transformers.pytorch_utils import Conv1D
 
+from neithernor.backends.onnx.session import open_session
 from neithernor.errors import warn
 
 # Every later token attends to the opening ones, so their rounding would move all scores alike.
@@ -94,7 +95,6 @@ class _Int8Linear(torch.nn.Module):
 
     def __init__(self, weight: torch.Tensor, bias: Any, folder: Path) -> None:
         from neithernor.backends.onnx.graph import Graph
-        from neithernor.backends.onnx.session import open_session
 
         super().__init__()
         path = folder / f"{id(self)}.onnx"

@@ -9,19 +9,12 @@ from typing import Any
 import torch
 import transformers
 
-from neithernor.backends.base import Usage
 from neithernor.backends.checkpoint import FOLDER_PIN
-from neithernor.backends.local.language_model import LanguageModel
-from neithernor.backends.local.tokens import Tokens
-from neithernor.backends.torch.classifier import (
-    EntailmentModel,
-    Outputs,
-    is_classifier,
-    read_outputs,
-)
-from neithernor.backends.torch.loaded import LoadedModel
+from neithernor.backends.local.entailment import EntailmentModel, is_classifier
+from neithernor.backends.local.model import LanguageModel, LocalModel, Runner
+from neithernor.backends.local.tokens import PairTokens, Tokens
+from neithernor.backends.torch.loading import fastest_pass
 from neithernor.backends.torch.pair_pass import PairPass
-from neithernor.backends.torch.pair_tokens import PairTokens
 from neithernor.errors import RunError, first_line
 
 _STRIDE = 61  # a prime, so that the sampled words fall in other columns from row to row
@@ -29,12 +22,11 @@ _STRIDE = 61  # a prime, so that the sampled words fall in other columns from ro
 _INCIDENTAL = ("_name_or_path", "architectures", "dtype", "transformers_version", "use_cache")
 
 
-class InMemoryModel:
+class InMemoryModel(LocalModel):
     """Identifies a model in memory by its weights, which its owner may train between calls."""
 
     def __init__(self, model: Any, tokenizer: Any) -> None:
-        self.name: str = model.config.name_or_path or type(model).__name__
-        self.usage = Usage()
+        super().__init__(model.config.name_or_path or type(model).__name__)
         self._model = model
         # Encoding resets a tokenizer's truncation and padding, so the owner's is left alone.
         self._tokenizer = copy.deepcopy(tokenizer)
@@ -53,7 +45,7 @@ class InMemoryModel:
 
     @property
     def identity(self) -> tuple[str, ...]:
-        config = {k: v for k, v in self._model.config.to_dict().items() if k not in _INCIDENTAL}
+        config = {k: v for k, v in self._config.items() if k not in _INCIDENTAL}
         # PEFT switches adapters on and off without touching a weight.
         adapters = [
             (layer.active_adapters, layer.disable_adapters)
@@ -62,9 +54,22 @@ class InMemoryModel:
         ]
         return ("memory", self.pin, _digest(config, adapters), self._vocabulary)
 
+    @property
+    def _config(self) -> dict[str, Any]:
+        return dict(self._model.config.to_dict())
+
     def _summary(self, tensor: torch.Tensor) -> bytes:
+        """An exact sum, which any changed weight moves, and a sample, which shows a reordering.
+
+        Hashing every byte on each call would take longer than the call.
+        """
         try:
-            return _sum_and_sample(tensor.dequantize() if tensor.is_quantized else tensor)
+            plain = tensor.dequantize() if tensor.is_quantized else tensor
+            raw = plain.reshape(-1).view(torch.uint8)
+            if raw.storage_offset() % 8 or len(raw) % 8:
+                raw = torch.cat([raw, raw.new_zeros(-len(raw) % 8)])
+            words = raw.view(torch.int64)
+            return torch.cat([words.sum()[None], words[::_STRIDE]]).cpu().numpy().tobytes()
         except (RuntimeError, TypeError) as error:
             raise RunError(
                 f"cannot read the weights of {self.name}, by which its scores are cached: "
@@ -79,39 +84,26 @@ class InMemoryModel:
 
 
 class InMemoryLanguageModel(InMemoryModel, LanguageModel):
-    @property
-    def chats(self) -> bool:
-        return not self._model.config.is_encoder_decoder
-
-    @property
-    def reads_together(self) -> bool:
-        return bool(self._model.config.model_type == "t5")
-
     @cached_property
     def _tokens(self) -> Tokens:
-        self._tokenizer.model_max_length = 10**9  # `Tokens` keeps to the window
         return Tokens(self._tokenizer, self._model.config)
 
     @cached_property
-    def _loaded(self) -> LoadedModel:
-        return LoadedModel(self._model, self._tokens)
+    def _runner(self) -> Runner:
+        return fastest_pass(self._model)
 
 
 class InMemoryClassifier(InMemoryModel, EntailmentModel):
-    @property
-    def _outputs(self) -> Outputs:
-        return read_outputs(self.name, self._model.config.to_dict())
-
     @cached_property
     def _tokens(self) -> PairTokens:
-        return PairTokens(self._tokenizer, self._model.config.to_dict())
+        return PairTokens(self._tokenizer, self._config)
 
     @property
-    def _pass(self) -> PairPass:
+    def _runner(self) -> PairPass:
         return PairPass(self._model)
 
 
-def in_memory(model: Any, tokenizer: Any) -> InMemoryLanguageModel | InMemoryClassifier:
+def in_memory(model: Any, tokenizer: Any) -> InMemoryModel:
     """A back end that runs the model where it is, in its own precision, and changes nothing."""
     if not isinstance(model, torch.nn.Module) or not hasattr(model, "config"):
         raise RunError(f"the model must be a transformers model, not a {type(model).__name__}")
@@ -122,7 +114,7 @@ def in_memory(model: Any, tokenizer: Any) -> InMemoryLanguageModel | InMemoryCla
         )
     inner = (part for part in model.modules() if isinstance(part, transformers.PreTrainedModel))
     core: Any = next(inner, model)  # inside a wrapper, such as PEFT's or torch.compile's
-    if is_classifier({"architectures": [kind.__name__ for kind in type(core).__mro__]}):
+    if is_classifier(kind.__name__ for kind in type(core).__mro__):
         return InMemoryClassifier(model, tokenizer)
     if not isinstance(core, transformers.GenerationMixin):
         raise RunError(
@@ -130,18 +122,6 @@ def in_memory(model: Any, tokenizer: Any) -> InMemoryLanguageModel | InMemoryCla
             "AutoModelForCausalLM, AutoModelForSeq2SeqLM or AutoModelForSequenceClassification"
         )
     return InMemoryLanguageModel(model, tokenizer)
-
-
-def _sum_and_sample(tensor: torch.Tensor) -> bytes:
-    """An exact sum, which any changed weight moves, and a sample, which shows a reordering.
-
-    Hashing every byte on each call would take longer than the call.
-    """
-    raw = tensor.reshape(-1).view(torch.uint8)
-    if raw.storage_offset() % 8 or len(raw) % 8:
-        raw = torch.cat([raw, raw.new_zeros(-len(raw) % 8)])
-    words = raw.view(torch.int64)
-    return torch.cat([words.sum()[None], words[::_STRIDE]]).cpu().numpy().tobytes()
 
 
 def _digest(*values: object) -> str:

@@ -1,26 +1,23 @@
 """A classifier's forward pass over pairs of texts."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping
 from contextlib import ExitStack
 from itertools import chain
 from typing import Any
 
-import numpy as np
 import torch
-from numpy.typing import NDArray
 
-from neithernor.backends.torch.pair_tokens import Pair
-from neithernor.backends.torch.parallel import in_parallel, worker_count
-from neithernor.backends.torch.passes import (
-    by_length,
-    each_running,
+from neithernor.backends.local.model import Prediction
+from neithernor.backends.local.packing import by_length
+from neithernor.backends.local.tokens import Pair
+from neithernor.backends.torch.running import (
+    in_parallel,
     intercepting,
     padded,
+    running,
     token_budget,
+    worker_count,
 )
-
-Classified = tuple[int, list[float], NDArray[np.float32]]
-"""A pair's position, its labels' probabilities, and the state that those come from."""
 
 
 class PairPass:
@@ -32,19 +29,17 @@ class PairPass:
         labels = model.config.num_labels
         self._heads = [one for one in model.modules() if getattr(one, "out_features", 0) == labels]
 
-    def __call__(self, pairs: Sequence[Pair]) -> Iterator[Classified]:
-        batches = list(by_length([pair["input_ids"] for pair in pairs], self._token_budget))
-        count = worker_count(self._model.device, len(batches))
-        workers = [self._classify(pairs, batches[worker::count]) for worker in range(count)]
-        return chain.from_iterable(each_running(self._model, in_parallel(workers)))
-
-    def _classify(
-        self, pairs: Sequence[Pair], batches: list[list[int]]
-    ) -> Iterator[list[Classified]]:
-        for batch in batches:
+    def __call__(self, pairs: Mapping[int, Pair]) -> Iterator[Prediction]:
+        def classify(batch: Mapping[int, object]) -> list[Prediction]:
             logits, states = self._forward([pairs[index] for index in batch])
-            probabilities = logits.cpu().double().softmax(-1).tolist()
-            yield list(zip(batch, probabilities, states.float().cpu().numpy(), strict=True))
+            probabilities = logits.cpu().double().softmax(-1).numpy()
+            return list(map(Prediction, batch, probabilities, states.float().cpu().numpy()))
+
+        ids = {index: pair["input_ids"] for index, pair in pairs.items()}
+        batches = list(by_length(ids, self._token_budget))
+        count = worker_count(self._model.device, len(batches))
+        workers = [map(classify, batches[worker::count]) for worker in range(count)]
+        return chain.from_iterable(running(self._model, in_parallel(workers)))
 
     def _forward(self, pairs: list[Pair]) -> tuple[torch.Tensor, torch.Tensor]:
         inputs = {}

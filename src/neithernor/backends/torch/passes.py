@@ -1,20 +1,21 @@
-"""The plain forward pass, right for any model, and what the faster ones share with it."""
+"""The plain way to score and to write, right for any language model. Faster ones build on it."""
 
-from collections.abc import Callable, Iterator, Sequence
-from contextlib import contextmanager
-from threading import get_ident
-from typing import Any, NamedTuple, Protocol, TypeVar
+from collections.abc import Iterator, Mapping, Sequence
+from typing import Any, NamedTuple
 
 import torch
-from torch.nn.utils.rnn import pad_sequence
+from transformers import GenerationConfig, LogitsProcessorList
 
-from neithernor.errors import RunError, first_line
+from neithernor.backends.base import Request
+from neithernor.backends.local.model import Prediction
+from neithernor.backends.local.packing import PackedPrompt, by_length
+from neithernor.backends.torch.running import intercepting, padded, running, token_budget
 
-Ids = list[int]
-T = TypeVar("T")
-CPU_TOKEN_BUDGET = 512
-GPU_TOKEN_BUDGET = 4096
-_OUT_OF_MEMORY = ("out of memory", "Invalid buffer size", "can't allocate memory")
+Prompts = Mapping[int, list[int]]
+"""Each prompt's tokens, by its position."""
+
+# A decoder reads all its weights for one token a prompt, so it wants far more prompts at once.
+DECODER_BATCHES = 4
 
 
 class Step(NamedTuple):
@@ -30,128 +31,105 @@ class Step(NamedTuple):
         return self.hidden.isnan().any(1).nonzero()[:, 0].tolist()
 
 
-class Pass(Protocol):
-    def __call__(self, prompts: Sequence[Ids]) -> Iterator[Step]: ...
-
-
 class PlainPass:
-    def __init__(self, model: Any, token_budget: int) -> None:
-        self._model = model
-        self._token_budget = token_budget
+    def __init__(self, model: Any) -> None:
+        self.model = model
+        self.token_budget = token_budget(model.device)
 
-    def __call__(self, prompts: Sequence[Ids]) -> Iterator[Step]:
-        for batch in by_length(prompts, self._token_budget):
-            yield self.isolate(self._step(batch, prompts), prompts)
+    def first_tokens(self, prompts: Mapping[int, PackedPrompt]) -> Iterator[Prediction]:
+        for step in running(self.model, self.steps(prompts)):
+            probabilities = step.logits.cpu().float().softmax(-1).numpy()
+            hidden = step.hidden.cpu().float().numpy()
+            yield from map(Prediction, step.prompts, probabilities, hidden)
 
-    def isolate(self, step: Step, prompts: Sequence[Ids]) -> Step:
+    def replies(
+        self, prompts: Prompts, requests: Sequence[Request]
+    ) -> Iterator[tuple[int, list[int]]]:
+        return running(self.model, self._replies(prompts, requests))
+
+    def steps(self, prompts: Mapping[int, PackedPrompt]) -> Iterator[Step]:
+        ids = {index: prompt.pack.ids for index, prompt in prompts.items()}
+        for batch in by_length(ids, self.token_budget):
+            yield self._isolate(self._padded_step(batch), batch)
+
+    def _isolate(self, step: Step, prompts: Prompts) -> Step:
         """Runs alone each prompt that came out as NaN, which passes through an attention mask."""
         for row in step.failed():
-            alone = self._step([step.prompts[row]], prompts)
+            index = step.prompts[row]
+            alone = self._padded_step({index: prompts[index]})
             step.hidden[row], step.logits[row] = alone.hidden[0], alone.logits[0]
         return step
 
-    def _step(self, batch: list[int], prompts: Sequence[Ids]) -> Step:
-        model = self._model
+    def _padded_step(self, batch: Prompts) -> Step:
+        model = self.model
         # Padding on the right changes neither positions nor a recurrent state.
-        ids, mask = padded([prompts[index] for index in batch], model.device)
+        ids, mask = padded(batch.values(), model.device)
         inputs = {"input_ids": ids, "attention_mask": mask, "use_cache": False}
         last = mask.sum(1) - 1
         if model.config.is_encoder_decoder:
-            inputs["decoder_input_ids"] = torch.full_like(ids[:, :1], _decoder_start(model))
+            start = model.generation_config.decoder_start_token_id
+            if start is None:  # as `generate` does, for T5Gemma
+                start = model.generation_config.bos_token_id
+            inputs["decoder_input_ids"] = torch.full_like(ids[:, :1], start)
             last = torch.zeros_like(last)
         rows = torch.arange(len(batch), device=model.device)
-        return Step(batch, *forward_at(model, (rows, last), **inputs))
+        return self._forward(list(batch), (rows, last), **inputs)
+
+    def _forward(self, prompts: list[int], where: Any, **inputs: Any) -> Step:
+        """Runs the model, computing logits only at the positions `where`."""
+        picked = []
+
+        def pick(states: torch.Tensor) -> torch.Tensor:
+            picked.append(states[where])
+            return picked[0][None]
+
+        with intercepting(self.model.get_output_embeddings(), pick):
+            output = self.model(**inputs)
+        if self.model.config.is_encoder_decoder:
+            mask = inputs["attention_mask"][..., None]
+            picked.append((output.encoder_last_hidden_state * mask).sum(1) / mask.sum(1))
+        return Step(prompts, torch.cat(picked, 1), output.logits[0])
+
+    def _replies(
+        self, prompts: Prompts, requests: Sequence[Request]
+    ) -> Iterator[tuple[int, list[int]]]:
+        stops = self.model.generation_config.eos_token_id
+        stops = set(stops) if isinstance(stops, list) else {stops}
+        causal = not self.model.config.is_encoder_decoder
+        for batch in by_length(prompts, DECODER_BATCHES * self.token_budget):
+            wanted = [requests[index] for index in batch]
+            # Padding on the left makes every reply start in the same column.
+            ids, mask = padded(batch.values(), self.model.device, "left" if causal else "right")
+            output = self.model.generate(
+                **self._inputs_to_generate(batch, ids),
+                attention_mask=mask,
+                generation_config=GenerationConfig(  # type: ignore[no-untyped-call]
+                    max_new_tokens=max(request.max_tokens for request in wanted),
+                    do_sample=False,
+                    repetition_penalty=1.0,
+                    pad_token_id=min(stops),
+                ),
+                logits_processor=LogitsProcessorList([_Noise(wanted)]),
+            )
+            replies = output[:, ids.shape[1] if causal else 1 :].tolist()
+            for index, request, reply in zip(batch, wanted, replies, strict=True):
+                end = next((at for at, token in enumerate(reply) if token in stops), len(reply))
+                yield index, reply[: min(end, request.max_tokens)]
+
+    def _inputs_to_generate(self, batch: Prompts, ids: torch.Tensor) -> dict[str, Any]:
+        return {"input_ids": ids}
 
 
-def _decoder_start(model: Any) -> int:
-    """The decoder's start token, as `generate` finds it. T5Gemma uses its BOS token."""
-    start = model.generation_config.decoder_start_token_id
-    return int(model.generation_config.bos_token_id if start is None else start)
+class _Noise:
+    """Adds Gumbel noise, which makes the greedy token a sample that its batch does not affect."""
 
+    def __init__(self, requests: Sequence[Request]) -> None:
+        self._temperatures = torch.tensor([[request.temperature] for request in requests])
+        self._generators = [torch.Generator().manual_seed(one.own_seed) for one in requests]
 
-def forward_at(model: Any, where: Any, **inputs: Any) -> tuple[torch.Tensor, torch.Tensor]:
-    """Final states and logits at the positions `where`. No other logits are computed."""
-    picked = []
-
-    def pick(states: torch.Tensor) -> torch.Tensor:
-        picked.append(states[where])
-        return picked[0][None]
-
-    with intercepting(model.get_output_embeddings(), pick):
-        output = model(**inputs)
-    if model.config.is_encoder_decoder:
-        mask = inputs["attention_mask"][..., None]
-        picked.append((output.encoder_last_hidden_state * mask).sum(1) / mask.sum(1))
-    return torch.cat(picked, 1), output.logits[0]
-
-
-def intercepting(layer: Any, see: Callable[[torch.Tensor], torch.Tensor | None]) -> Any:
-    """A context in which `see` gets the layer's input in this thread, and may replace it."""
-    thread = get_ident()
-    return layer.register_forward_pre_hook(
-        lambda _, inputs: see(inputs[0]) if get_ident() == thread else None
-    )
-
-
-def by_length(prompts: Sequence[Ids], token_budget: int) -> Iterator[list[int]]:
-    """Batches of similar length whose padded size is within the budget."""
-    batch: list[int] = []
-    for index in sorted(range(len(prompts)), key=lambda index: len(prompts[index])):
-        if batch and (len(batch) + 1) * len(prompts[index]) > token_budget:
-            yield batch
-            batch = []
-        batch.append(index)
-    if batch:
-        yield batch
-
-
-def padded(prompts: Sequence[Ids], device: torch.device) -> tuple[torch.Tensor, torch.Tensor]:
-    rows = [torch.tensor(ids) for ids in prompts]
-    mask = pad_sequence([torch.ones_like(row) for row in rows], batch_first=True)
-    return pad_sequence(rows, batch_first=True).to(device), mask.to(device)
-
-
-def token_budget(device: torch.device) -> int:
-    return CPU_TOKEN_BUDGET if device.type == "cpu" else GPU_TOKEN_BUDGET
-
-
-@contextmanager
-def running(model: Any) -> Iterator[None]:
-    """Turns dropout and gradients off meanwhile, and turns any failure into a `RunError`."""
-    training = [layer for layer in model.modules() if layer.training]
-    try:
-        for layer in training:
-            layer.training = False
-        with torch.no_grad():
-            yield
-    except Exception as error:  # each architecture raises its own kinds
-        raise _explained(error, model) from error
-    finally:
-        for layer in training:
-            layer.training = True
-
-
-def each_running(model: Any, steps: Iterator[T]) -> Iterator[T]:
-    """Takes each step inside `running`, so that between steps the model is unchanged."""
-    while True:
-        with running(model):
-            step = next(steps, None)
-        if step is None:
-            return
-        yield step
-
-
-def _explained(error: Exception, model: Any) -> RunError:
-    # Only CUDA has a class for this. Apple's GPUs and the CPU raise a plain RuntimeError.
-    full = any(words in str(error) for words in _OUT_OF_MEMORY)
-    if full or isinstance(error, torch.OutOfMemoryError | MemoryError):
-        if model.device.type == "cpu":
-            return RunError("the model ran out of memory. Use a smaller --model or shorter texts")
-        return RunError(
-            "the GPU ran out of memory. Use --precision bfloat16, a smaller --model or --device cpu"
-        )
-    remedy = "Use another --model" if model.device.type == "cpu" else "Try --device cpu"
-    return RunError(
-        f"cannot run this {model.config.model_type} model: {first_line(error)}\n"
-        f"{remedy}, or serve this one and give its --base-url"
-    )
+    def __call__(self, _ids: torch.Tensor, logits: torch.Tensor) -> torch.Tensor:
+        if not self._temperatures.any():
+            return logits
+        uniform = torch.stack([torch.rand(logits.shape[1], generator=g) for g in self._generators])
+        gumbel = -(-uniform.clamp_min(1e-20).log()).log()
+        return logits + (self._temperatures * gumbel).to(logits.device)

@@ -1,50 +1,40 @@
-"""T5 with no padding in the encoder and no decoder work beyond the one step."""
+"""Runs T5 with no padding in the encoder and no decoder work beyond the one step."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping
 from typing import Any
 
 import torch
 from torch.nn.utils.rnn import pad_sequence
+from transformers.modeling_outputs import BaseModelOutput
 
-from neithernor.backends.local.packing import Pack, PackedPrompt, places_by_pack, same_layout
-from neithernor.backends.torch.passes import Ids, Step
-
-# The decoder reads all its weights for one token a prompt, so it wants far more prompts at once.
-DECODER_BATCHES = 4
+from neithernor.backends.local.packing import Pack, PackedPrompt, encode_packs, padded_batches
+from neithernor.backends.torch.passes import DECODER_BATCHES, PlainPass, Prompts, Step
 
 
-class T5Pass:
-    def __init__(self, model: Any, token_budget: int) -> None:
-        self._model = model
-        self._token_budget = token_budget
+class T5Pass(PlainPass):
+    def steps(self, prompts: Mapping[int, PackedPrompt]) -> Iterator[Step]:
+        budget = DECODER_BATCHES * self.token_budget
+        for batch in padded_batches(self._visible_states(prompts), budget):
+            hidden = self._first_step(list(batch.values()))
+            means = torch.stack([states.mean(0) for states in batch.values()])
+            yield Step(list(batch), torch.cat([hidden, means], 1), self.model.lm_head(hidden))
 
-    def __call__(self, prompts: Sequence[PackedPrompt]) -> Iterator[Step]:
-        batch: dict[int, torch.Tensor] = {}
-        for index, states in self._visible_states(prompts):
-            if batch and (len(batch) + 1) * len(states) > DECODER_BATCHES * self._token_budget:
-                yield self._step(batch)
-                batch = {}
-            batch[index] = states
-        if batch:
-            yield self._step(batch)
-
-    def encode(self, prompts: Sequence[Ids]) -> list[torch.Tensor]:
-        """The encoder's final states for each prompt, read alone."""
-        states = dict(self._visible_states([PackedPrompt(Pack.of_one(ids)) for ids in prompts]))
-        return [states[index] for index in range(len(prompts))]
+    def _inputs_to_generate(self, batch: Prompts, ids: torch.Tensor) -> dict[str, Any]:
+        alone = {index: PackedPrompt(Pack.of_one(prompt)) for index, prompt in batch.items()}
+        encoded = dict(self._visible_states(alone))
+        states: Any = pad_sequence([encoded[index] for index in batch], batch_first=True)
+        return {"encoder_outputs": BaseModelOutput(last_hidden_state=states)}
 
     def _visible_states(
-        self, prompts: Sequence[PackedPrompt]
+        self, prompts: Mapping[int, PackedPrompt]
     ) -> Iterator[tuple[int, torch.Tensor]]:
-        """Each prompt's position, with the states that it may see. A pack is encoded once."""
-        places = places_by_pack(prompts)
-        for packs in same_layout(places, self._token_budget):
-            for pack, states in zip(packs, self._encode_packs(packs), strict=True):
-                for index in places[pack]:
-                    yield index, states[torch.from_numpy(pack.visible_to(prompts[index].query))]
+        """Each prompt's position, with the encoder's final states that it may see."""
+        for _, states, visible in encode_packs(prompts, self._encode_packs, self.token_budget):
+            for index, seen in visible.items():
+                yield index, states[torch.from_numpy(seen)]
 
     def _encode_packs(self, packs: list[Pack]) -> Any:
-        encoder, device = self._model.encoder, self._model.device
+        encoder, device = self.model.encoder, self.model.device
         positions = torch.from_numpy(packs[0].positions()).to(device)
         blocked = torch.from_numpy(packs[0].blocked()).to(device)
         length = int(positions.max()) + 1
@@ -56,13 +46,8 @@ class T5Pass:
             states = block(states, position_bias=bias)[0]
         return encoder.final_layer_norm(states)
 
-    def _step(self, batch: dict[int, torch.Tensor]) -> Step:
-        hidden = self._first_step(list(batch.values()))
-        means = torch.stack([states.mean(0) for states in batch.values()])
-        return Step(list(batch), torch.cat([hidden, means], 1), self._model.lm_head(hidden))
-
     def _first_step(self, encoded: list[torch.Tensor]) -> Any:
-        model, config = self._model, self._model.config
+        model, config = self.model, self.model.config
         states = pad_sequence(encoded, batch_first=True)
         lengths = torch.tensor([len(row) for row in encoded], device=states.device)
         padding = torch.arange(states.shape[1], device=states.device) >= lengths[:, None, None]
