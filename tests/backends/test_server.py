@@ -23,8 +23,8 @@ from neithernor.backends.server.chat_server import ChatServer
 from neithernor.backends.server.credentials import OWN_VARIABLE
 from neithernor.backends.server.dispatch import dispatch
 from neithernor.backends.server.endpoint import AccessDenied, Endpoint, RequestError
+from neithernor.backends.server.retries import Throttle
 from neithernor.backends.server.systemone import SystemOne
-from neithernor.backends.server.throttle import Throttle
 from neithernor.errors import NeitherNorWarning, OutageError, RowError, RunError
 from neithernor.web.service import service
 
@@ -310,7 +310,7 @@ def waits_after(server, reply):
 
     waits = []
     server.setup_fault = lambda call: reply
-    endpoint = Endpoint(server.url, None, 60, 1)
+    endpoint = Endpoint(server.url, None, 60, 1, "")
     with pytest.raises(RowError):
         retries.with_retries(lambda: endpoint.exchange("/models"), Stop())
     return waits

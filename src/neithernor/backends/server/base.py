@@ -1,4 +1,4 @@
-"""What the back ends for servers share: the model's name, the trial, the count of tokens."""
+"""What the back ends for servers share: naming the model, a trial request, counting tokens."""
 
 import math
 import re
@@ -11,8 +11,8 @@ from contextlib import closing
 from functools import cached_property, partial
 from typing import ClassVar
 
-from neithernor.backends.base import Prompt, Usage
-from neithernor.backends.server.dispatch import Job, T, dispatch
+from neithernor.backends.base import Backend, Judgement, Outcomes, Prompt, T, Usage
+from neithernor.backends.server.dispatch import Job, dispatch
 from neithernor.backends.server.endpoint import (
     AccessDenied,
     Endpoint,
@@ -21,11 +21,9 @@ from neithernor.backends.server.endpoint import (
     RequestError,
     Unreachable,
 )
-from neithernor.backends.server.retries import CircuitBreaker, with_retries
-from neithernor.backends.server.throttle import Throttle
+from neithernor.backends.server.retries import CircuitBreaker, Throttle, with_retries
 from neithernor.errors import RowError, RunError, TooLongError, warn
 
-DEFAULT_TIMEOUT = 300.0
 MAX_CONCURRENCY = 1_024
 TRIAL = Prompt("", "Which is a colour?\nA. red\nB. seven\nReply with A or B only.", ("A", "B"))
 
@@ -37,17 +35,19 @@ _SHORTEST_SUSPECT = 1_500
 _TOO_LONG = re.compile(r"(?i)context.(?:length|size|window)|too long|too many tokens")
 
 
-class Server(ABC):
+class Server(Backend, ABC):
     is_entailment = False
+    reads_together = False
     api: ClassVar[str]
     route: ClassVar[str]
+    path_ending = ""
 
     def __init__(
         self,
         base_url: str,
         model: str | None,
         concurrency: int = 8,
-        timeout: float = DEFAULT_TIMEOUT,
+        timeout: float = 300,
         key_variable: str | None = None,
     ) -> None:
         if not 1 <= concurrency <= MAX_CONCURRENCY:
@@ -55,13 +55,15 @@ class Server(ABC):
         if not 0 < timeout <= threading.TIMEOUT_MAX:
             raise RunError(f"--timeout must be a positive number of seconds, not {timeout}")
         self.usage = Usage()
-        self._endpoint = Endpoint(base_url, key_variable, timeout, concurrency)
+        self._endpoint = Endpoint(base_url, key_variable, timeout, concurrency, self.path_ending)
+        self._post = partial(self._endpoint.exchange, self.route)
         self._named_model = model
         self._concurrency = concurrency
         self._breaker = CircuitBreaker(lambda: self._post(self._smallest_body(TRIAL.text)))
         self._throttle = Throttle(concurrency)
         self._uncounted_tokens: deque[int] = deque()
         self._longest_read_whole = _SHORTEST_SUSPECT
+        self._can_score = False
 
     @property
     def identity(self) -> tuple[str, ...]:
@@ -81,12 +83,30 @@ class Server(ABC):
             raise RunError(f"name a model with --model. {self._offer(names)}")
         return names[0]
 
+    def score(self, prompts: Sequence[Prompt], *, hidden: bool = False) -> Outcomes[Judgement]:
+        if hidden:
+            raise RunError(
+                "a server gives no hidden states, which the probe needs. "
+                "Use a local model, or --calibrator relative"
+            )
+        if prompts and not self._can_score:
+            try:
+                self._try_scoring()
+            except RowError as error:
+                raise self._unusable(error) from None
+            self._can_score = True
+        return self._score(prompts)
+
+    @abstractmethod
+    def _try_scoring(self) -> None:
+        """Sends `TRIAL`. Raises `RowError` if the server cannot score it."""
+
+    @abstractmethod
+    def _score(self, prompts: Sequence[Prompt]) -> Outcomes[Judgement]: ...
+
     @abstractmethod
     def _smallest_body(self, text: str) -> Json:
         """The cheapest request that makes the model read `text`."""
-
-    def _post(self, body: Json) -> Json:
-        return self._endpoint.exchange(self.route, body)
 
     def _first_exchange(self, route: str, body: Json | None = None) -> Json:
         """Sends a request with retries, unless no model server is at the address."""
@@ -118,14 +138,14 @@ class Server(ABC):
         self, groups: Iterable[Iterable[Job]], work: Callable[[Job, threading.Event], T]
     ) -> Iterator[tuple[Job, T | RowError]]:
         with closing(dispatch(groups, work, self._concurrency)) as outcomes:
-            for outcome in outcomes:
+            for job, outcome in outcomes:
                 # Only the caller's thread touches `usage`, so the caller needs no lock.
                 while self._uncounted_tokens:
                     self.usage.calls += 1
                     self.usage.tokens += self._uncounted_tokens.popleft()
-                job, reply = outcome
-                is_too_long = isinstance(reply, Rejected) and _TOO_LONG.search(reply.reason)
-                yield (job, TooLongError(str(reply))) if is_too_long else outcome
+                if isinstance(outcome, Rejected) and _TOO_LONG.search(outcome.reason):
+                    outcome = TooLongError(str(outcome))
+                yield job, outcome
 
     def _ask(self, body: Json, text: str, stop: threading.Event, *, retry: bool = True) -> Json:
         """Sends a request that holds `text`. Fails if the server truncated that text."""
@@ -135,7 +155,8 @@ class Server(ABC):
             # The text may be cheap in tokens, or the count may leave out what was cached. In both
             # cases a new first word changes the count. If the prompt is cut, the count stays.
             _, again = self._counted(self._smallest_body(f"{secrets.token_hex(4)} {text}"), stop)
-            if again == read or 0 < again < _fewest_tokens(text):
+            fewest = len(text.split()) * 3 // 4  # tokens seldom span words
+            if again == read or 0 < again < fewest:
                 raise TooLongError(
                     f"the server truncated the prompt: it read {again:,} tokens of about "
                     f"{likely_tokens(text):,}. Give it a larger context window (for Ollama, "
@@ -166,14 +187,6 @@ class Server(ABC):
         return f"Check --base-url (most servers need /v1, as in {self._endpoint.url}/v1)"
 
 
-def refuse_hidden(hidden: bool) -> None:
-    if hidden:
-        raise RunError(
-            "a server gives no hidden states, which the probe needs. "
-            "Use a local model, or --calibrator relative"
-        )
-
-
 def by_context(prompts: Sequence[Prompt]) -> dict[str, list[int]]:
     """The positions of the prompts that share each context, with similar texts side by side."""
     groups: dict[str, list[int]] = {}
@@ -184,11 +197,6 @@ def by_context(prompts: Sequence[Prompt]) -> dict[str, list[int]]:
 
 def likely_tokens(text: str) -> int:
     return math.ceil(len(text.encode(errors="replace")) / 4)
-
-
-def _fewest_tokens(text: str) -> int:
-    """Safely fewer than a tokenizer makes of `text`, as tokens seldom span words."""
-    return len(text.split()) * 3 // 4
 
 
 def _tokens(reply: Json, *names: str) -> int:

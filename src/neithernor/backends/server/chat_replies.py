@@ -1,7 +1,8 @@
-"""Label probabilities, or text, from a reply of the chat API."""
+"""Reads label probabilities, or text, from a reply of the chat API."""
 
 import math
 from collections.abc import Callable, Sequence
+from itertools import takewhile
 
 from neithernor.backends.labels import MIN_LABEL_MASS, is_markup, label_of, normalise
 from neithernor.backends.server.endpoint import FILTERED, Json
@@ -75,12 +76,12 @@ def written_text(reply: Json, is_answered: Callable[[str], bool] | None = None) 
 
 
 def _choice(reply: Json) -> Json:
-    choices = reply.get("choices")
-    if not (isinstance(choices, list) and choices and isinstance(choice := choices[0], dict)):
-        return {}
-    if choice.get("finish_reason") == "content_filter":
-        raise RowError(FILTERED)
-    return choice
+    match reply.get("choices"):
+        case [{"finish_reason": "content_filter"}, *_]:
+            raise RowError(FILTERED)
+        case [dict() as choice, *_]:
+            return choice
+    return {}
 
 
 def _answer(choice: Json) -> str:
@@ -100,7 +101,7 @@ def _positions(reply: Json) -> list[Listed]:
     except (LookupError, TypeError, OverflowError):
         positions = []
     if positions and positions[0]:
-        return positions[: positions.index([]) if [] in positions else None]
+        return list(takewhile(bool, positions))
     cut = choice.get("finish_reason") == "length" and not _answer(choice)
     message = f"the server's reply has no log-probabilities. {WITHOUT_LOGPROBS}"
     raise CutOff(message) if cut else NoLogprobs(message)

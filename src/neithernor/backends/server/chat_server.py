@@ -9,7 +9,7 @@ from functools import partial
 from threading import Event
 
 from neithernor.backends.base import Judgement, Outcomes, Prompt, Request, T, Usage
-from neithernor.backends.server.base import TRIAL, Server, by_context, likely_tokens, refuse_hidden
+from neithernor.backends.server.base import TRIAL, Server, by_context, likely_tokens
 from neithernor.backends.server.chat_replies import (
     WITHOUT_LOGPROBS,
     CutOff,
@@ -21,7 +21,7 @@ from neithernor.backends.server.chat_replies import (
 )
 from neithernor.backends.server.dialect import NO_PROVIDER, Dialect, wants_room
 from neithernor.backends.server.endpoint import Json, Rejected
-from neithernor.errors import RowError, RunError, warn
+from neithernor.errors import RowError, warn
 
 _TEMPLATE_TOKENS = 20
 _TRIAL_SCHEMA = json.dumps(
@@ -35,53 +35,31 @@ _CONTROL_TOKEN = re.compile(
     re.VERBOSE,
 )
 
-Settings = Callable[[Dialect], Json]
-
 
 class ChatServer(Server):
     api = "openai"
     route = "/chat/completions"
     chats = True
-    reads_together = False
 
     _dialect = Dialect()
-    _scores = False
-    _generates = False
-
-    def score(self, prompts: Sequence[Prompt], *, hidden: bool = False) -> Outcomes[Judgement]:
-        refuse_hidden(hidden)
-        if prompts and not self._scores:
-            try:
-                self._try_scoring()
-            except RowError as error:
-                raise self._explained(error) from None
-            self._scores = True
-
-        def judge(index: int, stop: Event) -> Judgement:
-            read = partial(label_shares, labels=prompts[index].labels)
-            return Judgement(self._read(prompts[index].text, Dialect.scoring, read, stop))
-
-        groups = by_context(prompts)
-        unshared = [[index] for index in groups.pop("", [])]
-        return self._run([*groups.values(), *unshared], judge)
+    _can_write = False
 
     def generate(self, requests: Sequence[Request]) -> Outcomes[str]:
-        if requests and not self._generates:
+        if requests and not self._can_write:
             trial = Request(TRIAL.text, requests[0].max_tokens, requests[0].temperature)
             if requests[0].schema:
                 trial = replace(trial, schema=_TRIAL_SCHEMA)
             try:
-                self._try(self._dialect, partial(_writing, trial), written_text)
+                self._try(self._dialect, trial, written_text)
             except RowError as error:
                 raise self._unusable(error) from None
             for name in {"temperature", "seed"} & self._dialect.refused:
                 warn(f"{self.model} takes no {name}")
-            self._generates = True
+            self._can_write = True
 
         def write(index: int, stop: Event) -> str:
-            request = requests[index]
-            read = partial(written_text, is_answered=request.is_answered)
-            return self._read(request.text, partial(_writing, request), read, stop)
+            read = partial(written_text, is_answered=requests[index].is_answered)
+            return self._read(requests[index], read, stop)
 
         order = sorted(range(len(requests)), key=lambda index: requests[index].text)
         return self._run(([index] for index in order), write)
@@ -90,6 +68,15 @@ class ChatServer(Server):
         tokens = sum(likely_tokens(prompt.text) + _TEMPLATE_TOKENS for prompt in prompts)
         return Usage(calls=len(prompts), tokens=tokens)
 
+    def _score(self, prompts: Sequence[Prompt]) -> Outcomes[Judgement]:
+        def judge(index: int, stop: Event) -> Judgement:
+            read = partial(label_shares, labels=prompts[index].labels)
+            return Judgement(self._read(prompts[index], read, stop))
+
+        groups = by_context(prompts)
+        unshared = [[index] for index in groups.pop("", [])]
+        return self._run([*groups.values(), *unshared], judge)
+
     def _body(self, text: str, settings: Json) -> Json:
         messages = [{"role": "user", "content": as_plain_text(text)}]
         return {"model": self.model, "messages": messages, **settings}
@@ -97,26 +84,37 @@ class ChatServer(Server):
     def _smallest_body(self, text: str) -> Json:
         # Reasoning models refuse a limit that is too low to think in.
         dialect = self._dialect
-        fewest = dialect.limited(dialect.scoring_tokens) if self._scores else dialect.writing(16)
-        return self._body(text, fewest)
+        limit = dialect.scoring_tokens if self._can_score else 16 + dialect.spare_tokens
+        return self._body(text, dialect.limited(limit))
 
-    def _read(self, text: str, settings: Settings, read: Callable[[Json], T], stop: Event) -> T:
+    def _read(self, ask: Prompt | Request, read: Callable[[Json], T], stop: Event) -> T:
         """Asks and reads. A reply that needs more tokens is asked for again with a higher limit,
         which later requests keep."""
         dialect = self._dialect
+        body = self._body(ask.text, dialect.settings(ask))
         try:
-            return read(self._ask(self._body(text, settings(dialect)), text, stop))
+            return read(self._ask(body, ask.text, stop))
         except (CutOff, Rejected) as error:
-            if not (wants_room(error) and (roomier := dialect.with_room(settings(dialect)))):
+            roomier = dialect.with_room(body) if wants_room(error) else None
+            if not roomier:
                 raise
-        outcome = read(self._ask(self._body(text, settings(roomier)), text, stop))
+        outcome = read(self._ask(self._body(ask.text, roomier.settings(ask)), ask.text, stop))
         self._dialect = roomier
         return outcome
 
     def _try_scoring(self) -> None:
+        try:
+            self._learn_routing()
+        except Rejected as error:
+            if "logprobs" in error.reason.lower() or NO_PROVIDER.search(error.reason):
+                message = f"{error}. It gives no log-probabilities. {WITHOUT_LOGPROBS}"
+                raise RowError(message) from None
+            raise
+
+    def _learn_routing(self) -> None:
         def trial(*, routed: bool) -> Json:
             check = partial(check_scoring, labels=TRIAL.labels)
-            return self._try(replace(self._dialect, routed=routed), Dialect.scoring, check)
+            return self._try(replace(self._dialect, routed=routed), TRIAL, check)
 
         if self._endpoint.host == "openrouter.ai":
             trial(routed=True)
@@ -133,12 +131,15 @@ class ChatServer(Server):
             with suppress(RowError):
                 trial(routed=True)
 
-    def _try(self, dialect: Dialect, settings: Settings, check: Callable[[Json], object]) -> Json:
+    def _try(
+        self, dialect: Dialect, ask: Prompt | Request, check: Callable[[Json], object]
+    ) -> Json:
         """Send the trial prompt, giving up whatever the server refuses and we can do without."""
         while True:
-            body = self._body(TRIAL.text, settings(dialect))
+            body = self._body(ask.text, dialect.settings(ask))
             try:
-                check(reply := self._trial(body))
+                reply = self._trial(body)
+                check(reply)
             except (CutOff, NoDistribution, Rejected) as error:
                 other = dialect.after(error, body)
                 if not other:
@@ -147,20 +148,6 @@ class ChatServer(Server):
             else:
                 self._dialect = dialect
                 return reply
-
-    def _explained(self, error: RowError) -> RunError:
-        reason = error.reason if isinstance(error, Rejected) else ""
-        if "logprobs" in reason.lower() or NO_PROVIDER.search(reason):
-            error = RowError(f"{error}. It gives no log-probabilities. {WITHOUT_LOGPROBS}")
-        return self._unusable(error)
-
-
-def _writing(request: Request, dialect: Dialect) -> Json:
-    settings: Json = {"temperature": request.temperature, "seed": request.seed}
-    if request.schema:
-        schema = {"name": "reply", "strict": True, "schema": json.loads(request.schema)}
-        settings["response_format"] = {"type": "json_schema", "json_schema": schema}
-    return dialect.writing(request.max_tokens, **settings)
 
 
 def as_plain_text(text: str) -> str:

@@ -1,4 +1,4 @@
-"""Which key goes to a server, and in which header."""
+"""Chooses the key that goes to a server, and its header."""
 
 import os
 import re
@@ -28,8 +28,8 @@ class Credentials:
     def __init__(self, url: SplitResult, named_variable: str | None) -> None:
         self._url = url
         self._is_named = bool(named_variable)
-        provider = _provider_variable(url)
-        candidates = [provider, OWN_VARIABLE] if provider else [OWN_VARIABLE]
+        self._provider = _provider_variable(url)
+        candidates = [self._provider, OWN_VARIABLE] if self._provider else [OWN_VARIABLE]
         self._variable = named_variable or next(filter(_read, candidates), candidates[0])
         self._key = _read(self._variable)
 
@@ -77,7 +77,7 @@ class Credentials:
         bearer = {"Authorization": f"Bearer {self._key}"}
         if not _looks_like_azure(self._url) or _ENTRA_TOKEN.fullmatch(self._key):
             return bearer
-        if _provider_variable(self._url) == _AZURE_VARIABLE:
+        if self._provider == _AZURE_VARIABLE:
             return {"api-key": self._key}
         # A gateway in front of Azure may read either header.
         return {"api-key": self._key} | bearer

@@ -1,9 +1,11 @@
 """The form of chat request that one server takes, learnt from what it refuses."""
 
+import json
 import re
 from dataclasses import dataclass, replace
 from typing import Self
 
+from neithernor.backends.base import Prompt, Request
 from neithernor.backends.server.chat_replies import CutOff, NoDistribution
 from neithernor.backends.server.endpoint import Json, Rejected
 
@@ -45,18 +47,19 @@ class Dialect:
     routed: bool = False
     """Whether the server picks among providers, some of which drop log-probabilities."""
 
-    def scoring(self) -> Json:
-        settings: Json = {
-            "temperature": self.scoring_temperature,
-            "logprobs": True,
-            "top_logprobs": self.top_count,
-        }
-        if self.routed:
-            settings["provider"] = {"require_parameters": True}
-        return self.limited(self.scoring_tokens, **settings)
-
-    def writing(self, max_tokens: int, **settings: object) -> Json:
-        return self.limited(max_tokens + self.spare_tokens, **settings)
+    def settings(self, ask: Prompt | Request) -> Json:
+        """A request's parameters, to score a prompt or to write a reply."""
+        if isinstance(ask, Prompt):
+            settings: Json = {"temperature": self.scoring_temperature, "logprobs": True}
+            settings["top_logprobs"] = self.top_count
+            if self.routed:
+                settings["provider"] = {"require_parameters": True}
+            return self.limited(self.scoring_tokens, **settings)
+        settings = {"temperature": ask.temperature, "seed": ask.seed}
+        if ask.schema:
+            schema = {"name": "reply", "strict": True, "schema": json.loads(ask.schema)}
+            settings["response_format"] = {"type": "json_schema", "json_schema": schema}
+        return self.limited(ask.max_tokens + self.spare_tokens, **settings)
 
     def limited(self, max_tokens: int, **settings: object) -> Json:
         body = {

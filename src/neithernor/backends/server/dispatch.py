@@ -1,4 +1,4 @@
-"""Requests on threads, in an order that suits a server's prefix cache."""
+"""Runs requests on threads, in an order that suits a server's prefix cache."""
 
 import threading
 from collections import deque
@@ -8,10 +8,10 @@ from contextvars import ContextVar
 from queue import SimpleQueue
 from typing import TypeVar
 
+from neithernor.backends.base import T
 from neithernor.errors import RowError
 
 Job = TypeVar("Job")
-T = TypeVar("T")
 while_waiting: ContextVar[Callable[[], AbstractContextManager[None]]] = ContextVar(
     "while_waiting", default=nullcontext
 )
@@ -27,12 +27,11 @@ def dispatch(
     by side only when no group is left to start, and never before the group's first has finished.
     The event given to `work` is set once nobody waits for the outcome.
     """
-    cold = deque(filter(None, map(deque, groups)))
-    warm: deque[deque[Job]] = deque()
+    turns = deque(map(deque, groups))  # each entry lets one more of its group's jobs start
     todo: SimpleQueue[tuple[Job, deque[Job]] | None] = SimpleQueue()
     done: SimpleQueue[tuple[Job, deque[Job], T | Exception]] = SimpleQueue()
     stop = threading.Event()
-    threads = min(concurrency, sum(map(len, cold)))
+    threads = min(concurrency, sum(map(len, turns)))
     running = 0
 
     def serve() -> None:
@@ -42,19 +41,12 @@ def dispatch(
             except Exception as error:
                 done.put((*task, error))
 
-    def start(group: deque[Job]) -> None:
-        nonlocal running
-        todo.put((group.popleft(), group))
-        running += 1
-
     def fill() -> None:
-        while running < threads and cold:
-            start(cold.popleft())
-        while running < threads and warm:
-            if warm[0]:
-                start(warm[0])
-            else:
-                warm.popleft()
+        nonlocal running
+        while running < threads and turns:
+            if group := turns.popleft():
+                todo.put((group.popleft(), group))
+                running += 1
 
     try:
         for _ in range(threads):
@@ -67,9 +59,9 @@ def dispatch(
             running -= 1
             if isinstance(outcome, Exception) and not isinstance(outcome, RowError):
                 raise outcome
-            if group:
-                start(group)
-                warm.append(group)
+            # The freed thread stays with its group. Others may join once no group is left to start.
+            turns.appendleft(group)
+            turns.extend([group] * min(len(group), threads))
             fill()
             yield job, outcome
     finally:

@@ -47,19 +47,18 @@ FILTERED = (
 class RequestError(RowError):
     """A request that got no usable reply. `status` is None if nothing came back at all."""
 
-    def __init__(self, message: str, status: int | None = None, wait: float | None = None) -> None:
+    def __init__(
+        self, message: str, status: int | None = None, reason: str = "", wait: float | None = None
+    ) -> None:
         super().__init__(message)
         self.status = status
+        self.reason = reason
         self.wait = wait
         """Seconds after which the server asked to be tried again."""
 
 
 class Rejected(RequestError):
-    """The server works, but does not take this request as it is."""
-
-    def __init__(self, message: str, status: int = 400, reason: str = "") -> None:
-        super().__init__(message, status)
-        self.reason = reason
+    """The server works, but does not take this request as it is, for a `reason` that it gives."""
 
 
 class AccessDenied(RequestError):
@@ -72,8 +71,9 @@ class Unreachable(RequestError):
 
 class Endpoint:
     def __init__(
-        self, base_url: str, key_variable: str | None, timeout: float, connections: int
+        self, base_url: str, key_variable: str | None, timeout: float, connections: int, ending: str
     ) -> None:
+        """`ending` is added to a path that lacks it."""
         try:
             parts = urlsplit(base_url.strip())
             host, port = parts.hostname, parts.port
@@ -81,21 +81,19 @@ class Endpoint:
             host = None
         if not host or parts.scheme not in _DEFAULT_PORTS:
             raise RunError(_MALFORMED_URL)
-        self._origin = f"{parts.scheme}://" + (f"[{host}]" if ":" in host else host)
+        address = f"[{host}]" if ":" in host else host
         if port not in (None, _DEFAULT_PORTS[parts.scheme]):
-            self._origin += f":{port}"
-        self.path = re.sub("/(chat/completions|systemone)$", "", parts.path.rstrip("/"))
+            address += f":{port}"
+        path = re.sub("/(chat/completions|systemone)$", "", parts.path.rstrip("/"))
+        self.path = path.removesuffix(ending) + ending
+        self.url = f"{parts.scheme}://{address}{self.path}"
+        """Without credentials or query, so it is safe to show and to store."""
         self._query = f"?{parts.query}" if parts.query else ""
         self.host = host
         self._scheme = parts.scheme
         self._timeout = timeout
         self._connections = connections
         self._credentials = Credentials(parts, key_variable)
-
-    @property
-    def url(self) -> str:
-        """Without credentials or query, so it is safe to show and to store."""
-        return self._origin + self.path
 
     @property
     def identity(self) -> str:
@@ -219,9 +217,8 @@ class Endpoint:
         if status == 403 and "logprobs" not in reason.lower():
             return AccessDenied(f"{answered}: {reason}. {self._credentials.remedy}", status)
         if 300 <= status < 400:
-            target = self.quote(
-                re.sub(r"[?#].*|(?<=//).*@", "", response.headers.get("location", ""))
-            )
+            location = response.headers.get("location", "")
+            target = self.quote(re.sub(r"[?#].*|(?<=//).*@", "", location))  # no query or login
             return AccessDenied(
                 f"{answered}, a redirect to {target}. Redirects are not followed: "
                 "if you trust that address, use it in --base-url",
@@ -229,15 +226,12 @@ class Endpoint:
             )
         if status == 200 and not isinstance(reply, dict):
             return Unreachable(f"{answered}, but not in JSON: {reason}", status)
-        if (
-            400 <= status < 500
-            and status not in (408, 409, 429)
-            and not _WINDOW_FULL.search(reason)
-        ):
+        may_pass = status in (408, 409, 429) or _WINDOW_FULL.search(reason)
+        if 400 <= status < 500 and not may_pass:
             return Rejected(f"{answered}: {reason}", status, reason)
         if status in (502, 503, 504) and not isinstance(reply, dict):
             reason += self._proxy_remedy()
-        return RequestError(f"{answered}: {reason}", status, _asked_wait(response.headers))
+        return RequestError(f"{answered}: {reason}", status, wait=_asked_wait(response.headers))
 
 
 def _trusted_authorities() -> ssl.SSLContext:

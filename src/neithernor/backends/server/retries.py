@@ -1,10 +1,11 @@
-"""Retries, and a circuit breaker for a server that is down."""
+"""Copes with a failing server: by retrying, by sending less at once, and by pausing."""
 
 import math
 import random
 import threading
 import time
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
 
 from neithernor.backends.server.endpoint import AccessDenied, Json, Rejected, RequestError
 from neithernor.errors import OutageError
@@ -17,6 +18,9 @@ LONGEST_PAUSE = 30.0
 _ATTEMPTS = 4
 # A rate limit or a model that is loading needs about a minute. A timeout has had its time already.
 _ATTEMPTS_BY_STATUS: dict[int | None, int] = {408: 2, 429: 8, 503: 8, 529: 8}
+# One failure beside other requests may be chance. After this many, the request is sent alone.
+_FAILURES_BEFORE_ALONE = 2
+_REPLIES_BEFORE_ONE_MORE = 32
 
 Send = Callable[[], Json]
 
@@ -45,6 +49,68 @@ def with_retries(
                 raise RequestError(f"{fault} (tried {attempt} times)", fault.status) from None
             if stop.wait(wait):
                 raise
+
+
+class Throttle:
+    """Limits how many requests run at once, for a server that fails them together.
+
+    If a request succeeds only when it is sent alone, the limit is halved. It then grows slowly.
+    """
+
+    def __init__(self, most: int) -> None:
+        self._most = most
+        self.allowed = float(most)
+        self._running = 0
+        self._wanting_to_be_alone = 0
+        self._changed = threading.Condition()
+
+    def paced(self, send: Send, stop: threading.Event) -> Send:
+        """Wraps `send` so that each attempt at one request waits for its turn."""
+        failures = most_at_once = 0
+
+        def attempt() -> Json:
+            nonlocal failures, most_at_once
+            alone = failures >= _FAILURES_BEFORE_ALONE
+            with self._turn(alone):
+                if stop.is_set():
+                    raise RequestError("not sent, as the run has ended")
+                at_start = self._running
+                try:
+                    reply = send()
+                except RequestError:
+                    failures += 1
+                    most_at_once = max(most_at_once, at_start, self._running)
+                    raise
+                self._adjust(most_at_once if alone else 0)
+                return reply
+
+        return attempt
+
+    def _adjust(self, too_many: int) -> None:
+        with self._changed:
+            if too_many > 1:
+                self.allowed = min(self.allowed, too_many // 2)
+            else:
+                self.allowed = min(self._most, self.allowed + 1 / _REPLIES_BEFORE_ONE_MORE)
+
+    @contextmanager
+    def _turn(self, alone: bool) -> Iterator[None]:
+        def may_go() -> bool:
+            if alone:
+                return not self._running
+            return not self._wanting_to_be_alone and self._running < int(self.allowed)
+
+        with self._changed:
+            self._wanting_to_be_alone += alone
+            self._changed.wait_for(may_go)
+            self._running += 1
+        try:
+            yield
+        finally:
+            with self._changed:
+                self._running -= 1
+                self._wanting_to_be_alone -= alone
+                self._changed.notify_all()
 
 
 class CircuitBreaker:

@@ -6,14 +6,7 @@ from threading import Event
 
 from neithernor.backends.base import Judgement, Outcomes, Prompt, Request, Usage
 from neithernor.backends.labels import label_of
-from neithernor.backends.server.base import (
-    DEFAULT_TIMEOUT,
-    TRIAL,
-    Server,
-    by_context,
-    likely_tokens,
-    refuse_hidden,
-)
+from neithernor.backends.server.base import TRIAL, Server, by_context, likely_tokens
 from neithernor.backends.server.endpoint import Json
 from neithernor.errors import RowError, RunError
 
@@ -22,37 +15,14 @@ MAX_QUESTIONS = 64
 _YES_FIRST = {("yes", "no"), ("true", "false")}
 _TEMPLATE_TOKENS = 30
 
+Answers = list[Judgement | RowError]
+
 
 class SystemOne(Server):
     api = "systemone"
     route = "/systemone"
+    path_ending = "/v1"  # This API's own clients take the URL without its version.
     chats = False  # The server tells the model the form of its reply.
-    reads_together = False
-
-    def __init__(
-        self,
-        base_url: str,
-        model: str | None,
-        concurrency: int = 8,
-        timeout: float = DEFAULT_TIMEOUT,
-        key_variable: str | None = None,
-    ) -> None:
-        super().__init__(base_url, model, concurrency, timeout, key_variable)
-        # This API's own clients take the URL without its version, so accept both.
-        self._endpoint.path = self._endpoint.path.removesuffix("/v1") + "/v1"
-        self._tried = False
-
-    def score(self, prompts: Sequence[Prompt], *, hidden: bool = False) -> Outcomes[Judgement]:
-        refuse_hidden(hidden)
-        if prompts and not self._tried:
-            try:
-                reply = self._trial(self._body([TRIAL]))
-            except RowError as error:
-                raise self._unusable(error) from None
-            if isinstance(outcome := _judgement(reply, 0, TRIAL.labels), RowError):
-                raise self._unusable(outcome)
-            self._tried = True
-        return self._score(prompts)
 
     def generate(self, requests: Sequence[Request]) -> Outcomes[str]:
         raise RunError(
@@ -65,15 +35,20 @@ class SystemOne(Server):
         tokens = sum(likely_tokens(prompt.text) + _TEMPLATE_TOKENS for prompt in prompts)
         return Usage(calls=len(_batches(prompts)), tokens=tokens)
 
+    def _try_scoring(self) -> None:
+        outcome = _judgement(self._trial(self._body([TRIAL])), 0, TRIAL.labels)
+        if isinstance(outcome, RowError):
+            raise outcome
+
     def _score(self, prompts: Sequence[Prompt]) -> Outcomes[Judgement]:
-        def judge(batch: list[int], stop: Event) -> list[Judgement | RowError]:
+        def judge(batch: list[int], stop: Event) -> Answers:
             return self._judge([prompts[index] for index in batch], stop)
 
         for batch, outcome in self._run(([batch] for batch in _batches(prompts)), judge):
             outcomes = [outcome] * len(batch) if isinstance(outcome, RowError) else outcome
             yield from zip(batch, outcomes, strict=True)
 
-    def _judge(self, prompts: Sequence[Prompt], stop: Event) -> list[Judgement | RowError]:
+    def _judge(self, prompts: Sequence[Prompt], stop: Event) -> Answers:
         try:
             return self._answers(prompts, stop, retry=True)
         except RowError:
@@ -84,8 +59,8 @@ class SystemOne(Server):
         self._answers([Prompt(prompts[0].context, TRIAL.query, TRIAL.labels)], stop, retry=False)
         return self._in_halves(prompts, stop)
 
-    def _in_halves(self, prompts: Sequence[Prompt], stop: Event) -> list[Judgement | RowError]:
-        outcomes: list[Judgement | RowError] = []
+    def _in_halves(self, prompts: Sequence[Prompt], stop: Event) -> Answers:
+        outcomes: Answers = []
         for half in (prompts[: len(prompts) // 2], prompts[len(prompts) // 2 :]):
             if stop.is_set():
                 break
@@ -95,9 +70,7 @@ class SystemOne(Server):
                 outcomes += [error] if len(half) == 1 else self._in_halves(half, stop)
         return outcomes
 
-    def _answers(
-        self, prompts: Sequence[Prompt], stop: Event, *, retry: bool
-    ) -> list[Judgement | RowError]:
+    def _answers(self, prompts: Sequence[Prompt], stop: Event, *, retry: bool) -> Answers:
         longest = max(prompts, key=lambda prompt: len(prompt.query))
         reply = self._ask(self._body(prompts), longest.text, stop, retry=retry)
         return [_judgement(reply, number, prompt.labels) for number, prompt in enumerate(prompts)]
