@@ -7,7 +7,7 @@ from concurrent.futures import ThreadPoolExecutor
 import pytest
 
 from neithernor.backends.checkpoint import Checkpoint
-from neithernor.backends.store import StoredModel
+from neithernor.backends.store import converted_model
 from neithernor.errors import NeitherNorWarning, RunError
 
 
@@ -22,12 +22,12 @@ class Shelf:
         self.conversions = 0
         self.midway = lambda: None
 
-    def stored(self, form="v1"):
-        return StoredModel(Checkpoint(str(self.weights.parent)), form, self.cache)
+    def folder(self, form="v1"):
+        self.checkpoint = Checkpoint(str(self.weights.parent))
+        return converted_model(self.checkpoint, form, self.cache)
 
     def read(self, form="v1"):
-        stored = self.stored(form)
-        return (stored.folder / "graph").read_text()
+        return (self.folder(form) / "graph").read_text()
 
     def convert(self, _checkpoint, folder):
         self.conversions += 1
@@ -45,7 +45,7 @@ def shelf(tmp_path, monkeypatch):
 
 
 def test_a_model_is_converted_once_and_says_so(shelf, capsys):
-    assert shelf.stored().folder.is_relative_to(shelf.cache)
+    assert shelf.folder().is_relative_to(shelf.cache)
     assert "Converting" in capsys.readouterr().err
     assert (shelf.read(), shelf.conversions, capsys.readouterr().err) == ("weights", 1, "")
 
@@ -60,14 +60,14 @@ def test_a_model_is_converted_once_and_says_so(shelf, capsys):
     ],
 )
 def test_a_damaged_copy_is_rebuilt(shelf, name, damage):
-    damage(shelf.stored().folder / name)
+    damage(shelf.folder() / name)
     assert (shelf.read(), shelf.read(), shelf.conversions) == ("weights", "weights", 2)
 
 
 def test_new_weights_replace_the_stale_copy_and_a_new_form_is_converted(shelf):
-    folder = shelf.stored().folder
+    folder = shelf.folder()
     shelf.weights.write_text("trained further")
-    assert (shelf.read(), shelf.stored().folder) == ("trained further", folder)
+    assert (shelf.read(), shelf.folder()) == ("trained further", folder)
     assert (shelf.read("v2"), shelf.conversions) == ("trained further", 3)
 
 
@@ -94,11 +94,10 @@ def test_a_second_run_waits_for_the_first_and_converts_nothing(shelf):
 
 def test_a_folder_that_cannot_be_written_costs_time_only(shelf):
     shelf.cache.write_text("a file is in the way")
-    stored = shelf.stored()
     with pytest.warns(NeitherNorWarning, match="NEITHERNOR_MODELS"):
-        folder = stored.folder
+        folder = shelf.folder()
     assert (folder / "graph").read_text() == "weights"
-    del stored
+    del shelf.checkpoint
     assert not folder.exists()
 
 

@@ -51,7 +51,10 @@ def try_each(
 
 
 class LocalModel(Backend, ABC):
-    """A subclass joins a source, saved or in memory, with a kind: language or entailment."""
+    """A model of either kind, language or entailment, from either source, files or memory.
+
+    The source gives `_config`, and loads `_tokens` and the kind's `_runner` on first use.
+    """
 
     def __init__(self, name: str) -> None:
         self.name = name

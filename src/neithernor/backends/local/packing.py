@@ -3,7 +3,7 @@
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence, Sized
 from dataclasses import dataclass
 from itertools import chain, groupby, islice
-from typing import Any, NamedTuple, Self, TypeVar
+from typing import NamedTuple, Self, TypeVar
 
 import numpy as np
 from numpy.typing import NDArray
@@ -72,20 +72,26 @@ def pack_prompts(context: Sequence[int], prompts: Sequence[Sequence[int]]) -> li
     # A token may span the end of the context, and a prompt's end token is always its own.
     shared = min(common_length(context, prompt[:-1]) for prompt in prompts)
     text = tuple(context[:shared])
+    groups: list[list[tuple[int, ...]]] = [[]]
+    for prompt in prompts:
+        query = tuple(prompt[shared:])
+        if groups[-1] and sum(map(len, groups[-1])) + len(query) > MAX_QUERY_TOKENS:
+            groups.append([])
+        groups[-1].append(query)
     packed = []
-    for group in _groups([tuple(prompt[shared:]) for prompt in prompts]):
+    for group in groups:
         pack = Pack(text, tuple(group)) if len(group) > 1 else Pack.of_one(text + group[0])
-        packed += [PackedPrompt(pack, query) for query in range(len(group))]
+        packed += [PackedPrompt(pack, number) for number in range(len(group))]
     return packed
 
 
 def encode_packs(
     prompts: Mapping[int, PackedPrompt],
-    encode: Callable[[list[Pack]], Any],
+    encode: Callable[[list[Pack]], Iterable[Row]],
     token_budget: int,
-    map_batches: Callable[..., Iterable[Any]] = map,
-) -> Iterator[tuple[Pack, Any, dict[int, NDArray[np.bool_]]]]:
-    """Encodes each distinct pack once. Yields it, its states, and those that its prompts see."""
+    map_batches: Callable[..., Iterable[Iterable[Row]]] = map,
+) -> Iterator[tuple[Pack, Row, dict[int, NDArray[np.bool_]]]]:
+    """Encodes each distinct pack once. Yields it, its states, and each of its prompts' masks."""
     places: dict[Pack, list[int]] = {}
     for index, prompt in prompts.items():
         places.setdefault(prompt.pack, []).append(index)
@@ -95,16 +101,6 @@ def encode_packs(
             yield pack, states, {at: pack.visible_to(prompts[at].query) for at in places[pack]}
 
 
-def _groups(queries: list[tuple[int, ...]]) -> Iterator[list[tuple[int, ...]]]:
-    group: list[tuple[int, ...]] = []
-    for query in queries:
-        if group and sum(map(len, group)) + len(query) > MAX_QUERY_TOKENS:
-            yield group
-            group = []
-        group.append(query)
-    yield group
-
-
 def common_length(first: Sequence[int], second: Sequence[int]) -> int:
     """How many tokens the two begin with in common."""
     differences = (at for at, (a, b) in enumerate(zip(first, second, strict=False)) if a != b)
@@ -112,12 +108,12 @@ def common_length(first: Sequence[int], second: Sequence[int]) -> int:
 
 
 def unpadded_batches(
-    rows: Iterable[Row], layout: Callable[[Row], Any], token_budget: int
+    rows: Iterable[Row], layout: Callable[[Row], tuple[int, ...]], token_budget: int
 ) -> Iterator[list[Row]]:
-    """Batches of rows that have the same length and `layout`, shortest first."""
+    """Batches of rows whose parts, which `layout` measures, are equally long. Shortest first."""
     ordered = sorted(rows, key=lambda row: (len(row), layout(row)))
-    for (length, _), same in groupby(ordered, lambda row: (len(row), layout(row))):
-        while batch := list(islice(same, max(1, token_budget // length))):
+    for lengths, same in groupby(ordered, layout):
+        while batch := list(islice(same, max(1, token_budget // sum(lengths)))):
             yield batch
 
 

@@ -1,4 +1,4 @@
-"""A small local model that says how near two texts are in meaning."""
+"""Embeds texts with a small local model, so that they can be compared by meaning."""
 
 from collections.abc import Sequence
 from functools import cached_property
@@ -10,7 +10,7 @@ from numpy.typing import NDArray
 from neithernor.backends.checkpoint import Checkpoint
 from neithernor.backends.local.packing import unpadded_batches
 from neithernor.backends.onnx.session import on_every_core, open_session
-from neithernor.backends.store import EMBEDDER_FORM, StoredModel
+from neithernor.backends.store import EMBEDDER_FORM, converted_model
 
 NAME = "sentence-transformers/all-MiniLM-L6-v2"
 REVISION = "1110a243fdf4706b3f48f1d95db1a4f5529b4d41"
@@ -31,10 +31,8 @@ class Embedder:
     """Loads its model only when there is work. `store` is the cache folder that keeps it."""
 
     def __init__(self, store: Path | None = None) -> None:
-        self.checkpoint = Checkpoint(
-            NAME, REVISION, _REMEDY, needs=("config.json", "tokenizer.json")
-        )
-        self._stored = StoredModel(self.checkpoint, EMBEDDER_FORM, store)
+        self.checkpoint = Checkpoint(NAME, REVISION, _REMEDY, ("config.json", "tokenizer.json"))
+        self._store = store
 
     def __call__(self, texts: Sequence[str], *, window: int = WINDOW) -> NDArray[np.float32]:
         """A unit vector for each text, from its first `window` tokens, whatever its neighbours."""
@@ -46,7 +44,7 @@ class Embedder:
 
     @cached_property
     def _loaded(self) -> "_SentenceEncoder":
-        return _SentenceEncoder(self._stored.folder)
+        return _SentenceEncoder(converted_model(self.checkpoint, EMBEDDER_FORM, self._store))
 
 
 class _SentenceEncoder:
@@ -63,8 +61,9 @@ class _SentenceEncoder:
     def __call__(self, texts: Sequence[str], window: int) -> NDArray[np.float32]:
         starts = [text[: window * _MOST_CHARACTERS_PER_TOKEN] for text in texts]
         whole = (one.ids for one in self._tokenizer.encode_batch_fast(starts))
+        # A text that is cut keeps its closing token.
         cut = [(*ids[:-1][: window - 1], ids[-1]) for ids in whole]
-        batches = list(unpadded_batches(dict.fromkeys(cut), len, _BATCH_TOKENS))
+        batches = list(unpadded_batches(dict.fromkeys(cut), lambda ids: (len(ids),), _BATCH_TOKENS))
         vectors: dict[tuple[int, ...], NDArray[np.float32]] = {}
         for batch, found in zip(batches, on_every_core(self._embed, batches), strict=True):
             vectors.update(zip(batch, found, strict=True))

@@ -14,7 +14,7 @@ from neithernor.backends.hardware import thread_count
 from neithernor.backends.local.model import Prediction
 from neithernor.backends.local.packing import Pack, PackedPrompt, encode_packs
 from neithernor.backends.onnx.session import on_every_core, open_session
-from neithernor.backends.store import T5_FORM, StoredModel
+from neithernor.backends.store import T5_FORM, converted_model
 
 Floats = NDArray[np.float32]
 Past = Sequence[Floats]
@@ -36,8 +36,7 @@ class DecoderBatch(NamedTuple):
 class Int8T5:
     def __init__(self, checkpoint: Checkpoint, cache: Path | None) -> None:
         self._config = checkpoint.config
-        self._stored = StoredModel(checkpoint, T5_FORM, cache)
-        folder = self._stored.folder
+        folder = converted_model(checkpoint, T5_FORM, cache)
         self._embeddings = np.load(folder / "embeddings.npy", mmap_mode="r")
         self._encoder_positions = np.load(folder / "encoder-positions.npy")
         self._decoder_positions = np.load(folder / "decoder-positions.npy")

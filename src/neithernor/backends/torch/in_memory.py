@@ -14,7 +14,7 @@ from neithernor.backends.local.entailment import EntailmentModel, is_classifier
 from neithernor.backends.local.model import LanguageModel, LocalModel, Runner
 from neithernor.backends.local.tokens import PairTokens, Tokens
 from neithernor.backends.torch.loading import fastest_pass
-from neithernor.backends.torch.pair_pass import PairPass
+from neithernor.backends.torch.passes import PairPass
 from neithernor.errors import RunError, first_line
 
 _STRIDE = 61  # a prime, so that the sampled words fall in other columns from row to row
@@ -100,7 +100,7 @@ class InMemoryClassifier(InMemoryModel, EntailmentModel):
 
     @property
     def _runner(self) -> PairPass:
-        return PairPass(self._model)
+        return PairPass(self._model)  # anew, as its owner may move it or add an adapter
 
 
 def in_memory(model: Any, tokenizer: Any) -> InMemoryModel:

@@ -11,8 +11,7 @@ import transformers
 from neithernor.backends.checkpoint import Checkpoint
 from neithernor.backends.local.tokens import Tokens
 from neithernor.backends.torch import cpu_precision, trie_pass
-from neithernor.backends.torch.pair_pass import PairPass
-from neithernor.backends.torch.passes import PlainPass
+from neithernor.backends.torch.passes import PairPass, PlainPass
 from neithernor.backends.torch.t5_pass import T5Pass
 from neithernor.errors import RunError, first_line
 

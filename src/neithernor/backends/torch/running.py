@@ -1,44 +1,19 @@
 """Runs a PyTorch model: with dropout off, on every core, and with its failures explained."""
 
 import time
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
-from threading import Event, get_ident
+from threading import Event
 from typing import Any
 
 import torch
-from torch.nn.utils.rnn import pad_sequence
 
 from neithernor.backends.base import T
 from neithernor.errors import RunError, first_line
 
-CPU_TOKEN_BUDGET = 512
-GPU_TOKEN_BUDGET = 4096
 # The workers pause this often, so that their results are cached and counted as progress.
 ROUND_SECONDS = 5
 _OUT_OF_MEMORY = ("out of memory", "Invalid buffer size", "can't allocate memory")
-
-
-def token_budget(device: torch.device) -> int:
-    return CPU_TOKEN_BUDGET if device.type == "cpu" else GPU_TOKEN_BUDGET
-
-
-def padded(
-    prompts: Iterable[list[int]], device: torch.device, side: str = "right"
-) -> tuple[torch.Tensor, torch.Tensor]:
-    """The prompts' tokens as one tensor, and its attention mask."""
-    rows = [torch.tensor(ids) for ids in prompts]
-    ids = pad_sequence(rows, batch_first=True, padding_side=side)
-    mask = pad_sequence([torch.ones_like(row) for row in rows], batch_first=True, padding_side=side)
-    return ids.to(device), mask.to(device)
-
-
-def intercepting(layer: Any, see: Callable[[torch.Tensor], torch.Tensor | None]) -> Any:
-    """A context in which `see` gets the layer's input in this thread, and may replace it."""
-    thread = get_ident()
-    return layer.register_forward_pre_hook(
-        lambda _, inputs: see(inputs[0]) if get_ident() == thread else None
-    )
 
 
 def running(model: Any, steps: Iterator[T]) -> Iterator[T]:
