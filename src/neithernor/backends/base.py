@@ -97,6 +97,8 @@ class Backend(Protocol):
     """
 
     usage: Usage
+    is_entailment: bool = False
+    """Whether it reads a prompt's context as a premise, and its query as a hypothesis."""
 
     @property
     def identity(self) -> tuple[str, ...]:
@@ -109,10 +111,6 @@ class Backend(Protocol):
     @property
     def reads_together(self) -> bool:
         """Whether it reads a context once for all the queries that are `beside` each other."""
-
-    @property
-    def is_entailment(self) -> bool:
-        """Whether it reads a prompt's context as a premise, and its query as a hypothesis."""
 
     def score(self, prompts: Sequence[Prompt], *, hidden: bool = False) -> Outcomes[Judgement]: ...
 

@@ -1,4 +1,4 @@
-"""Finding a model's files, and downloading them on first use."""
+"""Finds a model's files, and downloads them on first use."""
 
 import fnmatch
 import hashlib
@@ -13,7 +13,9 @@ from neithernor.errors import RunError, first_line
 
 FOLDER_PIN = "weights-"
 _SAMPLES = 1024
-_FILES = ("*.json", "*.jinja", "*.model", "*.txt", "model*.safetensors")
+_WEIGHTS = "model*.safetensors"
+_SMALL_FILES = ("*.json", "*.jinja", "*.model", "*.txt")
+_FILES = (*_SMALL_FILES, _WEIGHTS)
 _TOKENIZER_FILES = ("tokenizer*.json", "tekken.json", "vocab.*", "*.model")
 
 
@@ -51,7 +53,7 @@ class Checkpoint:
             known = try_to_load_from_cache(self.name, "config.json", revision=self.pinned)
         except ValueError:
             raise self._unknown() from None
-        return Path(known).parent if isinstance(known, str) else self._download(_FILES[:-1])
+        return Path(known).parent if isinstance(known, str) else self._download(_SMALL_FILES)
 
     @cached_property
     def revision(self) -> str:
@@ -78,7 +80,7 @@ class Checkpoint:
         if self.on_hub:
             return self.revision
         digest = hashlib.sha256()
-        for path in sorted(self.folder.glob(_FILES[-1])):
+        for path in sorted(self.folder.glob(_WEIGHTS)):
             size = path.stat().st_size
             with path.open("rb") as file:
                 for offset in range(0, size, size // _SAMPLES + 1):
@@ -95,9 +97,9 @@ class Checkpoint:
         )
 
     def fetch(self, *, weights: bool) -> Path:
-        """The folder, with whatever an earlier download left out."""
+        """Returns the folder, after downloading whatever an earlier download left out."""
         if self.on_hub and not self._is_complete(weights=weights):
-            self._download(_FILES if weights else _FILES[:-1], self.revision)
+            self._download(_FILES if weights else _SMALL_FILES, self.revision)
         return self.folder
 
     def _is_complete(self, *, weights: bool) -> bool:
@@ -109,11 +111,11 @@ class Checkpoint:
         except errors.CachedRepoTreeNotFoundError:
             return False
         listed = [file.path for file in tree if "/" not in file.path]
-        needs = [*self.needs] if "tokenizer.json" in listed else [*_FILES[:-1]]
+        needs = [*self.needs] if "tokenizer.json" in listed else [*_SMALL_FILES]
         if weights and "model.safetensors" in listed:
             needs.append("model.safetensors")
         elif weights:
-            needs += ["model.safetensors.index.json", _FILES[-1]]
+            needs += ["model.safetensors.index.json", _WEIGHTS]
         names = (name for pattern in needs for name in fnmatch.filter(listed, pattern))
         return all((self.folder / name).exists() for name in names)
 

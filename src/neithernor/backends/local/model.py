@@ -80,8 +80,6 @@ class LocalModel(Backend, ABC):
 
 
 class LanguageModel(LocalModel):
-    is_entailment = False
-
     @property
     @abstractmethod
     def _tokens(self) -> Tokens: ...

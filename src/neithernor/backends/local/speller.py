@@ -68,12 +68,11 @@ class Speller:
             if self._lacks(sign):
                 spelt = re.sub(pattern, words, spelt)
         table = {ord(c): self._reading(c) for c in self._lacking(spelt)}
-        spelt = "".join(
-            part
-            if at % 2 and part.isalpha() and not _GREEK_SYMBOLS.fullmatch(part)
-            else part.translate(table)
-            for at, part in enumerate(_GREEK.split(spelt))
-        )
+        parts = []
+        for part in _GREEK.split(spelt):
+            is_word = part.isalpha() and not _GREEK_SYMBOLS.fullmatch(part)
+            parts.append(part if is_word and _GREEK.match(part) else part.translate(table))
+        spelt = "".join(parts)
         return text if spelt == composed else re.sub(" {2,}", " ", spelt)
 
     def lost_in(self, text: str) -> str:

@@ -1,4 +1,4 @@
-"""FLAN-T5 in int8 on ONNX Runtime, with neither PyTorch nor transformers."""
+"""Runs FLAN-T5 in int8 on ONNX Runtime, with neither PyTorch nor transformers."""
 
 import math
 from collections.abc import Iterator, Mapping, Sequence
@@ -139,7 +139,7 @@ class Int8T5:
             tokens = [reply[-1] for reply in replies.values()]
 
     def _bias(self, table: Floats, offsets: NDArray[np.int64], *, both: bool) -> Floats:
-        """Each head's bias for a key that far after its query, which looks `both` ways or back."""
+        """T5's position bias for each head and offset. The encoder's looks `both` ways."""
         buckets = len(table) // 2 if both else len(table)
         exact, distance = buckets // 2, np.abs(offsets)
         reach = math.log(self._config.get("relative_attention_max_distance", 128) / exact)

@@ -36,7 +36,6 @@ _TOO_LONG = re.compile(r"(?i)context.(?:length|size|window)|too long|too many to
 
 
 class Server(Backend, ABC):
-    is_entailment = False
     reads_together = False
     api: ClassVar[str]
     route: ClassVar[str]
@@ -149,12 +148,12 @@ class Server(Backend, ABC):
 
     def _ask(self, body: Json, text: str, stop: threading.Event, *, retry: bool = True) -> Json:
         """Sends a request that holds `text`. Fails if the server truncated that text."""
-        reply, read = self._counted(body, stop, retry)
+        reply, read = self._send(body, stop, retry)
         size = len(text.encode(errors="replace"))
         if size > self._longest_read_whole and 0 < read < size / _SUSPECT_BYTES_PER_TOKEN:
             # The text may be cheap in tokens, or the count may leave out what was cached. In both
             # cases a new first word changes the count. If the prompt is cut, the count stays.
-            _, again = self._counted(self._smallest_body(f"{secrets.token_hex(4)} {text}"), stop)
+            _, again = self._send(self._smallest_body(f"{secrets.token_hex(4)} {text}"), stop)
             fewest = len(text.split()) * 3 // 4  # tokens seldom span words
             if again == read or 0 < again < fewest:
                 raise TooLongError(
@@ -165,7 +164,8 @@ class Server(Backend, ABC):
             self._longest_read_whole = max(self._longest_read_whole, size)
         return reply
 
-    def _counted(self, body: Json, stop: threading.Event, retry: bool = True) -> tuple[Json, int]:
+    def _send(self, body: Json, stop: threading.Event, retry: bool = True) -> tuple[Json, int]:
+        """Returns the reply, and how many tokens the server says that it read."""
         send = self._throttle.paced(partial(self._post, body), stop)
         reply = self._breaker.call(partial(with_retries, send, stop) if retry else send, stop)
         read = _tokens(reply, "prompt_tokens", "input_tokens")

@@ -101,7 +101,7 @@ class Throttle:
             return not self._wanting_to_be_alone and self._running < int(self.allowed)
 
         with self._changed:
-            self._wanting_to_be_alone += alone
+            self._wanting_to_be_alone += int(alone)
             self._changed.wait_for(may_go)
             self._running += 1
         try:
@@ -109,7 +109,7 @@ class Throttle:
         finally:
             with self._changed:
                 self._running -= 1
-                self._wanting_to_be_alone -= alone
+                self._wanting_to_be_alone -= int(alone)
                 self._changed.notify_all()
 
 
