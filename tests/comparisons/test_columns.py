@@ -90,6 +90,12 @@ def decided(wording, rows):
         ('x >= "v2.10"', ["v2.9", "v2.10", "v10.0", "latest"], "nyy?"),
         ("x >= 2.10.0", ["2.9.4", "2.10", "10.0.0", "2.10.0-rc1"], "nyyn"),
         ("x >= 2.10", ["2.9", "2.10.1"], "ny"),
+        ("x >= 2.10", ["latest", "2.10.1", "2.9"], "?yn"),
+        ("x >= 2.10", ["2.10.1", "latest", "2.9"], "y?n"),
+        # A few versions among numbers: a cell is decided where both readings agree.
+        ("x > 1.5", ["1.25", "1.75", "1.2", "-3", "$2", "1.2.3"], "?ynnyn"),
+        ("x >= 3.10", ["2.7", "3.9", "3.10", "3.11.2"], "n?yy"),
+        ("x >= v3.10", ["2.7", "3.9", "3.10", "3.11.2"], "nnyy"),
         # Text
         ('x == "English"', [" english ", "French", "English, French", "", "N/A"], "ynn??"),
         ('"x" != "NOT done"', ["done", "not done", None], "yn?"),

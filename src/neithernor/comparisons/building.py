@@ -44,6 +44,7 @@ from neithernor.records.values import ValueQuestion
 
 _READ_AS: dict[type, ReadAs] = {str: "text", bool: "truth", Version: "version"}
 _TRUTHS = {"true": True, "yes": True, "1": True, "false": False, "no": False, "0": False}
+_DOTTED = re.compile(r"\d+(?:\.\d+)*")
 _SEVERAL = re.compile(r"""(?i)["“”]|(?:^|\s)'|\s(?:and|or|not)\s|&&|\|\||, |^[(\[]""")
 _AS_STATEMENT = (
     "If it is a statement about the text, write it in words, such as `p is under 0.05`, "
@@ -162,7 +163,12 @@ def _link(subject: Expression, sign: str, side: str, names: Names) -> Link:
             part, read_as=read_as, may_be_compact_date=is_dated, meets_percent=meets_percent
         )
 
-    return Link(in_context(subject, read_as), sign, in_context(other, read_as))
+    as_versions = None
+    has_versions = isinstance(subject, Name) and "version" in subject.convention.kinds
+    if has_versions and read_as == "quantity" and _DOTTED.fullmatch(unquoted(side)):
+        version = Constant(version_of(unquoted(side)))
+        as_versions = Link(in_context(subject, "version"), sign, version)
+    return Link(in_context(subject, read_as), sign, in_context(other, read_as), as_versions)
 
 
 def _is_expression(side: str, sign: str, names: Names) -> bool:
@@ -266,9 +272,9 @@ def _is_version(text: str, subject: Name | None) -> bool:
     if moments_of(text) and "." in text:
         return False
     has_versions = subject and (
-        "version" in subject.convention.kinds or re.search(r"(?i)(?<![a-z])version", subject.name)
+        subject.convention.is_mostly_versions or re.search(r"(?i)(?<![a-z])version", subject.name)
     )
-    if has_versions and re.fullmatch(r"\d+(?:\.\d+)*", text):
+    if has_versions and _DOTTED.fullmatch(text):
         return True
     return bool(VERSION.fullmatch(text)) and not amount_of(text)
 

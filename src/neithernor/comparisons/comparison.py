@@ -26,6 +26,10 @@ T = TypeVar("T")
 Cells = Mapping[str, object]
 Values = Mapping[str, Value | None]
 MIRRORED = {"<": ">", "<=": ">=", ">": "<", ">=": "<="}
+_NUMBER_OR_VERSION = (
+    "its column holds both numbers and versions. Mend the cells such as 1.2.3, or write a version "
+    "in the rule, as v2.10"
+)
 _ORDERS_ACCEPTED = {"<": {-1}, "<=": {-1, 0}, "==": {0}, "!=": {-1, 1}, ">=": {0, 1}, ">": {1}}
 
 
@@ -36,9 +40,22 @@ class Link:
     left: Expression
     sign: str
     right: Expression
+    as_versions: "Link | None" = None
+    """The other way to read it, where a column of numbers has a few versions among them."""
 
     def results(self, scope: Scope) -> list[bool | None]:
         """Whether it holds of each item of the subject. None where that is unknown."""
+        if not self.as_versions:
+            return self._results(scope)
+        merged = []
+        for both in zip_longest(self._results(scope), self.as_versions.results(scope)):
+            known = set(both) - {None}
+            if len(known) > 1:
+                scope.causes[names_in(self.left)[0].name] = _NUMBER_OR_VERSION
+            merged.append(known.pop() if len(known) == 1 else None)
+        return merged
+
+    def _results(self, scope: Scope) -> list[bool | None]:
         left = self.left
         if isinstance(left, Name):
             items = self._attempt(partial(left.readings, scope), scope)

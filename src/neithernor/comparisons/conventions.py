@@ -40,6 +40,8 @@ class Convention:
     """`float32` or `float64`, where its cells are stored as such."""
     kinds: frozenset[str] = frozenset()
     """Of its cells: `number`, `date`, `version` or `text`."""
+    is_mostly_versions: bool = False
+    """Whether at least as many of its cells are versions, such as `2.10.1`, as are numbers."""
     is_boolean: bool = False
 
     def read(self, cell: object, *, may_be_compact_date: bool) -> Readings:
@@ -94,6 +96,8 @@ class _Survey:
     seen: set[str] = field(default_factory=set)
     zones: set[tzinfo] = field(default_factory=set)
     compact_dates: int = 0
+    numbers: int = 0
+    versions: int = 0
 
     def add(self, cell: object) -> None:
         if is_empty(cell):
@@ -112,12 +116,16 @@ class _Survey:
             self.seen.update(["date", *moments] if len(moments) == 1 else ["date"])
             if (zone := next(iter(moments.values())).first.tzinfo) and len(self.zones) < 2:
                 self.zones.add(zone)
+        elif VERSION.fullmatch(text):
+            self.seen.add("version")
+            self.versions += 1
         elif "text" not in self.seen and not has_no_text(cell):
-            self.seen.add("version" if VERSION.fullmatch(text) else "text")
+            self.seen.add("text")
 
     def _add_number(self, cell: object, text: str, amounts: Mapping[str, Amount]) -> None:
         amount = next(iter(amounts.values()))
         self.seen.add("number")
+        self.numbers += 1
         if isinstance(cell, str) and len(amounts) == 1:
             self.seen.update(amounts)
         if isinstance(cell, str) and re.fullmatch(r"[1-9]\d\d", text):
@@ -150,6 +158,7 @@ class _Survey:
             percent=percent,
             float_type=max(seen & {"float32", "float64"}, default=None),
             kinds=frozenset(seen & {"number", "date", "version", "text"}),
+            is_mostly_versions=self.versions >= max(self.numbers, 1),
             is_boolean=self._only("boolean", "not boolean") == "boolean",
         )
 
