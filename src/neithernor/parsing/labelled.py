@@ -114,14 +114,14 @@ def _refer_to_list(
     if found.is_bulleted and all(ref.is_bare and len(ref.places) == 1 for ref in named):
         return False  # Nothing but the options says that the bullets have numbers.
     ending = found.closing or f"{found.lead} {found.statements[-1]}"
+    asks_for_items = bool(_ASKS_FOR_ITEMS.search(found.closing or found.lead))
     if found.scheme == DIGITS and _ASKS_FOR_A_VALUE.search(ending):
-        return bool(_ASKS_FOR_ITEMS.search(found.closing or found.lead))
+        return asks_for_items
     if not all(reference.is_bare for reference in named):
         return True
     if any(text[:1].isdecimal() for text in unresolved):
         return False
-    question = found.closing or found.lead
-    return bool(_ASKS_FOR_ITEMS.search(question)) or any(len(ref.places) > 1 for ref in named)
+    return asks_for_items or any(len(ref.places) > 1 for ref in named)
 
 
 def _reading(
@@ -145,18 +145,14 @@ def _reading(
         if reference:
             # Under "Which are not metals?", "Only 1 is correct" still picks an answer.
             is_literal = reference.has_verdict and (stem.atoms_are == "statement" or are_verdicts)
-            formulas[n] = reference.formula(
-                statements, stem.negated and not is_literal, explanation
-            )
+            negated = stem.negated and not is_literal
+            formulas[n] = reference.formula(statements, negated, explanation)
     question = f"{found.lead}\n{found.closing}"
-    catch_alls = (
-        n
-        for n, text in enumerate(choices)
-        if _NO_OTHER_OPTION.match(text) and (n in formulas or not has_own_subject(text, question))
-    )
-    catch_all = next(catch_alls, None)
-    if catch_all is not None and (others := [f for n, f in formulas.items() if n != catch_all]):
-        formulas[catch_all] = neither(*others)
+    for n, text in enumerate(choices):
+        if _NO_OTHER_OPTION.match(text) and (n in formulas or not has_own_subject(text, question)):
+            if others := [formula for other, formula in formulas.items() if other != n]:
+                formulas[n] = neither(*others)
+            break
     formulas = _choosable(dict(sorted(formulas.items())), constraints)
 
     extras = {n: new_atom(text) for n, text in enumerate(choices) if n not in formulas}
@@ -171,11 +167,9 @@ def _reading(
     is_count = any(ref and ref.counts and not ref.places for ref in references)
     form = "count" if is_count else "statements"
     reading = new_atom.reading("verdicts" if are_verdicts else form, options, stem.text, *notes)
-    if constraints:
-        return replace(
-            reading, form="assertion", atoms_are="statement", constraints=tuple(constraints)
-        )
-    return replace(reading, atoms_are=stem.atoms_are)
+    if constraints:  # Only explanations have any.
+        reading = replace(reading, form="assertion", constraints=tuple(constraints))
+    return replace(reading, atoms_are="statement" if constraints else stem.atoms_are)
 
 
 def _choosable(formulas: dict[int, Formula], constraints: Sequence[Formula]) -> dict[int, Formula]:

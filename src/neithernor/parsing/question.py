@@ -144,6 +144,7 @@ def _read_keywords(question: Question, given: set[str], single: bool) -> Reading
         return _read_unparsed(question)
     options = with_one_spelling(options, given)
     compound = {n for n, option in enumerate(written) if not isinstance(option, Atom)}
+    # Scores, labels or constraints that name an option's parts show that it is a formula.
     is_settled = bool(given.intersection(atoms_of(options[n] for n in compound)) - set(choices))
     if not is_settled and not _has_operator_type(question):
         if labelled := read_labelled(text, choices):

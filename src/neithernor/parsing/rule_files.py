@@ -74,8 +74,10 @@ def _yaml(text: str) -> Any:
     """Refuses what libyaml would misread, or nest deeply enough to crash on, and then loads."""
     depth, lines = 0, text.splitlines()
     for event in yaml.parse(text, _Loader):
-        depth += isinstance(event, yaml.CollectionStartEvent)
-        depth -= isinstance(event, yaml.CollectionEndEvent)
+        if isinstance(event, yaml.CollectionStartEvent):
+            depth += 1
+        elif isinstance(event, yaml.CollectionEndEvent):
+            depth -= 1
         if depth > MAX_DEPTH:
             raise RecursionError
         is_plain = isinstance(event, yaml.ScalarEvent) and event.value and not event.style
