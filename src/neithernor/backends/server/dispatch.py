@@ -27,11 +27,12 @@ def dispatch(
     by side only when no group is left to start, and never before the group's first has finished.
     The event given to `work` is set once nobody waits for the outcome.
     """
-    turns = deque(map(deque, groups))  # each entry lets one more of its group's jobs start
+    cold = deque(filter(None, map(deque, groups)))
+    warm: deque[deque[Job]] = deque()
     todo: SimpleQueue[tuple[Job, deque[Job]] | None] = SimpleQueue()
     done: SimpleQueue[tuple[Job, deque[Job], T | Exception]] = SimpleQueue()
     stop = threading.Event()
-    threads = min(concurrency, sum(map(len, turns)))
+    threads = min(concurrency, sum(map(len, cold)))
     running = 0
 
     def serve() -> None:
@@ -41,12 +42,19 @@ def dispatch(
             except Exception as error:
                 done.put((*task, error))
 
-    def fill() -> None:
+    def start(group: deque[Job]) -> None:
         nonlocal running
-        while running < threads and turns:
-            if group := turns.popleft():
-                todo.put((group.popleft(), group))
-                running += 1
+        todo.put((group.popleft(), group))
+        running += 1
+
+    def fill() -> None:
+        while running < threads and cold:
+            start(cold.popleft())
+        while running < threads and warm:
+            if warm[0]:
+                start(warm[0])
+            else:
+                warm.popleft()
 
     try:
         for _ in range(threads):
@@ -59,9 +67,9 @@ def dispatch(
             running -= 1
             if isinstance(outcome, Exception) and not isinstance(outcome, RowError):
                 raise outcome
-            # The freed thread stays with its group. Others may join once no group is left to start.
-            turns.appendleft(group)
-            turns.extend([group] * min(len(group), threads))
+            if group:
+                start(group)
+                warm.append(group)
             fill()
             yield job, outcome
     finally:
