@@ -44,6 +44,7 @@ class SavedModel(LocalModel):
     """Knows a model's identity from its files, and loads it only when there is work."""
 
     cache_prefix: ClassVar[str]
+    """Opens its `identity`, so that back ends share no scores."""
 
     def __init__(self, spec: SavedSpec) -> None:
         # Before any score is looked up: some were cached from folders that lacked a tokenizer.
@@ -55,6 +56,7 @@ class SavedModel(LocalModel):
 
     @staticmethod
     def suits(spec: SavedSpec) -> bool:
+        """Whether this is the back end for `spec`. The table's last one takes all the rest."""
         return True
 
     @property
