@@ -1,1 +1,1 @@
-"""From raw scores to probabilities, and from probabilities to knowing when not to answer."""
+"""Calibrators, which map raw scores to probabilities, their fitting, and profiles."""

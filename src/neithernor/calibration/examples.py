@@ -1,4 +1,4 @@
-"""Labelled items, laid end to end for fitting, and how well some logits explain their labels."""
+"""Labelled items as flat arrays for fitting, and the loss of some logits on them."""
 
 from collections import defaultdict
 from collections.abc import Hashable, Iterator, Sequence
@@ -100,7 +100,7 @@ class Examples:
 
     @cached_property
     def _keys(self) -> list[AnswerKey]:
-        """Those whose atoms lack some label. Keys of one shape are joined, with a row for each."""
+        """The answer keys that add to the atoms' labels, batched by the problem's shape."""
         problems, rows = {}, defaultdict(list)
         for item, places in zip(self.items, self.places, strict=True):
             for problem, valid, own in item.keys:

@@ -64,7 +64,7 @@ def fit_isotonic(examples: Examples) -> Isotonic:
 
 
 def fit_relative(examples: Examples, scores: Floats | None = None) -> Relative:
-    """On the examples' own scores, unless others are given."""
+    """Fits the relative calibrator on `scores`, by default the examples' own."""
     scores = examples.scores if scores is None else scores
     features = np.concatenate([relative_features(scores[places]) for places in examples.places])
     raw, z, rank, gap, intercept = _regress(features, examples)
@@ -126,7 +126,7 @@ def fit_familiarity(examples: Examples) -> Familiarity:
 
 
 def fit_weighting(parts: Floats, examples: Examples) -> Weighting:
-    """`parts` has a row for each atom and a column for each judge."""
+    """Fits the judges' weights. `parts` has a row for each atom and a column for each judge."""
     *weights, intercept = _regress(logit(parts), examples, averaged=parts.shape[1])
     return Weighting(weights=tuple(weights), intercept=intercept)
 

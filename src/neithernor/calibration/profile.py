@@ -25,7 +25,7 @@ _SHIPPED = files("neithernor.calibration") / "profiles"
 
 
 class Abstention(Stored):
-    """Its guarantee holds for answers reached in the same way."""
+    """The confidence below which to abstain, and the settings for which its guarantee holds."""
 
     max_error: Probability
     min_confidence: Probability
@@ -40,7 +40,7 @@ class AtomFit(Platt):
 
 
 class Thresholds(Stored):
-    """Between the two, a rule's decision is `unsure`."""
+    """A rule is `no` below one probability, `yes` from another, and `unsure` in between."""
 
     no_below: Probability = 0.5
     yes_from: Probability = 0.5

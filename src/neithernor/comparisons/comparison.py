@@ -67,7 +67,7 @@ class Link:
         return [self._attempt(partial(self.holds, item, right), scope) for item in items]
 
     def _attempt(self, compute: Callable[[], T], scope: Scope) -> T | None:
-        """None after a fault. If no single name has that fault yet, all the link's names get it."""
+        """Runs `compute`, or records why it failed in `scope.causes` and returns None."""
         try:
             return compute()
         except (Incomparable, OverflowError, ValueError) as error:
@@ -81,7 +81,9 @@ class Link:
         if isinstance(left, str) and isinstance(right, str):
             return self._holds_of_texts(left, right)
         found, accepted = orders(left, right), _ORDERS_ACCEPTED[self.sign]
-        return True if found <= accepted else None if found & accepted else False
+        if found <= accepted:
+            return True
+        return None if found & accepted else False
 
     def _holds_of_texts(self, left: str, right: str) -> bool:
         ours, theirs = fold_text(left), fold_text(right)
@@ -175,7 +177,9 @@ class Comparison:
 def _combined(results: Iterable[bool | None], *, decisive: bool) -> bool | None:
     """Three-valued OR if True is `decisive`, and AND if False is."""
     found = set(results)
-    return decisive if decisive in found else None if None in found else not decisive
+    if decisive in found:
+        return decisive
+    return None if None in found else not decisive
 
 
 def _distinct(parts: Iterable[Expression], *, is_value: bool) -> list[str]:

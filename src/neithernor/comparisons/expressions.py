@@ -208,7 +208,7 @@ def _evaluate_all(
 
 
 def _have_one_quote(operands: Sequence[Expression], scope: Scope) -> bool:
-    """Whether two values were read alike. Asked for an absent date, a model often gives another."""
+    """Whether two values quote the same words. Asked for an absent date, a model gives another."""
     names = {one.name for one in operands if isinstance(one, Name) and one.is_value}
     return len(names) == 2 and len({scope.values[name] for name in names}) == 1
 

@@ -105,7 +105,7 @@ class _Wording:
 
 
 def as_comparison(name: str, wording: str) -> Rewritten | None:
-    """None for a statement. A value's name follows from its question, so atoms may share one."""
+    """Rewrites an atom as values and a comparison. None if it is an ordinary statement."""
     split = _Wording(wording)
     if len(wording) < 200 and len(split.amounts) == len(split.numbers):
         for read, patterns in _READERS.items():
@@ -157,7 +157,7 @@ def _sum(wording: _Wording, found: dict[str, str]) -> Rewritten | None:
 
 
 def _money(wording: _Wording, found: dict[str, str]) -> Rewritten | None:
-    """Even one threshold is read, since a model is often wrong where a sum of money is near it."""
+    """Rewrites a threshold on money, since a model is often wrong about sums near a threshold."""
     has_verb = re.search(rf"(?i)\b{_IS}\b|exceed", wording.pattern)
     if not (has_verb and is_money(wording.numbers[0])):
         return None
@@ -168,7 +168,7 @@ def _money(wording: _Wording, found: dict[str, str]) -> Rewritten | None:
 
 
 def _span(wording: _Wording, found: dict[str, str]) -> Rewritten | None:
-    """The text may give the two dates, or the time between them."""
+    """Rewrites a span of time. The text may give the two dates, or the time between them."""
     if not wording.amounts[0].is_span:
         return None
     event, anchor, direction = found["event"], found["anchor"], found["direction"].lower()

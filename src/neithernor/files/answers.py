@@ -96,7 +96,7 @@ def _no_list(value: object) -> RowError:
 
 
 def readings(cell: object, choices: Choices) -> Readings:
-    """Each style in which the answer names existing options."""
+    """The options that the answer names, under each style in which it is valid."""
     if whole := _read_one(text_of(cell), choices):
         return whole
     parts = _split_answer(cell)

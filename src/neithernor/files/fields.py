@@ -34,7 +34,7 @@ _OPTION = re.compile(r"(option|choice|answer|ending|opt|op|)\(?([a-z]|[0-9]{1,4}
 
 
 class Fields(NamedTuple):
-    """Positions among the names that were given."""
+    """Where each part of a question is, as positions among the field names."""
 
     parts: dict[str, int]
     options: tuple[int, ...]
@@ -100,7 +100,7 @@ def missing(part: str, names: Sequence[str], layout: Layout) -> str:
 
 
 def expected(layout: Layout) -> Expected:
-    """Tells the header of a file of questions: it names the question, and better, the options."""
+    """How to recognise a question file's header: it names the question, at best the options too."""
 
     def names_of(part: str) -> set[str]:
         given = given_fields(layout).get(part)
@@ -119,7 +119,7 @@ def expected(layout: Layout) -> Expected:
 
 
 def _headerless(cells: Sequence[str]) -> list[str] | None:
-    """MMLU's rows: the question, the options, and the letter of one of them."""
+    """Column names for a row like MMLU's: the question, the options and an option's letter."""
     count = len(cells) - 2
     if count < 2 or not re.fullmatch("[A-Z]", letter := cells[-1].strip().upper()):
         return None

@@ -34,7 +34,7 @@ class GridRow(NamedTuple):
 
 @dataclass(frozen=True)
 class Expected:
-    """What the caller knows of the columns."""
+    """What the caller knows about the columns, used to tell the header from titles."""
 
     matches: Callable[[Sequence[str]], int]
     """How many of a row's cells are names that it looks for."""
@@ -106,7 +106,8 @@ def grid_table(
 
     def read() -> Iterator[Row]:
         for record in _without_blanks(islice(grid(), header.start, None), width):
-            values, error, absent = list(record.values), record.error, columns[:0]
+            values, error = list(record.values), record.error
+            absent: tuple[str, ...] = ()
             if len(values) > width and record.extent > width:
                 remedy = (
                     f"quote cells that hold {delimiter!r}" if delimiter else "name every column"

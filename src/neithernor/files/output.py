@@ -123,8 +123,8 @@ def _write_csv(text: TextIO, lines: Iterable[Iterable[Any]], format: Format, esc
     writer, escaped = csv.writer(with_lf, delimiter="\t" if format == "tsv" else ","), 0
     for line in lines:
         cells = [text_of(cell) for cell in line]
-        for index, cell in enumerate(cells if escape else ()):
-            if _WOULD_RUN.match(cell) and not _NUMBER.fullmatch(cell):
+        for index, cell in enumerate(cells):
+            if escape and _WOULD_RUN.match(cell) and not _NUMBER.fullmatch(cell):
                 cells[index] = "'" + cell
                 escaped += 1
         writer.writerow(cells)

@@ -60,9 +60,11 @@ def _array(cells: list[object], kind: pa.DataType) -> pa.Array:
 
 def _infer(like: Table) -> pa.Schema:
     """A column keeps the one type of all its cells. Mixed or nested cells become text."""
+    if like.format in ("csv", "tsv"):
+        return pa.schema([(column, pa.string()) for column in like.columns])
     seen: dict[str, set[type]] = {column: set() for column in like.columns}
     inexact = set()
-    for row in like if like.format not in ("csv", "tsv") else ():
+    for row in like:
         for column, cell in row.cells.items():
             if isinstance(cell, int) and abs(cell) > 2**53:
                 inexact.add(column)

@@ -91,7 +91,8 @@ def _saved(row: Row, number: int) -> Saved:
     cells = row.cells
     is_table = "version" not in cells and cells.keys() >= {"answer", "confidence", "error"}
     method = {name: cells[name] for name in _METHOD_COLUMNS if not is_empty(cells.get(name))}
-    method = method if method.keys() >= {"method", "item"} else {"item": number}
+    if not method.keys() >= {"method", "item"}:
+        method = {"item": number}
     try:
         result = _from_table(cells) if is_table else _from_json(row)
         _check_ranges(result)

@@ -91,7 +91,8 @@ def _tags_of_columns(table: Table) -> dict[str, str]:
     # Screening programs read only the title and the abstract, so the judged text goes there.
     texts = [columns[name] for name in map(fold_name, table.wanted) if name in columns]
     free = [tag for tag in ("AB", "TI") if tag not in tags.values()]
-    return tags | dict(zip([c for c in texts[::-1] if c not in tags], free, strict=False))
+    untagged = [column for column in reversed(texts) if column not in tags]
+    return tags | dict(zip(untagged, free, strict=False))
 
 
 def _lines(cells: Mapping[str, object], tags: Mapping[str, str]) -> Iterator[str]:
@@ -109,7 +110,7 @@ def _lines(cells: Mapping[str, object], tags: Mapping[str, str]) -> Iterator[str
 
 
 def _values(tag: str, cell: object) -> Sequence[object]:
-    """One for each line of the tag."""
+    """Splits a cell into the values that each get a line with this tag."""
     if isinstance(cell, Repeated):
         return cell.values
     if tag not in (*_NAME_TAGS, "KW", "UR"):

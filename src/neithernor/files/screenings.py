@@ -11,7 +11,7 @@ from neithernor.records.columns import ScreenColumns
 
 
 def find_screenings(table: Table) -> list[ScreenColumns]:
-    """One for each prefix that the table was screened with."""
+    """The columns that `screen` added to the table, as one set for each prefix."""
     error = ScreenColumns("", (), ()).error()
     prefixes = [name.removesuffix(error) for name in table.columns if name.endswith(error)]
     free, found = list(table.columns), []

@@ -30,7 +30,7 @@ def is_stdout(path: Path | None) -> bool:
 def open_binary(
     path: Path | None, inputs: Sequence[str | Path]
 ) -> Iterator[tuple[BinaryIO, Path | None]]:
-    """The stream and, for a real file, a folder for scratch files that goes away with it."""
+    """Opens an output. Yields its stream and, for a real file, a temporary folder beside it."""
     # Any error but a full disk may come from the caller's own work, and is left as it is.
     with _explaining_errors(path, only_full_disk=True):
         if path is None or is_stdout(path):
@@ -107,7 +107,9 @@ def _remove_abandoned(folders: Iterator[Path], own: Path) -> None:
 
 
 def _refuse_inputs(name: str, output: os.stat_result, inputs: Sequence[str | Path]) -> None:
-    for source in inputs if stat.S_ISREG(output.st_mode) else ():
+    if not stat.S_ISREG(output.st_mode):
+        return
+    for source in inputs:
         with suppress(OSError, ValueError):
             read = os.fstat(sys.stdin.fileno()) if str(source) == "-" else Path(source).stat()
             if os.path.samestat(read, output):

@@ -1,4 +1,4 @@
-"""Problems into binary decision diagrams, built by OxiDD and then copied out as plain lists."""
+"""Compiles a problem into a binary decision diagram with OxiDD, and copies that into lists."""
 
 import mmap
 import os
@@ -55,7 +55,7 @@ class DiagramBuilder:
         return self._choose(left, right, self.false)
 
     def expectation(self, valid_counts: range) -> BDDFunction:
-        """Each option's variable equals its formula, and as many are true as expected."""
+        """The constraint that each option equals its formula, and as many hold as expected."""
         mask = sum(1 << count for count in valid_counts)
         expected = self.function((mask, tuple(self.options)))
         equalities = [self.function((0b101, pair)) for pair in self.options.items()]
@@ -83,7 +83,7 @@ class DiagramBuilder:
         return self.minimal_conflict(first, given) + later
 
     def _gate(self, mask: int, inputs: list[BDDFunction]) -> BDDFunction:
-        """Reading a true input drops the mask's lowest bit, and a false one its highest."""
+        """Builds a counting gate. A true input drops the mask's low bit, a false one its top."""
         layers, states = [{mask}], 0
         for unread in range(len(inputs), 0, -1):
             lower = (1 << unread) - 1

@@ -148,7 +148,7 @@ class Diagram:
         return table[:, 0], table[:, 1:]
 
     def _conditional(self, p: list[Number], fixed: Fixed) -> tuple[Floats | float, Floats]:
-        """The weight of all worlds; then the outcome's share of it, followed by its slopes."""
+        """The weight of all worlds, and the outcome's probability followed by its gradient."""
         own = np.array(self._slopes(p, fixed)[: 1 + self.size])
         if self.shape.expect == "any" and not self.shape.constraints:
             return 1.0, own.T
@@ -159,7 +159,7 @@ class Diagram:
         return whole[0], own.T
 
     def _weights(self, p: list[Number], fixed: Fixed) -> list[Number]:
-        """For each node, the probability of reaching true from it. The root's comes last."""
+        """Forward pass: each node's probability of reaching true. The root's comes last."""
         zero = p[0] * 0
         weights = [zero, zero + 1]
         size = self.size
@@ -174,7 +174,7 @@ class Diagram:
         return weights
 
     def _slopes(self, p: list[Number], fixed: Fixed) -> list[Number]:
-        """The root's weight, its slope in each atom, then its part in which each option is true."""
+        """Backward pass: the root's weight, its gradient by atom, and each option's weight."""
         weights = self._weights(p, fixed)
         size = self.size
         slopes = [weights[0]] * (size + len(self.options))

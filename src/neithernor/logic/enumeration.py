@@ -110,7 +110,7 @@ class TruthTable:
 
 @cache
 def _assignments(size: int) -> NDArray[np.int64]:
-    """A row for each atom and a column for each assignment, from all true to all false."""
+    """All truth assignments, a row for each atom, in columns from all true to all false."""
     return np.arange(2**size)[::-1] >> np.arange(size)[::-1, None] & 1
 
 

@@ -1,1 +1,1 @@
-"""From cases to verdicts, for questions and tables alike. `steps.py` is the method."""
+"""The pipeline that turns cases into verdicts, for questions and tables. See `steps.py`."""

@@ -1,4 +1,4 @@
-"""Which calibrator a case's evidence gets: the profile's, the general one, or none."""
+"""Applies the right calibrator to a case: the profile's, the general one, or none."""
 
 from collections.abc import Callable
 from dataclasses import replace
@@ -40,8 +40,11 @@ class Calibration:
                 verdict.probabilities = np.where(applies, self._calibrated(verdict), raw)
 
     def needs_every_score(self, case: Case) -> bool:
-        """Whether the judge must also score a question's supplied atoms. Most calibrators set a
-        score against the others of its item, and a supplied one must not move those."""
+        """Whether the judge must also score the atoms whose scores a question supplies.
+
+        Most calibrators compare a score with the others of its item, and a supplied score must not
+        change those.
+        """
         if self._is_for_supplied or len(case.supplied) in (0, len(case.atoms)):
             return False
         calibrator = self._profile.calibrator or self._general(case.form, case.atoms[0])
@@ -75,7 +78,7 @@ class Calibration:
         return scores
 
     def _slope_and_intercept(self, wording: str, is_fact: bool) -> tuple[float, float]:
-        """For an atom of a rule. They are NaN if it keeps its score."""
+        """The Platt parameters for an atom of a rule. NaN if it keeps its raw score."""
         fit: Calibrator | None = self._profile.atoms.get(wording)
         # The general calibration is for signs. It makes the three answers of a fact worse.
         if not fit and not is_fact:

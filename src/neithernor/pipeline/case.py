@@ -69,7 +69,7 @@ C = TypeVar("C", bound=Case, covariant=True)
 
 @dataclass(eq=False)
 class Verdict(Generic[C]):
-    """Each step of the pipeline fills in its part."""
+    """A case's evidence, probabilities and result. Each step of the pipeline fills in a part."""
 
     case: C
     probabilities: Floats

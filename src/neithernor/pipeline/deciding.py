@@ -1,4 +1,4 @@
-"""From the evidence on a row's atoms to a rule's decision."""
+"""Decides a rule for a row, from the evidence on its atoms."""
 
 from collections.abc import Sequence
 from functools import lru_cache
@@ -62,7 +62,7 @@ class Decider:
         return slopes
 
     def answers(self, probabilities: Floats) -> NDArray[np.intp]:
-        """By the thresholds alone, as indices into DECISIONS."""
+        """The answer that the thresholds give for each probability, as an index into DECISIONS."""
         limits = self.thresholds or Thresholds()
         return np.digitize(probabilities, [limits.no_below, limits.yes_from])
 
@@ -129,13 +129,13 @@ class Decider:
         )
 
     def is_settled(self, verdict: Verdict[Case]) -> bool:
-        """Whether the atoms not yet asked cannot change the answer that statuses give."""
+        """Whether the answer stays the same, whatever the atoms not yet asked turn out to be."""
         if self._remainder(self._refuting_statuses(verdict)).value is False:
             return True
         return bool(self.remainder(verdict, CLEAR if self.thresholds else LIKELIER).value)
 
     def _refuting_statuses(self, verdict: Verdict[Case]) -> Statuses:
-        """The statuses on which a `no` may rest."""
+        """The statuses of the atoms that are certain enough to justify a `no`."""
         if not (self.cautious or self.thresholds):
             return self._statuses(verdict, CONFIDENT)
         is_whole = all(all(claim.columns) for claim in verdict.case.claims.values())

@@ -84,14 +84,16 @@ class Escalation:
         doubts = {atom: min(chances[atom], 1 - chances[atom]) for atom in _judged(verdict)}
         doubtful = sorted((a for a in doubts if doubts[a] >= LEAST_DOUBT), key=lambda a: -doubts[a])
         gains = dict.fromkeys(doubtful[:MOST_CANDIDATES], 0.0)
-        for at, problem in enumerate(verdict.case.problems if gains else ()):
+        if not gains:
+            return None
+        for at, problem in enumerate(verdict.case.problems):
             solution = problem.solve(chances, "marginal")
             is_unsure = rules and verdict.decisions[at].answer == "unsure"
             if is_unsure or solution.confidence < self._settings.escalate_below:
                 for atom in gains.keys() & set(problem.atoms):
                     gains[atom] += _information(problem, solution, chances, atom)
-        best = max(gains, key=lambda atom: round(gains[atom], 9), default=None)
-        return (gains[best], best) if best and gains[best] > 1e-9 else None
+        best = max(gains, key=lambda atom: round(gains[atom], 9))
+        return (gains[best], best) if gains[best] > 1e-9 else None
 
 
 def _judged(verdict: Verdict[Case]) -> list[str]:
@@ -110,7 +112,7 @@ def _information(problem: Problem, now: Solution, chances: Mapping[str, float], 
 
 
 def _entropy(problem: Problem, solution: Solution) -> float:
-    """Of which option is valid or, where several may be, summed over the options."""
+    """The entropy of the valid option or, where several may be valid, the options' sum."""
     shares = list(solution.option_probabilities)
     shares += [1 - sum(shares)] if problem.shape.is_exclusive else [1 - one for one in shares]
     return -sum(share * math.log(share) for share in shares if share > 0)

@@ -90,8 +90,10 @@ class Guarantees:
         return certified
 
     def share_out(self, held: Sequence[T]) -> tuple[Sequence[T], Sequence[T]]:
-        """The rows that test recall, and those that test errors. With both guarantees, each has
-        its own, since one's threshold enters the other."""
+        """Splits held-out rows into those that test recall and those that test errors.
+
+        With both guarantees, each gets its own half, since one's threshold affects the other.
+        """
         half = len(held) // 2
         return (held[:half], held[half:]) if self.max_error and self.min_recall else (held, held)
 
@@ -181,7 +183,7 @@ def recall_threshold(positives: Floats, min_recall: float) -> float | None:
 
 
 def _p_value(held: Answers, threshold: float, limit: float, bet: float | None) -> float:
-    """Against "more than `limit` of such answers are wrong". With no bet, they are independent."""
+    """Tests that over `limit` of the answers are wrong: binomially, or by a bet on groups."""
     answered = held.confidences >= threshold
     if bet is None:
         return float(scipy.stats.binom.cdf(held.wrong[answered].sum(), answered.sum(), limit))

@@ -12,7 +12,7 @@ TOLERANCE = 9 / DRAWS
 
 
 class LazyPlanner:
-    """Simulates the atoms not yet asked, by how each was spread when the profile was fitted."""
+    """Picks the next atom by simulating the unasked ones from their fitted distributions."""
 
     def __init__(self, inference: RuleInference) -> None:
         draws = inference.draws

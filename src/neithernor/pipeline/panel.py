@@ -1,4 +1,4 @@
-"""The judges that settings, a profile and a rule name, with the calibration that is theirs."""
+"""Opens the judges that the settings, a profile and a rule name, with their calibration."""
 
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
@@ -46,11 +46,11 @@ class Panel:
 
     @cached_property
     def judge(self) -> Routed:
-        """For questions."""
+        """The judge for questions."""
         return Routed(self._main)
 
     def text_judge(self, own: Mapping[str, AtomJudge], for_texts: Wrapper) -> Routed:
-        """For a table. `own` is by the atoms' wording, and `for_texts` wraps each model."""
+        """The judges for a table. `own` maps wordings to judges; `for_texts` wraps each model."""
         judges = {
             wording: self._own_model(wording, judge, for_texts) if judge.model else _pattern(judge)
             for wording, judge in own.items()
@@ -58,7 +58,7 @@ class Panel:
         return Routed(lambda: self._main(for_texts), judges)
 
     def stronger(self) -> Opener:
-        """For the judge that `--escalate` names."""
+        """Opens the judge that `--escalate` names."""
         assert self.settings.stronger
         return Opener(self.settings.stronger, None, self.resources)
 

@@ -51,5 +51,5 @@ def _sentences(claim: Claim) -> list[str]:
 
 
 def _support(evidence: Evidence) -> float:
-    """For a fact, the best sentence is that which most clearly states it, or its opposite."""
+    """How well a sentence serves as a quote. For a fact, denying it counts like stating it."""
     return max(evidence.true, evidence.false) if evidence.unstated else evidence.true

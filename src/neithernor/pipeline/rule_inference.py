@@ -60,7 +60,7 @@ class RuleInference:
         return [a for a in verdict.case.atoms if a in left and a not in verdict.evidence]
 
     def results(self, decisions: Sequence[Decision]) -> dict[str, Decision]:
-        """By the rule's name. Outcomes give one decision, whose name is empty."""
+        """The decisions by rule name. Outcomes give one decision, whose name is empty."""
         by_rule = dict(zip(self._rules.formulas, decisions, strict=True))
         return {"": self._first_outcome(by_rule)} if self._rules.outcomes else by_rule
 

@@ -36,7 +36,10 @@ class Moment:
         days = (self.last - self.first).days
         if self.first == self.last:
             return self.first.isoformat()
-        return self.first.isoformat()[: 4 if days > 31 else 7 if days else 10]
+        year, month, day = self.first.date().isoformat().split("-")
+        if days > 31:
+            return year
+        return f"{year}-{month}" if days else f"{year}-{month}-{day}"
 
     def orders(self, other: "Moment") -> set[int]:
         """Every possible result of comparing it with the other: -1 before, 0 same, 1 after."""

@@ -1,4 +1,4 @@
-"""A question as a case."""
+"""Turns a question into a case for the pipeline."""
 
 import difflib
 import hashlib
@@ -48,7 +48,7 @@ class QuestionCase(Case):
 
 
 def case_of(question: Question, settings: ReadingSettings, *, blind: bool = False) -> QuestionCase:
-    """If `blind`, a judge sees the atoms alone."""
+    """Parses a question. If `blind`, the judge sees the atoms without the question or passage."""
     reading = settings.read(question)
     problem = Problem(reading.options, reading.constraints, settings.expect)
     problem.check()

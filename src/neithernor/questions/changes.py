@@ -64,7 +64,7 @@ class _ChangeSearch:
         self.inference = result.inference or self._likely_inference(result.valid)
 
     def _likely_inference(self, valid: Outcome) -> Inference:
-        """For a result that an early release saved, which does not name its inference."""
+        """Infers the inference mode of a saved result that does not name it."""
         return "marginal" if self.problem.answer(self.probabilities, "marginal") == valid else "ilp"
 
     def typed(self, change: EvidenceChange | None) -> Suggestion | None:
@@ -109,7 +109,7 @@ class _ChangeSearch:
         return None
 
     def _moved(self, targets: Targets, share: float, decimals: int) -> dict[str, float]:
-        """Each atom's value after that share of its way, stopping one last digit short of it."""
+        """Moves each target atom by `share` of its way to 0 or 1, without quite reaching either."""
         moved = {}
         for atom, holds in targets.items():
             old, end = self.before[atom], abs(holds - 10**-decimals)

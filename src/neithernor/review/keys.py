@@ -57,7 +57,7 @@ def _fingerprint(row: TextRow, columns: Sequence[str]) -> str:
 
 
 def _keys(rows: Sequence[TextRow], before: Opened | None) -> list[str]:
-    """A row whose cells have not changed keeps its key. Any other gets the first that is free."""
+    """Gives each row its key. An unchanged row keeps its old one; others get the first free one."""
     stored, columns = (before.keys, before.columns) if before else ({}, ())
     by_fingerprint = defaultdict(list)
     for key, fingerprint in reversed(stored.items()):

@@ -121,7 +121,7 @@ class History:
 
 
 class LabelStore:
-    """One process at a time may write a file. With no path, or read-only, nothing is written."""
+    """Appends events to a locked file. With no path, or read-only, nothing is written."""
 
     def __init__(self, path: Path | None, *, read_only: bool = False) -> None:
         self.path, self.history = path, History()
@@ -151,7 +151,7 @@ class LabelStore:
         self._held.close()
 
     def _append(self, line: bytes) -> None:
-        """Opens the file anew, since an editor or a sync program may have replaced it."""
+        """Appends a line. It reopens the file, which an editor or sync program may replace."""
         if not self._target:
             return
         with self._target.open("a+b", buffering=0) as file:
@@ -215,7 +215,7 @@ class LabelStore:
 
 
 def _sync_folder(folder: Path) -> None:
-    """So that a new file's name is on the disk too. Windows cannot open a folder."""
+    """Flushes a new file's name to the disk. Windows cannot open a folder for that."""
     if os.name == "posix":
         descriptor = os.open(folder, os.O_RDONLY)
         try:

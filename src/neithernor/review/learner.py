@@ -20,7 +20,7 @@ _ROWS_QUOTED_AHEAD = 3
 
 
 class Learner:
-    """`lock` guards the ledger. It is never held while a model works."""
+    """Runs the background steps. `lock` guards the ledger, and is free while a model works."""
 
     def __init__(self, ledger: Ledger, queue: RowQueue, opinions: Opinions, aim: str) -> None:
         self._ledger, self._queue, self._opinions, self._aim = ledger, queue, opinions, aim
@@ -42,7 +42,7 @@ class Learner:
         return more
 
     def judge(self, most: int = _JUDGED_AT_ONCE) -> int:
-        """Judges the rows on show and just behind, then the sample, then the next. Counts them."""
+        """Judges up to `most` rows, and counts them: upcoming rows, the sample, then the next."""
         with self.lock:
             ahead = islice(self._queue.unread(), LOOKAHEAD)
             soon = dict.fromkeys([*self._coming_up(), *self._sample[:TEACHING_ROWS], *ahead])
@@ -68,7 +68,7 @@ class Learner:
         self.workers.wake(self.judge_or_quote)
 
     def judge_or_quote(self) -> int:
-        """Quotes cost a call for each sentence, so only the rows that are coming up get them."""
+        """Judges or quotes the upcoming rows. No others get quotes, as those cost many calls."""
         coming_up = self._coming_up()
         for number in coming_up:
             if self._opinions.lacks(number):

@@ -14,7 +14,7 @@ T = TypeVar("T")
 
 
 class Ledger:
-    """Labels of rows that have left the table stay in the file, and count for nothing here."""
+    """The labels of this table's rows. Those of rows that have left it stay in the file."""
 
     def __init__(self, store: LabelStore, now: Opened, groups: list[int]) -> None:
         self.store, self.history, self.groups = store, store.history, groups
@@ -40,7 +40,7 @@ class Ledger:
 
     @property
     def shared_labels(self) -> dict[int, Label]:
-        """The same, and for each duplicate with no label of its own, that of its copy."""
+        """The labels, where a duplicate with none of its own takes that of its copy."""
         own = {number: one.label for number, one in self.labels.items()}
         of_group = {self.groups[number]: label for number, label in own.items()}
         shared = {n: of_group[group] for n, group in enumerate(self.groups) if group in of_group}
@@ -62,12 +62,13 @@ class Ledger:
         return len(list(takewhile(lambda action: action.row in self.numbers, actions)))
 
     def draw(self) -> None:
-        """Draws from the whole table, read or not, since the unread rows are the unlikely ones."""
+        """Adds a row to the random sample. Read rows count too, or the sample would be biased."""
         drawn = set(self.drawn)
         self.store.add(Drawn(row=self.keys[next(n for n in self.shuffled if n not in drawn)]))
 
     def _check(self, now: Opened, before: Opened) -> None:
-        path, stored, kept = self.store.path, len(self.history.labels), len(self.labels)
+        path = self.store.path
+        stored, kept = len(self.history.labels), len(self.labels)
         if not kept:
             raise RunError(
                 f"none of the {stored:,} labels in {path} is for a row of this table. Give the "

@@ -18,7 +18,7 @@ _FREE_ROWS_AT_ONCE = 16
 
 
 class Opinions:
-    """One thread adds to it, while any may read. Conditions and keywords are known at once."""
+    """The evidence so far on each row. One thread may add to it, while any may read."""
 
     def __init__(self, rows: Sequence[TextRow], screener: Screener) -> None:
         self._rows, self.screener, self._steps = rows, screener, screener.usual_steps
@@ -99,8 +99,9 @@ class Opinions:
         if found.error:
             return
         self.screened[number] = found
-        # A row with no text says nothing of how the judge scores texts.
-        for column, atom in enumerate(self.screener.rules.atoms if found.row.text else ()):
+        if not found.row.text:  # It says nothing of how the judge scores texts.
+            return
+        for column, atom in enumerate(self.screener.rules.atoms):
             if evidence := found.evidence.get(atom):
                 score = evidence.score if evidence.is_unknown else found.atoms[column]
                 self.scores[number, column] = score

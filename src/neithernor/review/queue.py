@@ -13,7 +13,7 @@ from neithernor.review.stopping import Advice, StoppingTest
 
 
 class RowQueue:
-    """Rows with no text cannot be ranked. They wait until the stopping test is passed."""
+    """The reading order. Rows with no text cannot be ranked, and wait for the stopping test."""
 
     def __init__(
         self,
@@ -47,7 +47,7 @@ class RowQueue:
         return next(iter(self.shown()), None)
 
     def advice(self, *, with_unranked: bool = True) -> Advice | None:
-        """None when the aim is to calibrate. Duplicates count once."""
+        """Whether to stop, counting duplicates once. None when the aim is to calibrate."""
         if self._settings.aim != "find":
             return None
         groups, read = self._ledger.groups, self._ledger.shared_labels

@@ -34,7 +34,7 @@ _RULE_MARGIN = 1e-9
 
 
 class Estimator:
-    """Guesses from a row's likeness to an atom's wording. A student learns the judge's residual."""
+    """Estimates unjudged atoms from text similarity, corrected by a ridge fit to the judge."""
 
     def __init__(self, texts: Sequence[str], wordings: Sequence[str]) -> None:
         self._texts, self._rows = [*texts, *wordings], len(texts)
@@ -46,7 +46,7 @@ class Estimator:
         self._guesses = _standardised((self.words @ words[self._rows :].T).toarray().astype(float))
 
     def __call__(self, known: Floats) -> Floats:
-        """Fills in the NaNs."""
+        """Replaces the NaNs in a matrix of rows by atoms with estimates."""
         filled, features = known.copy(), self._features
         for column, guess in zip(filled.T, self._guesses.T, strict=True):
             judged, logits = ~np.isnan(column), guess
@@ -113,7 +113,7 @@ class Ranker:
         return scores
 
     def _svm_scores(self, labels: Floats) -> Floats:
-        """Some unread rows count as excluded, since those read are no sample of the table."""
+        """Scores rows by an SVM. Some unread rows act as negatives, as the read are biased."""
         unread = np.isnan(labels)
         presumed = self._shuffled[unread[self._shuffled]][:_PRESUMED_ROWS]
         rows = np.concatenate([np.flatnonzero(~unread), presumed])

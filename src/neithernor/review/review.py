@@ -26,7 +26,7 @@ from neithernor.tables.screener import Screener
 
 
 class Review:
-    """Any thread may call any method. `by` names who acts, so that each can undo their own work."""
+    """A thread-safe labelling loop. `by` names who acts, so each can undo their own work."""
 
     def __init__(
         self,

@@ -1,4 +1,4 @@
-"""A review in which a column of known labels plays the person."""
+"""Simulates a review, taking each label from a column of the table."""
 
 from dataclasses import dataclass
 
@@ -28,7 +28,7 @@ class Simulation:
 
 
 def simulate(review: Review, column: str, judge_rows: int | None = None) -> Simulation:
-    """The review must not be started: here, the background's work is done between the labels."""
+    """Runs a review that has not been started, doing its background work between the labels."""
     allowed = TEACHING_ROWS if judge_rows is None else judge_rows
     if allowed < 0:
         raise RunError(f"--judge-rows {allowed}: give 0 or more")

@@ -41,8 +41,11 @@ class StoppingTest:
     def __call__(
         self, ranked: Sequence[bool], found: int, unread: int, undecided: int = 0
     ) -> Advice:
-        """`ranked` are the labels of rows read likeliest first, and `found` counts all included.
-        The test says nothing of `undecided` rows, so each may be relevant."""
+        """Advises whether to stop reading.
+
+        `ranked` has the labels of the rows that were read likeliest first, and `found` counts all
+        included rows. Any of the `undecided` rows may be relevant.
+        """
         p_value, needed = self.p_value(ranked, found, unread), 1 - self.confidence
         target, stop = f"{self.recall * 100:g}%", p_value < needed and not undecided
         # Trying only some of the runs keeps this quick, and can only lower the supported recall.
@@ -76,7 +79,7 @@ class StoppingTest:
 
 
 def _p_value(ranked: Sequence[bool], missed: int, unread: int, hits: NDArray[np.intp]) -> float:
-    """The least over runs of the latest labels, with so many `hits`, each as a random sample."""
+    """The smallest hypergeometric p-value over the runs of latest labels with `hits` includes."""
     # A run that could take in one more irrelevant row is never the least.
     sizes = np.append(np.flatnonzero(ranked[::-1]), len(ranked))[hits]
     return float(np.min(hypergeom.cdf(hits, unread + sizes, missed + hits, sizes)))

@@ -1,4 +1,4 @@
-"""A table's row as a case."""
+"""Turns a table's row into a case for the pipeline."""
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace

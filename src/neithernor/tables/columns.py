@@ -29,7 +29,7 @@ class AddedCells:
         self.types = self.names.types
 
     def __call__(self, screened: Screened) -> dict[str, object]:
-        """A failure has no cell but its error."""
+        """The cells to add to a row. A failed row gets only its error."""
         names, cells = self.names, dict.fromkeys(self.types)
         if screened.error:
             return cells | {names.error(): screened.error}

@@ -58,8 +58,8 @@ class RuleFitter:
                 )
         names = list(raw.rules.formulas)
         cases = self._cases(rows)
-        for at, name in enumerate(names if self.measure else ()):
-            if all(case.keys[at] is None for case in cases):
+        for at, name in enumerate(names):
+            if self.measure and all(case.keys[at] is None for case in cases):
                 rule = f"the rule {name}".strip()
                 raise RunError(f"--measure needs labels for {rule}. Name their column with --label")
         every_atom = Policy(raw.judge_for)
@@ -73,7 +73,8 @@ class RuleFitter:
                 warn(warning)
         thresholds = {
             str(raw.rules.worded(name)): self._thresholds(fit, at)
-            for at, name in enumerate(names if self.guarantees or self.measure else ())
+            for at, name in enumerate(names)
+            if self.guarantees or self.measure
         }
         meter.tell(f"Fitted on {fitted_on}")
         for at, (formula, bounds) in enumerate(thresholds.items()):

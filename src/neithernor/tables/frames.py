@@ -1,4 +1,4 @@
-"""Data frames, series, DuckDB relations, lists and texts as tables, and the same kind back."""
+"""Converts data frames, series, DuckDB relations, lists and texts to tables, and back."""
 
 import json
 from collections.abc import Iterable, Iterator, Mapping, Sequence
@@ -45,7 +45,7 @@ def as_frame(given: Any, text: Sequence[str]) -> tuple[Any, Sequence[str]]:
 
 
 def like_given(screened: Any, given: Any) -> Any:
-    """One row for one text, and a relation on the same connection for a relation."""
+    """Returns the result as the kind of thing given: a row for a text, or a DuckDB relation."""
     if is_duckdb_relation(given):
         # DuckDB finds the Arrow table by this variable's name.
         neithernor_screened = screened  # noqa: F841
@@ -94,7 +94,7 @@ def extended(frame: Any, added: Mapping[str, type], rows: Iterable[Mapping[str, 
 
 
 def with_records(frame: Any, records: Mapping[str, Any]) -> Any:
-    """For a frame that `extended` made. Polars has no room for them."""
+    """Stores the screening's record in a frame's metadata. Polars has no place for it."""
     if is_pyarrow_table(frame):
         ours = {RECORD_KEY.encode(): json.dumps(records)}
         return frame.replace_schema_metadata((frame.schema.metadata or {}) | ours)

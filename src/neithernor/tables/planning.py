@@ -27,7 +27,7 @@ _READERS = "a language model, a chat server, or a function with `reads_values`"
 
 @dataclass(frozen=True)
 class RulePlan:
-    """Plain data, so that a cluster's workers judge as the driver planned."""
+    """How each atom will be judged. It is plain data, so that it can go to a cluster's workers."""
 
     rules: Rules
     comparisons: Mapping[str, Comparison]
@@ -72,7 +72,7 @@ def plan_rules(
     *,
     by_student: bool = False,
 ) -> RulePlan:
-    """`stored` has, by wording, the plans that a profile or a student was fitted with."""
+    """Plans each atom. `stored` has, by wording, the plans of a profile or a student."""
     specs, is_served = rules.specs, panel.resources.pool is not None
 
     def reads_values() -> bool:
@@ -119,7 +119,7 @@ def plan_comparisons(
     *,
     is_served: bool = False,
 ) -> tuple[dict[str, Comparison], dict[str, ValueQuestion], dict[str, str]]:
-    """A plan's `comparisons`, `values` and `rewritten`. The `fitted` wordings stay statements."""
+    """Finds a plan's `comparisons`, `values` and `rewritten`, leaving `fitted` wordings alone."""
     written = {name: spec.statement for name, spec in rules.specs.items() if not spec.judge}
     comparisons = bind_comparisons(written, table, rules.values, rows_may_lack_columns=is_served)
     values, rewritten = dict(rules.values), {}

@@ -18,7 +18,7 @@ _ESCALATION_SETTINGS = ("escalate_below", "max_escalations")
 
 
 def provenance_of(screener: Screener, tally: Tally, text: Sequence[str]) -> dict[str, Any]:
-    """Names only the judges that gave evidence, so that no other is opened."""
+    """The record of a screening. It names only judges that were asked, and opens no other."""
     rules, panel, settings = screener.rules, screener.panel, screener.settings
     asked = set() if settings.student else tally.answered & screener.judged_atoms.keys()
     own = {n: screener.judges.setup_for(rules.atoms[n]) for n in rules.judges if n in asked}
@@ -61,7 +61,7 @@ def _model_name(name: str) -> str:
 
 
 def _without_paths(rule: Any, depth: int = 0) -> Any:
-    """As JSON holds it. Only an atom's `model`, at a depth of 3, can be a path."""
+    """The rule as JSON data, with the path cut from each atom's `model`."""
     if isinstance(rule, list | tuple):
         return [_without_paths(one, depth + 1) for one in rule]
     if not hasattr(rule, "items"):

@@ -43,7 +43,7 @@ class TextRow:
 
 
 def text_rows(table: Table, text: Sequence[str]) -> Iterator[TextRow]:
-    """A missing column is refused by this call, before any row is taken."""
+    """Streams the rows with their texts. A missing column raises at once."""
     if not text:
         raise RunError(f"name the text's column with --text: one of {listing(table.columns)}")
     return _text_rows(table, [table.find(name) for name in text])
@@ -52,7 +52,7 @@ def text_rows(table: Table, text: Sequence[str]) -> Iterator[TextRow]:
 def labelled_rows(
     table: Table, text: Sequence[str], rules: Rules, labels: Sequence[str]
 ) -> list[TextRow]:
-    """`labels` are `COLUMN` or `NAME=COLUMN`. With none, columns go by atoms' and rules' names."""
+    """The rows with their labels. `labels` has `COLUMN` or `NAME=COLUMN`, or may be empty."""
     columns = _given_columns(table, rules, labels) if labels else _usual_columns(table, rules)
     atom_columns, rule_columns = columns
     drawn = {name: name for name in table.columns if name.endswith(DRAWN_AT_RANDOM)}
@@ -125,7 +125,7 @@ def _answers(row: Row, columns: Mapping[str, str], rules: Rules) -> dict[str, st
 
 
 def _name_and_column(label: str, table: Table, rules: Rules) -> tuple[str, str]:
-    """Either may hold `=`, as the column `keep (1=yes)` does."""
+    """Splits `NAME=COLUMN`. Either part may hold `=`, as the column `keep (1=yes)` does."""
     if fold_name(label) in map(fold_name, table.columns):
         return "", label
     splits = [

@@ -63,7 +63,7 @@ class Screener:
         self.names_by_statement = {rules.specs[name].statement: name for name in self.judged_atoms}
         self.chunk_size = settings.chunk_size or (profile.chunk_size if profile else None)
         self._lists = {
-            rules.specs[n].statement: p for n, p in plan.statements.items() if p.parts[1:]
+            rules.specs[n].statement: p for n, p in plan.statements.items() if len(p.parts) > 1
         }
         own = {rules.atoms[name]: judge for name, judge in rules.judges.items()}
         self.judges = panel.text_judge(own, self._for_texts)
@@ -81,7 +81,7 @@ class Screener:
 
     @cached_property
     def usual_steps(self) -> Steps:
-        """The same for all calls, so that a cluster's worker has one cap on escalations."""
+        """The steps with no student. They are cached, so a worker has one cap on escalations."""
         wanted: Wanted = self.inference.open_atoms
         # A stronger judge may overturn the atom on which lazy mode stopped.
         asks_all = self.panel.meter.dry or self.panel.settings.stronger
@@ -91,7 +91,7 @@ class Screener:
         return self.steps(Policy(self.judge_for, wanted, calibration))
 
     def steps(self, model: Policy) -> Steps:
-        """The method, in which `model` asks about the atoms that exact evidence leaves open."""
+        """The steps for a row. `model` asks about the atoms that exact evidence leaves open."""
         steps: Steps = [self.settle_free_atoms, self.read_values, model]
         if self.panel.settings.stronger:
             steps.append(Escalation(self.panel, self._for_texts, self.inference))
@@ -101,7 +101,7 @@ class Screener:
         return steps
 
     def settle_free_atoms(self, verdicts: RowVerdicts) -> None:
-        """An empty text leaves its atoms unknown. Keywords and conditions on columns are exact."""
+        """Settles the atoms that need no model: keywords, column conditions and empty texts."""
         on_columns = [name for name, one in self.plan.comparisons.items() if not one.values]
         for verdict in verdicts:
             claims = verdict.case.claims
@@ -111,8 +111,7 @@ class Screener:
         Policy(self.judge_for, lambda verdict: free)(verdicts)
 
     def read_values(self, verdicts: RowVerdicts) -> None:
-        """Reads values and compares them. A row that is settled needs only those that no rule
-        compares, for their columns."""
+        """Reads values and compares them. A settled row gets only the values that no rule uses."""
         values = self.plan.values
         if not values or not (reader := self.panel.opener.value_reader):
             return
@@ -131,7 +130,7 @@ class Screener:
                 self._compare(verdict, waiting)
 
     def quote(self, wanted: Wanted, verdicts: Verdicts) -> None:
-        """A comparison has no sentence to quote, and a keyword that is absent no nearest one."""
+        """Adds quotes for the `wanted` atoms, but not for comparisons or absent keywords."""
         requests = [
             (verdict, atom)
             for verdict in verdicts

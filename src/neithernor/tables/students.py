@@ -31,7 +31,7 @@ Teacher = Callable[[list[tuple[str, str]]], Findings]
 def student_policy(
     screener: Screener, rows: Iterable[TextRow], ask: Teacher, inputs: Sequence[str | Path]
 ) -> Policy:
-    """`inputs` are the files that a saved student must not overwrite."""
+    """The step in which a student scores atoms. Saving it must not overwrite the `inputs`."""
     settings, panel = screener.settings, screener.panel
     if len({screener.plan.columns.get(name) for name in screener.judged_atoms}) > 1:
         raise RunError(
@@ -105,8 +105,10 @@ def _reported(screener: Screener, student: Student) -> Student:
 
 
 def _weighted(screener: Screener, ask: Teacher, pairs: list[tuple[str, str]]) -> Findings:
-    """The student learns the score that a profile's calibrators take. A fact keeps its three
-    probabilities, which one weighted score cannot hold."""
+    """Asks the judges, and applies the profile's weighting of them to signs.
+
+    A fact keeps its three probabilities, which one weighted score cannot hold.
+    """
     weighting = screener.profile.weighting if screener.profile else None
     findings = ask(pairs) if pairs else ()
     return [
@@ -118,7 +120,7 @@ def _weighted(screener: Screener, ask: Teacher, pairs: list[tuple[str, str]]) ->
 
 
 def _sensitivity(screener: Screener, scores: Floats) -> tuple[Floats, Floats]:
-    """From rows of the student's scores: how much each moves the rules, and how likely they are."""
+    """For rows of scores: how much each score moves the rules, and the rules' probability."""
     order, deciders = list(screener.rules.atoms), screener.inference.deciders
     columns = [order.index(name) for name in screener.names_by_statement.values()]
     atoms = screener.inference.filled(np.full((len(scores), 1), np.nan))

@@ -77,7 +77,7 @@ class Tally:
             warn(f"{atom!r} is unknown in {rows}. The first is {row.origin}, where {where}")
 
     def _warn_of_one_sided_atoms(self) -> None:
-        """Only for atoms with no calibrator, since a fitted one may well be rare."""
+        """Warns of atoms that nearly always get one answer. A fitted atom may really be rare."""
         screener = self._screener
         calibrated = screener.profile.atoms if screener.profile else {}
         for at, (name, atom) in enumerate(screener.rules.atoms.items()):

@@ -1,4 +1,4 @@
-"""Where a rule's probability is cut: to do best by a measure, or to keep a guarantee."""
+"""Chooses a rule's thresholds, to maximise a measure or to keep a guarantee."""
 
 from collections.abc import Callable
 
@@ -22,7 +22,7 @@ MEASURES: dict[Measure, Counted] = {
     "f1": lambda hits, alarms, yes, no: hits / (yes + hits + alarms),
     "f2": lambda hits, alarms, yes, no: hits / (4 * yes + hits + alarms),
 }
-"""Each rises and falls with its measure, which is all that choosing takes."""
+"""Each is a monotone function of its measure, which is enough to find the best cut."""
 EVEN_WEIGHT = 20
 """With this many labels of the rarer kind, a label counts as much as the row's probability."""
 # How seldom a random sample would look as unlike the other rows as one that is refused.
@@ -43,10 +43,10 @@ def for_measure(verdicts: Verdicts, rule: int, measure: Measure) -> Thresholds:
 
 
 def best_threshold(chances: Floats, labels: Floats, measure: Measure) -> float:
-    """`labels` is NaN where a row has none.
+    """The cut that maximises the measure. `labels` is NaN where a row has none.
 
-    The best cut on a few labels is mostly noise, while calibrated probabilities give the expected
-    measure at every cut. So each row counts as a blend of the two, by how many labels there are.
+    The best cut on a few labels is mostly noise, so each row counts as a blend of its label and its
+    calibrated probability, by how many labels there are.
     """
     rarer = min((labels == 1).sum(), (labels == 0).sum())
     weight = rarer / (rarer + EVEN_WEIGHT)
@@ -78,7 +78,7 @@ def certified(fit: Fit[RowCase], rule: int, guarantees: Guarantees) -> Threshold
         cap = min(cap, found or 0)
 
     def read(one: Verdict[RowCase]) -> tuple[float, bool]:
-        """A row that recall keeps from `no` is never answered, whatever the threshold."""
+        """A row's confidence, and whether it is wrong. One kept for recall is never answered."""
         (lowest, highest), holds = one.decisions[rule].bounds, bool(one.case.keys[rule])
         if lowest >= 0.5:
             return lowest, not holds
