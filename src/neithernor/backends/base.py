@@ -1,4 +1,4 @@
-"""What every back end offers."""
+"""The `Backend` protocol, with the prompts that it takes and the results that it gives."""
 
 from __future__ import annotations
 
@@ -68,7 +68,7 @@ class Request:
 
     @property
     def own_seed(self) -> int:
-        """Differs from text to text, so that a local model's samples are independent."""
+        """A seed derived from the text, so that a local model's samples are independent."""
         return zlib.crc32(ascii((self.seed, self.text)).encode())
 
 
@@ -91,7 +91,7 @@ class Usage:
 
 
 class Backend(Protocol):
-    """Creating one is cheap: nothing is loaded or sent until there is something to score.
+    """Scores prompts and writes replies. It loads and sends nothing until it is first used.
 
     A fault of one prompt comes back as its outcome. A fault of all of them raises `RunError`.
     """

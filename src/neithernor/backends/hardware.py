@@ -1,4 +1,4 @@
-"""What this machine has to run a model on, found without importing PyTorch where possible."""
+"""Finds this machine's device and threads, without importing PyTorch where possible."""
 
 import os
 import sys

@@ -1,4 +1,4 @@
-"""From first-token probabilities to label probabilities, the same way for every back end."""
+"""Turns first-token probabilities into label probabilities, alike for every back end."""
 
 import math
 from collections.abc import Sequence
@@ -15,7 +15,7 @@ _SET_ON_A_WORD = 0.95
 
 
 def label_of(token: str) -> str:
-    """What a token says, whatever its case and its tokenizer's mark for a leading space."""
+    """The token's text in lower case, without a tokenizer's mark for a leading space."""
     return token.lstrip("Ġ▁").strip().casefold()
 
 

@@ -92,14 +92,15 @@ def _clauses(text: str, context: Context) -> Formula:
     if len(set(words)) > 1:
         context.passage.doubt('it mixes "and" with "or". Check the grouping')
     with_comma = [word for word, joint in zip(words, joints, strict=True) if joint[0][0] in ",;"]
-    outer = with_comma[-1] if with_comma else "or" if "or" in words else "and"
+    loosest = "or" if "or" in words else "and"
+    outer = with_comma[-1] if with_comma else loosest
     inner = "and" if outer == "or" else "or"
     cuts = [0, *(at for at, word in enumerate(words, 1) if word == outer), len(formulas)]
     return joined(outer, [joined(inner, formulas[first:end]) for first, end in pairwise(cuts)])
 
 
 def _shared_words(left: str, right: str) -> str | None:
-    """The subject and helper verb that `right` takes from `left`. None if it starts no clause."""
+    """The subject and auxiliary that `right` takes from `left`. None if it is no clause."""
     if not (clause := statements.subject_and_predicate(left)):
         return None
     subject, predicate = clause
@@ -165,7 +166,7 @@ def atom(wording: str, passage: Passage) -> Atom:
 
 
 def _listed(text: str, context: Context) -> Formula:
-    """The items of a list, each after the lead-in's last words, under the list's operator."""
+    """Reads a list's items, each completed by the lead-in, and joins them by its operator."""
     quantifier = re.search(QUANTIFIER, text)
     stem = phrases.trimmed(text[: quantifier.start()] if quantifier else text.replace(LIST, ""))
     stem = re.sub(r"(?i)\b(?:the following.*|(?:meets?|satisf(?:y|ies))$)", "", stem).strip()

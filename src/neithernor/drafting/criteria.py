@@ -44,7 +44,7 @@ def agrees(consequence: str, meaning: str) -> bool:
 
 
 def combined(criteria: list[Criterion], passages: list[Passage], question: str, last: str) -> Draft:
-    """`last` is the action that follows "otherwise", if there is one."""
+    """Combines the criteria into a draft. `last` is the action after "otherwise", if any."""
     actions = {criterion.action for criterion in criteria} - {""}
     if len((actions | {last}) - {""}) > 2 and not question:
         return _with_outcomes(criteria, passages, last)
@@ -84,7 +84,7 @@ def _meaning(criteria: list[Criterion]) -> str:
 
 
 def _relevant(criteria: list[Criterion], meaning: str, is_question: bool) -> list[Criterion]:
-    """Those whose consequence bears on the meaning of yes. Any guess is marked."""
+    """Keeps the criteria whose consequence bears on the meaning of yes, marking any guess."""
     shares = [phrases.share_found(meaning, within=one.consequence) for one in criteria]
     has_general = any(phrases.find(ABOUT_ELIGIBILITY, one.consequence) for one in criteria)
     least, kept = max(*shares, 0.4 if has_general else 0) / 2, []

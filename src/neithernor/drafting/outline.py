@@ -1,4 +1,4 @@
-"""The shape of a text: its headings, paragraphs and tables, and its nested lists."""
+"""Reads a text's outline: its headings, paragraphs, tables and nested lists."""
 
 import difflib
 import re

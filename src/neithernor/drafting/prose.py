@@ -84,7 +84,7 @@ class _Reader:
                 self._read_plain(text, bool(sentence.style), context)
 
     def read_remarks(self) -> None:
-        """With no criterion anywhere, the plain sentences are taken for criteria."""
+        """Takes the plain sentences as criteria, for a text in which no other was found."""
         clauses, leads_to = {one: Item(one.text).words for one in self.remarks}, ELIGIBLE
         if self.question and clauses:
             # Most of them only describe. The first that says who is meant is the best guess.
@@ -160,7 +160,7 @@ class _Reader:
         return True
 
     def _scope(self, main: str, context: Context) -> list[Formula]:
-        """The condition that a consequence holds, as "Remove posts about politics" does."""
+        """Finds a condition inside a consequence, as in "Remove posts about politics"."""
         if second := phrases.find(_IF + r"(?= \S)", main):
             context.passage.doubt("its two conditions were both required")
             other = condition(main[second.end() + 1 :], replace(context, follows_if=True))
@@ -271,7 +271,7 @@ def _duty(text: str, context: Context) -> Formula:
 
 
 def _cut_after_premise(text: str) -> tuple[str, str]:
-    """The two halves of "(If) it is late, refund it"."""
+    """Splits "(If) it is late, refund it" into its premise and its consequence."""
     for comma in re.finditer(r"(?:, (?:then )?| then )(?!(?:and|or|but) )", phrases.masked(text)):
         premise, main = phrases.around(comma, text)
         clause = statements.subject_and_predicate(main)

@@ -85,7 +85,8 @@ def as_clause(phrase: str, noun: str) -> str | None:
         return f"the participant has {second}"
     is_present = first in VERB_OF and not first.endswith(("ed", "ing"))
     if first in AUXILIARIES or (is_present and second not in _AFTER_A_NOUN):
-        return f"{'it' if first.endswith('s') else 'they' if noun else 'you'} {phrase}"
+        plural = "they" if noun else "you"
+        return f"it {phrase}" if first.endswith("s") else f"{plural} {phrase}"
     return None
 
 

@@ -1,1 +1,1 @@
-"""Options, exam forms and rules into formulas, with no model."""
+"""Parses options, exam forms and rules into formulas, with no model."""

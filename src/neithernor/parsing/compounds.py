@@ -76,13 +76,13 @@ class Compound:
 
     @property
     def has_standalone_parts(self) -> bool:
-        """Whether each part is safely an answer by itself, though no other option shows that."""
+        """Whether its parts are short and even enough to be answers on their own."""
         lengths = [len(part.split()) for part in self.parts]
         is_balanced = max(lengths) <= _LONGEST_NEW_ATOM and lengths[-1] <= lengths[0] + 2
         return self.is_marked and is_balanced and not self.is_sentence
 
     def may_share_words(self, question: str) -> bool:
-        """Whether one part holds words of all, as `left` is in `both Ann and Bo left`."""
+        """Whether one part may hold words that belong to all, as `left` in `Ann and Bo left`."""
         # Only `x but not y` and bare joins can have the shared words in front.
         opens_bare = self.kind not in ("both", "either", "neither")
         parts = list(self.parts)
@@ -117,7 +117,7 @@ def unclear_note(text: str) -> str:
 
 
 def compounds_in(text: str) -> list[Compound]:
-    """Every way to cut the option, as its parts may hold an `and` of their own."""
+    """Every way to split the option into parts, which may hold an `and` of their own."""
     if len(text) > LONGEST:
         return []
     is_sentence = text[:1].isupper() and text.endswith(".")
@@ -171,7 +171,7 @@ def has_verb(text: str) -> bool:
 
 
 def _ends_a_subject(word: str) -> bool:
-    """A name, a pronoun or a plural seldom describes the word after it."""
+    """Whether the word is a name, a pronoun or a plural, which a verb usually follows."""
     is_plural = re.search(r"[^siu'’]s$", word) is not None
     return is_plural or word.istitle() or word in ("he", "she", "it", "we", "you", "they")
 

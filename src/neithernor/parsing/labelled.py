@@ -68,7 +68,7 @@ def _references(found: StatementList, choices: Sequence[str]) -> list[Reference 
 
 
 def _is_run_together(choice: str, labels: dict[str, int]) -> bool:
-    """`abd` for `a, b and d`."""
+    """Whether the option lists labels with no gaps, as `abd` does for `a, b and d`."""
     return len(choice) < 9 and all(c in labels and c not in "iv" + digits for c in choice.lower())
 
 
@@ -80,7 +80,7 @@ def _asked_verdict(found: StatementList, choices: Sequence[str]) -> str:
 
 
 def _union(choice: str, references: Sequence[Reference | None]) -> Reference | None:
-    """`Both (a) and (b)`, where those options are `I only` and `II only`."""
+    """Resolves an option like `Both (a) and (b)`, where those are `I only` and `II only`."""
     pointer = read_reference(choice, places(LETTERS, size=len(references)))
     if not pointer or len(pointer.places) < 2 or pointer.rest is not False:
         return None

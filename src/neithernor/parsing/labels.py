@@ -1,4 +1,4 @@
-"""The ways in which exams label things, and the removal of labels and copies of the options."""
+"""Label schemes of exams, and the removal of options' labels and of their copy in a question."""
 
 import re
 from collections.abc import Sequence
@@ -64,7 +64,7 @@ def places(*schemes: Sequence[str], size: int) -> dict[str, int]:
 
 
 def without_own_labels(choices: Sequence[str]) -> list[str]:
-    """Options that all begin `(a)`, `(b)`, and so on, without that beginning."""
+    """Strips the labels from options that all begin `(a)`, `(b)` and so on."""
     numbered = [with_plain_numerals(choice[:1]) + choice[1:] for choice in choices]
     found = [match for choice in numbered if (match := _OWN_LABEL.match(choice))]
     labels = tuple(match[1].lower() for match in found)
@@ -78,7 +78,7 @@ def without_own_labels(choices: Sequence[str]) -> list[str]:
 
 
 def without_copy(question: str, choices: Sequence[str]) -> str:
-    """The question without the labelled, listed or headed run of all its options that ends it.
+    """Strips a copy of all the options from the end of the question.
 
     Otherwise each atom would be judged beside the options.
     """
@@ -86,7 +86,8 @@ def without_copy(question: str, choices: Sequence[str]) -> str:
     if len(choices) < 2 or "".join(choices[0].casefold().split()).rstrip(".") not in folded:
         return question
     instruction = _INSTRUCTION.search(question, max(0, len(question) - _REACH))
-    for end in (len(question), *([instruction.start()] if instruction else [])):
+    ends = [len(question), instruction.start()] if instruction else [len(question)]
+    for end in ends:
         if (start := _start_of_copy(question[:end], choices)) is not None:
             return question[:start].rstrip()
     return question
@@ -115,4 +116,6 @@ def _start_of_copy(text: str, choices: Sequence[str]) -> int | None:
             end -= 1
     start = len(text[:start].rstrip("*"))
     heading = _HEADING.search(text, max(0, start - _REACH), start)
-    return heading.start() if heading else start if all_marked else None
+    if heading:
+        return heading.start()
+    return start if all_marked else None

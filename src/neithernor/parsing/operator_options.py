@@ -1,4 +1,4 @@
-"""Options with operator keywords: whether those are meant as logic, and what stands beside them."""
+"""Decides whether options' keywords are meant as logic, and reads plain options beside them."""
 
 import re
 from collections import Counter, defaultdict
@@ -38,7 +38,7 @@ _NONE_OF_THESE = re.compile(r"none of (?:the above|these|them)\.?", re.I)
 
 
 def as_pair(text: str) -> Formula | None:
-    """Two atoms and one operator, whatever stray brackets or capitals the atoms hold."""
+    """Splits an option at its one operator, ignoring stray brackets or capitals in the atoms."""
     for opening, joint, kind in (
         ("NEITHER ", " NOR ", Neither),
         ("", " AND ", And),
@@ -131,7 +131,7 @@ def _compound(
 def with_only_read(
     options: Sequence[Formula], given: Collection[str], *, in_lists: bool
 ) -> list[Formula]:
-    """`only x` holds when x does and no other atom does. `in_lists` adds `only x AND y`."""
+    """Reads `only x` as x and no other atom. With `in_lists`, also `only x AND y`."""
     atoms = atoms_of(options)
     bare = {atom: without_only(atom) for atom in atoms if atom not in given}
     bare = {atom: rest for atom, rest in bare.items() if rest and rest != atom}

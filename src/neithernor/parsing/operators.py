@@ -80,7 +80,7 @@ def parse_rule(text: str) -> Formula:
 
 
 def _rule_tokens(text: str) -> list[Token]:
-    """The AND of `year BETWEEN 2010 AND 2020` and the NOT of `x NOT IN (1, 2)` are atom text."""
+    """Tokenizes a rule, leaving the AND of `BETWEEN` and the NOT of `NOT IN` as text."""
 
     def hidden(found: re.Match[str]) -> str:
         before = text[max(0, found.start() - 20) : found.start()]
@@ -112,7 +112,7 @@ def _atom(text: str, tokens: list[Token]) -> Atom:
 
 
 class _Parser:
-    """Precedence climbing. Only the place of a bracket tells whether it groups or is text."""
+    """A precedence-climbing parser. A bracket's position tells whether it groups or is text."""
 
     def __init__(self, text: str, tokens: list[Token]) -> None:
         self.text = text
@@ -156,7 +156,7 @@ class _Parser:
         return formula
 
     def with_exceptions(self, formula: Formula, in_count: bool) -> Formula:
-        """Only BUT NOT can be repeated, since `a UNLESS b UNLESS c` has two meanings."""
+        """Parses UNLESS, EXCEPT and BUT NOT. Only the last can repeat without ambiguity."""
         while True:
             word, start = self.word, self.at + 1
             self.at = start

@@ -138,7 +138,7 @@ def _may_be_an_answer(n: int, reference: Reference, question: str, choices: Sequ
 
 
 def _with_targets(reference: Reference, n: int, items: list[int], text: str) -> Reference | None:
-    """Spells out which options are meant. Any others are then ruled out."""
+    """Resolves a reference to the options that it means, and rules out the others."""
     if not items or not set(reference.places) <= set(items):
         return None
     if reference.places:
@@ -159,7 +159,7 @@ def _with_targets(reference: Reference, n: int, items: list[int], text: str) -> 
 
 
 def _inclusive(clause: ReferenceClause) -> ReferenceClause:
-    """Beside "A" and "B", each meaning itself alone, "either A or B" says that both will do."""
+    """Reads "either A or B" as "both will do", since options "A" and "B" each mean one alone."""
     return replace(clause, quantifier="each") if clause.quantifier == "any" else clause
 
 
@@ -194,7 +194,7 @@ def _pointers_by_text(choices: Sequence[str]) -> dict[int, Reference]:
 def _compounds(
     question: str, choices: Sequence[str], pointers: dict[int, Reference], doubts: set[int]
 ) -> dict[int, Compound]:
-    """Compounds whose parts are short phrases, or recur in other options."""
+    """Finds the compound options whose parts are short phrases, or recur in other options."""
     taken = doubts.union(pointers, *(pointer.places for pointer in pointers.values()))
     ways = {n: compounds_in(text) for n, text in enumerate(choices) if n not in taken}
     uses = Counter(words_of(text) for text in choices if len(text) <= LONGEST)

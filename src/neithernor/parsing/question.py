@@ -64,7 +64,7 @@ def read_question(question: Question, syntax: Syntax = "auto", *, single: bool =
 
 
 def _without_labels_and_copy(question: Question, given: set[str]) -> Question:
-    """Without the options' own labels, and without a copy of the options in its text."""
+    """Strips the options' own labels, and any copy of the options in the question's text."""
     bare = without_own_labels(question.choices)
     text = without_copy(question.question, bare)
     # Scores and labels may name an atom with its option's label, as `(A) owls`.
@@ -191,7 +191,7 @@ def _has_operator_type(question: Question) -> bool:
 
 
 def _repaired(reading: Reading, question: Question) -> Reading:
-    """Allows for a repeated option, or "None of the above", among operator options."""
+    """Rereads a repeated option, or "None of the above", among operator options."""
     options, choices = list(reading.options), question.choices
     new_atom = AtomMaker(reading.atoms)
     seen: set[Formula] = set()

@@ -31,7 +31,7 @@ class ReferenceClause:
     """Set where the claim is about explaining the statement at this place."""
 
     def conjuncts(self, items: Sequence[Formula]) -> list[Formula]:
-        """What it requires of the items that it is about."""
+        """The formulas that it requires of the given items."""
         literals = [literal(item, self.value) for item in items]
         if self.quantifier == "each":
             return literals
@@ -72,7 +72,7 @@ class Reference:
         negated: bool,
         explanation: Callable[[int, int], Formula] | None = None,
     ) -> Formula:
-        """Its meaning. `negated` says that it picks the items that do not hold.
+        """Builds its formula. With `negated`, it picks the items that do not hold.
 
         `explanation` gives the atom for "the statement at the first place explains the second".
         """
@@ -169,7 +169,7 @@ def literal(item: Formula, holds: bool) -> Formula:
 def read_reference(
     text: str, labels: Mapping[str, int], *, counting: bool = False
 ) -> Reference | None:
-    """None if the text is no reference. `counting` reads a lone digit as a count, not a label."""
+    """Parses a reference, or returns None. With `counting`, a lone digit is a count."""
     if len(text) > LONGEST:
         return None
     words = " ".join(_TOKEN.findall(with_plain_numerals(text).casefold()))
@@ -271,7 +271,7 @@ def _value_of_the_rest(
 
 
 def read_verdicts(text: str, size: int, asked: str) -> Reference | None:
-    """One verdict for each statement in turn: `True, False`, `TFT`, `Wrong, Not wrong`."""
+    """Parses one verdict for each statement: `True, False`, `TFT`, `Wrong, Not wrong`."""
     if len(text) > LONGEST:
         return None
     words = re.findall(r"not \w+|\w+", " ".join(text.casefold().split()))
@@ -286,7 +286,7 @@ def read_verdicts(text: str, size: int, asked: str) -> Reference | None:
 
 
 def _verdict(word: str, asked: str) -> bool | None:
-    """`asked` is the word that the question itself asks about, such as `wrong`."""
+    """Whether a word affirms. `asked` is the word that the question asks about, like `wrong`."""
     if word.startswith("not "):
         verdict = _verdict(word[4:], asked)
         return None if verdict is None else not verdict

@@ -71,7 +71,7 @@ def load(path: Path) -> Mapping[str, Any]:
 
 
 def _yaml(text: str) -> Any:
-    """Refuses what libyaml would misread, or nest deeply enough to crash on, and then loads."""
+    """Loads YAML, after refusing what libyaml would misread or nest too deeply to survive."""
     depth, lines = 0, text.splitlines()
     for event in yaml.parse(text, _Loader):
         if isinstance(event, yaml.CollectionStartEvent):

@@ -204,7 +204,7 @@ def winning(conditions: Mapping[str, Formula | None]) -> dict[str, Formula]:
 def read_examples(
     entries: Any, rules: Collection[str], answers: Collection[str]
 ) -> tuple[RuleExample, ...]:
-    """`answers` are what one of the `rules` can decide."""
+    """Reads the `examples`. `answers` are the decisions that one of the `rules` can give."""
     if not isinstance(entries, list | tuple):
         raise RowError("`examples` is a list, as in `- {text: I am 12., expect: no}`")
     numbered = dict(enumerate(entries, 1))

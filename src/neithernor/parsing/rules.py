@@ -241,7 +241,7 @@ def _decide(value: Any) -> Decide | None:
 
 
 def formula_of(spec: Any) -> Formula:
-    """One rule: a formula, or any of `rule`, `include` and `exclude`."""
+    """Parses one rule: a formula, or any of `rule`, `include` and `exclude`."""
     parts = section(spec, RULE_PARTS) if isinstance(spec, Mapping) else {"rule": spec}
     required = [_parsed(parts["rule"])] if parts.get("rule") not in NOTHING else []
     required += _listed(parts.get("include"))

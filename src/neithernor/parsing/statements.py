@@ -123,7 +123,7 @@ def _listed(
 
 
 def _bullets(text: str) -> tuple[_Marker, ...]:
-    """Bullets count as 1, 2, 3, unless some are nested in others."""
+    """Finds bullets to number 1, 2, 3. There are none if some are nested in others."""
     found = list(_BULLET.finditer(text))
     if not 1 < len(found) <= len(DIGITS) or len({bullet[0] for bullet in found}) > 1:
         return ()
@@ -139,10 +139,15 @@ def _markers(text: str) -> Iterator[_Marker]:
         close = (match["close"] or "").strip()
         if not (close or noun) and (match["open"] or not opens_line):
             continue
-        strength = 5 if opens_line else 4 if previous in ".:;?!" else 3
-        strength += match[0].endswith((":", "|")) - 3 * (not close and not match["role"])
-        strength -= 2 * bool(_BEFORE_MENTION.search(before))
-        strength -= 2 * bool(_AFTER_MENTION.match(text, match.end()))
+        signs = [
+            (2, opens_line),
+            (1, not opens_line and previous in ".:;?!"),
+            (1, match[0].endswith((":", "|"))),
+            (-3, not close and not match["role"]),
+            (-2, _BEFORE_MENTION.search(before)),
+            (-2, _AFTER_MENTION.match(text, match.end())),
+        ]
+        strength = 3 + sum(weight for weight, is_present in signs if is_present)
         label = match["label"] or noun[0]
         style = () if match["role"] else (noun, match["open"] or "", close, str(label.isupper()))
         yield _Marker(match.start(), match.end(), label.lower(), noun, style, strength)
@@ -161,13 +166,13 @@ def _best_chain(text: str, group: list[tuple[int, _Marker]]) -> tuple[_Marker, .
 
 
 def _chain_variants(chain: tuple[_Marker, ...]) -> list[tuple[_Marker, ...]]:
-    """The chain, and also without its last marker if that may be a number ending a sentence."""
+    """The chain, and a shorter one if its last marker may be a number that ends a sentence."""
     is_doubtful = len(chain) > 2 and chain[-1].strength < min(m.strength for m in chain[1:-1])
     return [chain[:-1], chain] if is_doubtful else [chain]
 
 
 def _split_closing(tail: str, one_line_each: bool) -> tuple[str, str]:
-    """Where the last statement ends and the question goes on."""
+    """Splits the text after the last label into that statement and the closing question."""
     starts = [len(tail)]
     if unpunctuated := _CLOSING_UNPUNCTUATED.search(tail):
         starts.append(unpunctuated.start())

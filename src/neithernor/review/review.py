@@ -99,7 +99,9 @@ class Review:
         with self.lock:
             labels = {number: one.label for number, one in reversed(self._ledger.labels.items())}
         words = _searchable(search).split()
-        for number in list(labels) if words else ():
+        if not words:
+            return labels
+        for number in list(labels):
             row = self.rows[number]
             text = _searchable(" ".join([row.text, *map(text_of, row.row.cells.values())]))
             if not all(word in text for word in words):

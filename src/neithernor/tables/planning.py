@@ -102,6 +102,7 @@ def plan_rules(
     lists = (name for name, plan in statements.items() if len(plan.parts) > 1)
     for caution in rules.cautions({*comparisons, *lists}):
         warn(caution)
+    # A value that plain words imply is tied to its atom's column.
     tied = rules.columns | {name: one.column for name, one in values.items() if one.column}
     present = set(map(fold_name, table.columns)) if table else set()
     columns = {  # A request's rows may all lack a column, as they may for a comparison.

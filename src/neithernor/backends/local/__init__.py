@@ -1,1 +1,1 @@
-"""What the local runtimes share: prompts as tokens, and first tokens as scores."""
+"""Code that the local runtimes share: tokenizing, batching, and reading scores."""

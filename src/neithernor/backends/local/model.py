@@ -51,9 +51,9 @@ def try_each(
 
 
 class LocalModel(Backend, ABC):
-    """A model of either kind, language or entailment, from either source, files or memory.
+    """The base of language and entailment models, whether from files or in memory.
 
-    The source gives `_config`, and loads `_tokens` and the kind's `_runner` on first use.
+    A subclass gives `_config`, and loads `_tokens` and `_runner` on first use.
     """
 
     def __init__(self, name: str) -> None:

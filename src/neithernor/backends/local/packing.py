@@ -38,7 +38,7 @@ class Pack:
         return list(chain(self.text, *self.queries))
 
     def layout(self) -> tuple[int, ...]:
-        """The lengths of its parts. Packs with one layout have the same positions and mask."""
+        """The lengths of its parts. Packs with the same layout share positions and a mask."""
         return len(self.text), *map(len, self.queries)
 
     def positions(self) -> NDArray[np.int64]:

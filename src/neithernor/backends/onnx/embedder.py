@@ -28,14 +28,14 @@ _MOST_CHARACTERS_PER_TOKEN = 100  # a longer word is one unknown token
 
 
 class Embedder:
-    """Loads its model only when there is work. `store` is the cache folder that keeps it."""
+    """Embeds texts, loading its model on first use. `store` is the cache folder for it."""
 
     def __init__(self, store: Path | None = None) -> None:
         self.checkpoint = Checkpoint(NAME, REVISION, _REMEDY, ("config.json", "tokenizer.json"))
         self._store = store
 
     def __call__(self, texts: Sequence[str], *, window: int = WINDOW) -> NDArray[np.float32]:
-        """A unit vector for each text, from its first `window` tokens, whatever its neighbours."""
+        """A unit vector for each text's first `window` tokens, independent of its batch."""
         vectors = np.empty((len(texts), WIDTH), np.float32)
         for start in range(0, len(texts), _TEXTS_AT_ONCE):
             part = slice(start, start + _TEXTS_AT_ONCE)

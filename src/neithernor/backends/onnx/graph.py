@@ -26,7 +26,7 @@ _PAGE = 65_536  # weights are mapped from the start of a page; Windows has the l
 
 
 class Graph:
-    """Values are known by their names. Large tensors go at once to a file beside the graph."""
+    """An ONNX graph under construction. Large tensors go at once to a file beside it."""
 
     def __init__(self, path: Path) -> None:
         self._path = path
@@ -85,7 +85,7 @@ class Graph:
         return self.op("Reshape", value, self.constant(shape))
 
     def linear(self, states: str, *weights: Floats) -> list[str]:
-        """Each weight applied to `states`. A token has its own scale, whatever its batch."""
+        """Applies each weight to `states` in int8. Each token has its own scale."""
         scaled, peak = self._scaled(states, weights[0].shape[1])
         quantised = self.op("QuantizeLinear", scaled, *self._step_and_zero)
         products = []
@@ -96,7 +96,7 @@ class Graph:
         return products
 
     def fine_linear(self, states: str, *weights: Floats) -> list[str]:
-        """Slower and closer than `linear`: weights keep eight bits and `states` sixteen."""
+        """A slower, more precise `linear`: weights keep eight bits, and `states` sixteen."""
         scaled, peak = self._scaled(states, weights[0].shape[1])
         coarse = self.op("QuantizeLinear", scaled, *self._step_and_zero)
         rest = self.op("Sub", scaled, self.op("DequantizeLinear", coarse, *self._step_and_zero))

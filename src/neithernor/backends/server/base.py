@@ -1,4 +1,4 @@
-"""What the back ends for servers share: naming the model, a trial request, counting tokens."""
+"""The base of the server back ends: finding the model, a trial request, counting tokens."""
 
 import math
 import re

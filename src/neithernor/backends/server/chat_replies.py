@@ -33,7 +33,7 @@ class NoDistribution(RowError):
 
 
 def label_shares(reply: Json, labels: Sequence[str]) -> tuple[float, ...]:
-    """From the first token, or from the first behind markup such as the `**` of a bold answer."""
+    """The labels' probabilities at the first token, or the first after markup like `**`."""
     failures = []
     for tokens in _positions(reply):
         try:

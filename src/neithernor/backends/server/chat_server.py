@@ -88,8 +88,7 @@ class ChatServer(Server):
         return self._body(text, dialect.limited(limit))
 
     def _read(self, ask: Prompt | Request, read: Callable[[Json], T], stop: Event) -> T:
-        """Asks and reads. A reply that needs more tokens is asked for again with a higher limit,
-        which later requests keep."""
+        """Sends a prompt and reads the reply. If that is cut off, it raises the limit for good."""
         dialect = self._dialect
         body = self._body(ask.text, dialect.settings(ask))
         try:
@@ -134,7 +133,7 @@ class ChatServer(Server):
     def _try(
         self, dialect: Dialect, ask: Prompt | Request, check: Callable[[Json], object]
     ) -> Json:
-        """Send the trial prompt, giving up whatever the server refuses and we can do without."""
+        """Sends the trial prompt, dropping each optional parameter that the server refuses."""
         while True:
             body = self._body(ask.text, dialect.settings(ask))
             try:
@@ -151,5 +150,5 @@ class ChatServer(Server):
 
 
 def as_plain_text(text: str) -> str:
-    """Put a space into whatever looks like a control token, which a server would obey."""
+    """Puts a space into whatever looks like a control token, which a server would obey."""
     return _CONTROL_TOKEN.sub(r"\g<0> ", text)

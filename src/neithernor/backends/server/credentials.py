@@ -23,7 +23,7 @@ _ENTRA_TOKEN = re.compile(r"eyJ[\w-]*\.[\w-]+\.[\w-]+")
 
 
 class Credentials:
-    """The key is that of the variable that the user named, else the provider's, else our own."""
+    """Picks the key: from the variable that the user named, the provider's, or our own."""
 
     def __init__(self, url: SplitResult, named_variable: str | None) -> None:
         self._url = url

@@ -114,7 +114,7 @@ def wants_room(error: Rejected | CutOff) -> bool:
 
 
 def _spare(body: Json) -> list[str]:
-    """What the request could do without. It needs one of the two limits."""
+    """The parameters that the request can do without. It needs one of the two token limits."""
     spare = [name for name in (*_OPTIONAL, "max_tokens", "temperature") if name in body]
     has_both = all(name in body for name in _LIMITS)
     return [name for name in spare if has_both or name not in _LIMITS]

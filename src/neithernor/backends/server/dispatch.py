@@ -21,11 +21,11 @@ while_waiting: ContextVar[Callable[[], AbstractContextManager[None]]] = ContextV
 def dispatch(
     groups: Iterable[Iterable[Job]], work: Callable[[Job, threading.Event], T], concurrency: int
 ) -> Generator[tuple[Job, T | RowError], None, None]:
-    """Each job with its outcome, as it finishes. A group holds jobs that share a prefix.
+    """Runs the jobs, and yields each with its outcome. A group's jobs share a prefix.
 
-    A group's jobs follow one another, so that each finds the prefix in the cache. They run side
-    by side only when no group is left to start, and never before the group's first has finished.
-    The event given to `work` is set once nobody waits for the outcome.
+    They follow one another, so that each finds the prefix in the server's cache. They run side by
+    side only when no group is left to start, and never before the group's first has finished. The
+    event given to `work` is set once nobody waits for the outcome.
     """
     cold = deque(filter(None, map(deque, groups)))
     warm: deque[deque[Job]] = deque()

@@ -97,14 +97,14 @@ class Endpoint:
 
     @property
     def identity(self) -> str:
-        """A query may choose the model, and may hold a key, so it counts by its digest."""
+        """The URL for cache keys. A query may choose the model or hold a key, so it is hashed."""
         if not self._query:
             return self.url
         fields = sorted(self._query[1:].split("&"))
         return f"{self.url}?{hashlib.sha256(json.dumps(fields).encode()).hexdigest()}"
 
     def exchange(self, route: str, body: Json | None = None) -> Json:
-        """POST `body`, or GET if there is none. Raises `RequestError`."""
+        """POSTs `body`, or GETs if there is none. Raises `RequestError`."""
         import httpx2
 
         try:
@@ -126,7 +126,7 @@ class Endpoint:
         raise self._rejected(route, response, reply)
 
     def quote(self, text: str) -> str:
-        """The server's words, made fit for a message: no secrets, one short line."""
+        """Shortens the server's words to one line for a message, and hides any secret in them."""
         secrets = self._credentials.secrets + (login_secrets(self._proxy) if self._proxy else [])
         for secret in sorted(filter(None, secrets), key=len, reverse=True):
             # A placeholder key such as "x" must not take letters out of other words.

@@ -30,7 +30,7 @@ def with_retries(
     stop: threading.Event,
     final: tuple[type[RequestError], ...] = (Rejected, AccessDenied),
 ) -> Json:
-    """Try `send` a bounded number of times. Setting `stop` ends a wait at once."""
+    """Calls `send`, with a bounded number of retries. Setting `stop` ends a wait at once."""
     attempt = 0
     while True:
         attempt += 1

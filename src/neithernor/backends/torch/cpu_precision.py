@@ -1,4 +1,4 @@
-"""Speeds a model up on a CPU, by swapping a model's linear layers for coarser ones."""
+"""Speeds a model up on a CPU, by swapping its linear layers for coarser ones."""
 
 import tempfile
 import threading
