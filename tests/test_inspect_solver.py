@@ -37,10 +37,12 @@ def owls_and_bats_fly(claims):
     return [0.9 if claim.atom in ("owls", "bats") else 0.1 for claim in claims]
 
 
-def evaluated(samples, judge=owls_and_bats_fly, **settings):
+def evaluated(samples, judge=owls_and_bats_fly, at_once=None, **settings):
     solver = solve(judge=judge, **settings)
     task = inspect_ai.Task(samples, solver=solver, scorer=choice())
-    (log,) = inspect_ai.eval(task, model="none", display="none", fail_on_error=False)
+    (log,) = inspect_ai.eval(
+        task, model="none", display="none", fail_on_error=False, max_samples=at_once
+    )
     return log.samples
 
 
@@ -78,6 +80,21 @@ def test_every_message_of_a_sample_reaches_the_judge():
 def test_several_options_may_be_right():
     sample = Sample("Which fly?", ["owls", "moles", "bats"], ["A", "C"])
     assert evaluated([sample], expect="any")[0].scores["choice"].value == "C"
+
+
+def test_the_cap_on_escalations_holds_for_the_whole_run():
+    escalated = []
+
+    def stronger(claims):
+        escalated.extend(claims)
+        return owls_and_bats_fly(claims)
+
+    samples = [Sample(f"Which fly in year {n}?", ["owls", "moles"], "A") for n in range(4)]
+    with pytest.warns(UserWarning, match="--max-escalations was reached"):
+        evaluated(
+            samples, lambda claims: [0.5] * len(claims), 1, escalate=stronger, max_escalations=2
+        )
+    assert len(escalated) == 2
 
 
 def test_the_command_finds_the_installed_solver_by_name(server, tmp_path):

@@ -65,7 +65,7 @@ class _Batches:
     """Inspect runs samples side by side. Those that wait for the model are scored together."""
 
     def __init__(self, reasoner: "neithernor.Reasoner") -> None:
-        self._reasoner = reasoner
+        self._solve = reasoner.batch_solver()
         self._waiting: list[_Waiting] = []
         self._turn = Lock()
 
@@ -76,7 +76,7 @@ class _Batches:
             while own.result is None:
                 # If an earlier batch raised, its requests come here again, each on its own.
                 batch = [self._waiting.pop(0) for _ in range(len(self._waiting))] or [own]
-                results = self._reasoner.solve([request.question for request in batch])
+                results = self._solve([request.question for request in batch])
                 for request, result in zip(batch, results, strict=True):
                     request.result = result
         return own.result

@@ -117,6 +117,11 @@ class Reasoner:
         answered = spread(lambda panel: Answerer(panel, logic), chunks(rows, prompt_size))
         return (result for _, result in answered)
 
+    def batch_solver(self) -> Callable[[Questions], Results]:
+        """A `solve` for one run that comes in batches, which share the cap on escalations."""
+        answer = Answerer(self._session.panel(), self._session.logic)
+        return lambda questions: Results(answer(questions_in(questions)))
+
     def fit(
         self,
         questions: Questions,
@@ -282,8 +287,8 @@ class Reasoner:
         if rules.examples:
             failures = failed_examples(self._session.screener(rules, chosen, table), table)
         else:
-            for slip in rules.notes:
-                warn(slip)
+            for note in rules.notes:
+                warn(note)
         return RuleCheck(
             passed=not failures and all(finding.kind == "note" for finding in findings),
             examples=len(rules.examples),
