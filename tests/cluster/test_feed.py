@@ -1,12 +1,12 @@
 import asyncio
 
-from neithernor.cluster.feed import ATTEMPTS, Feed
+from neithernor.cluster.feed import ATTEMPTS, ChunkFeed
 from neithernor.errors import RunError
 
 
 def test_a_reader_waits_until_a_chunk_comes_or_the_input_ends():
     async def play():
-        feed = Feed()
+        feed = ChunkFeed()
         first, second = (asyncio.create_task(feed.has(number)) for number in (0, 1))
         await asyncio.sleep(0)
         assert not first.done()
@@ -20,7 +20,7 @@ def test_a_reader_waits_until_a_chunk_comes_or_the_input_ends():
 
 def test_a_chunk_is_handed_out_again_but_not_for_ever():
     async def play():
-        feed = Feed()
+        feed = ChunkFeed()
         await feed.add(b"rows")
         return [await feed.get(0) for _ in range(ATTEMPTS + 1)]
 

@@ -1,8 +1,8 @@
 import pytest
 
 from neithernor.comparisons.binding import bind_comparisons
+from neithernor.records.claim import ValueQuestion
 from neithernor.records.value_types import parse_value
-from neithernor.records.values import ValueQuestion
 from neithernor.tables.frames import as_table
 
 QUESTIONS = {

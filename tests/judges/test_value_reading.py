@@ -11,7 +11,7 @@ from neithernor.judges.cache import Cache
 from neithernor.judges.cached_model import CachedModel
 from neithernor.judges.meter import Meter
 from neithernor.judges.value_reading import find_in_text, read_values
-from neithernor.records.values import ValueQuestion
+from neithernor.records.claim import ValueQuestion
 
 AGE = ValueQuestion("How old is the patient?", "number")
 DAY = ValueQuestion("When was it delivered?", "date")

@@ -8,7 +8,7 @@ from mock_server import MockServer
 from saved import HOSTILE, marked, question, solved
 
 from neithernor import Failure, Reasoner
-from neithernor.records.results import Results
+from neithernor.records.result_table import Results
 
 backends = pytest.mark.parametrize("backend", ["pandas", "polars", "pyarrow"])
 
@@ -64,7 +64,7 @@ def test_no_results_make_an_empty_frame_with_columns(backend):
 def test_a_missing_library_is_named():
     program = (
         "import sys; sys.modules['pandas'] = None; "
-        "from neithernor.records.results import Results; Results().to_frame()"
+        "from neithernor.records.result_table import Results; Results().to_frame()"
     )
     run = subprocess.run([sys.executable, "-c", program], capture_output=True, text=True)
     assert "RunError: pandas is not installed" in run.stderr

@@ -10,7 +10,7 @@ from saved import HOSTILE, marked, question, solved
 
 from neithernor import Reasoner
 from neithernor.evaluation.tabulate import from_results
-from neithernor.records.results import Saved
+from neithernor.records.result_table import Saved
 from neithernor.report.questions import evaluation_page
 
 HEBREW = "אילו מאלה הם פירות?"

@@ -37,7 +37,7 @@ from neithernor.questions.answering import Answerer
 from neithernor.questions.cases import prompt_size
 from neithernor.questions.fitting import QuestionFitter, with_atom_labels
 from neithernor.records.result import Failure, Result
-from neithernor.records.results import Results
+from neithernor.records.result_table import Results
 from neithernor.records.setup import CalibratorName, Measure
 from neithernor.report.reportable import ReportableEvaluation
 from neithernor.review.settings import ReviewSettings
@@ -110,11 +110,11 @@ class Reasoner:
 
     def stream(self, questions: Questions) -> Iterator[Result | Failure]:
         """As `solve`, a few hundred questions at a time, so that memory stays flat."""
-        logic, spread = self._session.logic, self._session.spread
+        logic, on_ray = self._session.logic, self._session.on_ray
         answer, rows = Answerer(self._session.panel(), logic), questions_in(questions)
-        if not spread:
+        if not on_ray:
             return answer(rows)
-        answered = spread(lambda panel: Answerer(panel, logic), chunks(rows, prompt_size))
+        answered = on_ray(lambda panel: Answerer(panel, logic), chunks(rows, prompt_size))
         return (result for _, result in answered)
 
     def batch_solver(self) -> Callable[[Questions], Results]:

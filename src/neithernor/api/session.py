@@ -5,8 +5,8 @@ from dataclasses import dataclass, replace
 from pathlib import Path
 
 from neithernor.calibration.profile import RAW, Profile, find_profile
+from neithernor.cluster.runner import RayRunner
 from neithernor.cluster.settings import EngineSettings
-from neithernor.cluster.spread import Spread
 from neithernor.errors import warn
 from neithernor.files.rows import Table
 from neithernor.judges.base import Findings
@@ -42,10 +42,10 @@ class Session:
         self.profile, self.profile_source = find_profile(settings.profile), settings.profile
         self.resources = settings.resources or Resources()
         self.meter = self.resources.meter
-        self.spread = None
+        self.on_ray = None
         # A dry run asks no model, and so needs no cluster.
         if settings.cluster and settings.cluster.engine == "ray" and not self.meter.dry:
-            self.spread = Spread(settings.cluster, self.judge, self.profile, self.meter)
+            self.on_ray = RayRunner(settings.cluster, self.judge, self.profile, self.meter)
         self.panel()  # which refuses settings that contradict the profile
 
     def panel(self, *, to_fit: bool = False) -> Panel:
@@ -71,7 +71,7 @@ class Session:
         if chosen.student:
             from neithernor.judges.student.model import Student
 
-            learnt = Student.load(chosen.student).lessons
+            learnt = Student.load(chosen.student).models
             for spec in rules.specs.values():
                 model = learnt.get(spec.statement)  # one that it lacks is refused later
                 stored[spec.wording] = model.plan if model else AtomPlan(kind=spec.kind or "sign")
@@ -95,11 +95,11 @@ class Session:
             return Screener(plan, panel, settings)
 
         def teacher(pairs: list[tuple[str, str]]) -> Findings:
-            if not self.spread:
+            if not self.on_ray:
                 return screener.score(pairs)
             starts = range(0, len(pairs), _CLAIMS_A_PIECE)
             pieces = (pairs[start : start + _CLAIMS_A_PIECE] for start in starts)
-            return [found for _, found in self.spread(lambda panel: in_worker(panel).score, pieces)]
+            return [found for _, found in self.on_ray(lambda panel: in_worker(panel).score, pieces)]
 
         def by_student() -> Iterator[Screened]:
             from neithernor.tables.students import student_policy
@@ -112,7 +112,7 @@ class Session:
 
         if settings.has_student:
             return by_student()
-        if not self.spread:
+        if not self.on_ray:
             return screener(rows)
-        spread = self.spread(in_worker, screener.chunks(rows), screener.case.slim)
-        return (replace(screened, row=row) for row, screened in spread)
+        pairs = self.on_ray(in_worker, screener.chunks(rows), screener.case.slim)
+        return (replace(screened, row=row) for row, screened in pairs)

@@ -12,12 +12,12 @@ from neithernor.calibration.calibrators import Calibrator, Platt, Weighting
 from neithernor.errors import RunError
 from neithernor.files.output import json_line, open_output
 from neithernor.logic.modes import Expect, Inference
+from neithernor.records.claim import ValueQuestion
 from neithernor.records.plan import AtomPlan
 from neithernor.records.question import Probability
 from neithernor.records.setup import Measure, Setup
 from neithernor.records.stored import Stored
 from neithernor.records.text import normal_wording
-from neithernor.records.values import ValueQuestion
 
 VERSION = 3
 NO_PROFILE = "none"

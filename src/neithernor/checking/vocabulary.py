@@ -14,8 +14,8 @@ from neithernor.logic.formula import Atom, Formula
 from neithernor.logic.witnesses import WitnessSearch
 from neithernor.parsing.rule_sections import AtomSpec
 from neithernor.parsing.rules import Rules
+from neithernor.records.claim import ValueQuestion
 from neithernor.records.text import is_question
-from neithernor.records.values import ValueQuestion
 from neithernor.tables.planning import plan_comparisons
 
 

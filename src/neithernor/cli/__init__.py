@@ -9,7 +9,7 @@ INTERRUPTED = 130
 
 
 def main(arguments: Sequence[str] | None = None) -> int:
-    """The exit status: 0, 1 if some rows failed, 2 if nothing could be done."""
+    """Runs a command. Returns 0, 1 if some rows failed, or 2 if nothing could be done."""
     heard = []
 
     def interrupt(*_: object) -> None:

@@ -21,7 +21,7 @@ from neithernor.records.result import Failure, Result
 from neithernor.records.setup import CalibratorName
 
 if TYPE_CHECKING:
-    from neithernor.records.results import Saved
+    from neithernor.records.result_table import Saved
     from neithernor.report.reportable import ReportableEvaluation
 
 

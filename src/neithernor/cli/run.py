@@ -15,8 +15,8 @@ from neithernor.cli.flags import given
 from neithernor.cluster.settings import EngineSettings
 from neithernor.errors import NeitherNorWarning, counted
 from neithernor.files.output import open_output
-from neithernor.judges.meter import Counted, Meter
-from neithernor.records.display import printable
+from neithernor.judges.meter import DryRunFinished, Meter
+from neithernor.records.display import for_terminal
 from neithernor.records.result import Failure
 
 T = TypeVar("T")
@@ -56,7 +56,7 @@ class Run:
 
     @contextmanager
     def output(self, path: Path | None, *inputs: str | Path | None) -> Iterator[TextIO]:
-        """Opened before the work, so that a bad path costs nothing. A dry run writes nothing."""
+        """Opens the output before the work, so a bad path costs nothing. A dry run has none."""
         if self.meter.dry:
             yield io.StringIO()
             return
@@ -79,7 +79,10 @@ class Run:
 def running(*, dry: bool = False, asks_model: bool = True) -> Iterator[Run]:
     run = Run(Meter(dry=dry, tell=say, show=show))
     run.meter.on_failure = run.fail
-    with _progress(run) if asks_model and sys.stderr.isatty() else nullcontext(), suppress(Counted):
+    with (
+        _progress(run) if asks_model and sys.stderr.isatty() else nullcontext(),
+        suppress(DryRunFinished),
+    ):
         yield run
     if run.failures:
         shown = f" (the first {FAILURES_SHOWN} are above)" if run.failures > FAILURES_SHOWN else ""
@@ -91,11 +94,11 @@ def running(*, dry: bool = False, asks_model: bool = True) -> Iterator[Run]:
 
 
 def say(message: str) -> None:
-    print(printable(message) if sys.stderr.isatty() else message, file=sys.stderr)
+    print(for_terminal(message) if sys.stderr.isatty() else message, file=sys.stderr)
 
 
 def show(text: str) -> None:
-    print(printable(text) if sys.stdout.isatty() else text)
+    print(for_terminal(text) if sys.stdout.isatty() else text)
 
 
 @contextmanager
@@ -119,7 +122,7 @@ def printed_warnings() -> Iterator[None]:
 
 @contextmanager
 def _progress(run: Run) -> Iterator[None]:
-    """Shown only while a model works, so that it mingles with no download bar and no result."""
+    """The progress bar. It shows only while a model works, to stay clear of other output."""
     from rich.console import Console
     from rich.progress import Progress
 

@@ -1,1 +1,1 @@
-"""Answering and screening on a Ray cluster, with the results of a single process."""
+"""Runs answering and screening on a Ray cluster, with the same results as one process."""

@@ -1,4 +1,4 @@
-"""The chunks that are under way, numbered, for whichever worker asks."""
+"""Holds the numbered chunks that are under way, for any worker to fetch."""
 
 import asyncio
 from collections import Counter
@@ -9,7 +9,7 @@ from neithernor.errors import RunError
 ATTEMPTS = 4
 
 
-class Feed:
+class ChunkFeed:
     """An actor on the command's node. It keeps a chunk until the command has its result, so that
     whatever Ray does again after a fault finds the same chunk."""
 

@@ -1,4 +1,4 @@
-"""Chunks through one Ray Data pipeline, whose workers last for the whole run.
+"""Sends chunks through one Ray Data pipeline, whose workers last for the whole run.
 
 Ray Data cannot read from a generator of the driver's. So its source counts the chunks that the
 driver has put in a feed, and a worker fetches each by its number.
@@ -15,7 +15,7 @@ import ray
 import ray.data
 from ray.data.block import BlockMetadata
 
-from neithernor.cluster.feed import Feed
+from neithernor.cluster.feed import ChunkFeed
 from neithernor.cluster.placement import Placement
 from neithernor.errors import RunError
 
@@ -32,7 +32,7 @@ def map_chunks(
 ) -> Iterator[tuple[Chunk, Reply]]:
     """Each chunk with a worker's reply to its packed form, in order. Few are read ahead."""
     here = {"ray.io/node-id": ray.get_runtime_context().get_node_id()}
-    feed: Any = ray.remote(Feed).options(num_cpus=0, label_selector=here).remote()
+    feed: Any = ray.remote(ChunkFeed).options(num_cpus=0, label_selector=here).remote()
     under_way: deque[Chunk] = deque()
 
     def add_each() -> Iterator[None]:
@@ -97,7 +97,7 @@ class _Worker:
         return batch.append_column("reply", pa.array(replies, pa.large_binary()))
 
     def _reply(self, number: int) -> object:
-        """A RunError goes back as a reply, since Ray would wrap it in a traceback."""
+        """Runs the step on a chunk. A RunError is returned, since Ray would add a traceback."""
         chunk = ray.get(self._feed.get.remote(number))
         try:
             return chunk if isinstance(chunk, RunError) else self._work(pickle.loads(chunk))

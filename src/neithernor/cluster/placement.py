@@ -1,4 +1,4 @@
-"""How many workers a cluster gets, and what each of them holds."""
+"""Decides how many workers a cluster gets, and the CPUs and GPUs of each."""
 
 import re
 from collections.abc import Mapping, Sequence
@@ -23,7 +23,7 @@ class Placement:
 def place(
     nodes: Sequence[Mapping[str, float]], workers: int | None, model: JudgeSettings
 ) -> Placement:
-    """`nodes` gives each node's resources, by Ray's names for them."""
+    """Places workers on `nodes`, each of which lists its resources by Ray's names for them."""
     cpus = [int(node.get("CPU", 0)) for node in nodes]
     others = [node for node in nodes if not any(map(_APPLE_CHIP.fullmatch, node))]
     gpus = sum(int(node.get("GPU", 0)) for node in others)
@@ -41,7 +41,7 @@ def place(
 
 
 def for_workers(model: JudgeSettings) -> JudgeSettings:
-    """The settings as they may travel to processes that run in another folder."""
+    """A copy of the settings that works in processes that run in another folder."""
     if any(url and ("@" in url or "?" in url) for url in (model.base_url, model.escalate_url)):
         raise RunError(
             "Ray records the command line, so with --engine ray, a server's URL cannot hold a "

@@ -20,7 +20,7 @@ from neithernor.errors import RowError, RunError, warn
 from neithernor.files.rows import Table
 from neithernor.quantities.dates import moments_of
 from neithernor.quantities.numbers import amount_of
-from neithernor.records.values import ValueQuestion
+from neithernor.records.claim import ValueQuestion
 
 _GOES_TO_MODEL = "{!r} names no column or value, so the model judges it as a statement"
 _OPERATOR = re.compile(r"!?[<>=≤≥≠]| (?:NOT )?(?:IN|IS|BETWEEN|CONTAINS|LIKE)\b")

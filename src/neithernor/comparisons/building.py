@@ -39,8 +39,8 @@ from neithernor.files.rows import Table
 from neithernor.quantities.amounts import Amount, Incomparable, unit_in
 from neithernor.quantities.dates import Moment, moments_of
 from neithernor.quantities.numbers import amount_of
+from neithernor.records.claim import ValueQuestion
 from neithernor.records.value_types import Reading, unit_of
-from neithernor.records.values import ValueQuestion
 
 _READ_AS: dict[type, ReadAs] = {str: "text", bool: "truth", Version: "version"}
 _TRUTHS = {"true": True, "yes": True, "1": True, "false": False, "no": False, "0": False}

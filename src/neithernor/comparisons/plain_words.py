@@ -11,7 +11,7 @@ from neithernor.errors import RunError, warn
 from neithernor.quantities.amounts import measure_of
 from neithernor.quantities.mentions import dates_in, moments_in
 from neithernor.quantities.numbers import NUMBER, amount_of, is_money
-from neithernor.records.values import ValueQuestion
+from neithernor.records.claim import ValueQuestion
 
 Rewritten = tuple[dict[str, ValueQuestion], str]
 """The values to read, by name, and the comparison over them."""

@@ -33,7 +33,7 @@ class Direct:
         ]
 
     def by_option(self, questions: Sequence[Question]) -> list[Reply]:
-        """Each option judged whole, for questions where several or none may be valid."""
+        """Judges each option whole, for questions where several or none may be valid."""
         query = "A: {}\nIs this answer correct, yes or no?".format
         prompts = [
             [Prompt(_stem(question), query(option), ("yes", "no")) for option in question.choices]
@@ -45,7 +45,7 @@ class Direct:
         ]
 
     def by_reply(self, questions: Sequence[Question]) -> list[Reply]:
-        """For a server that gives no probabilities."""
+        """Reads the letter from a written reply, for a server that gives no probabilities."""
         return self._letters(questions, [self.prompt(question).text for question in questions])
 
     def by_reasoning(
@@ -102,7 +102,7 @@ class Direct:
 
 
 def by_judge(judge: Scorer, questions: Sequence[Question], *, single: bool) -> list[Reply]:
-    """For a judge that picks no letter: each option is one claim, operators and all."""
+    """Judges each whole option as one claim, for a judge that cannot pick a letter."""
     claims = [
         [Claim(option, one.question, one.paragraph or "", kind="answer") for option in one.choices]
         for one in questions

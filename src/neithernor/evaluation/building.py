@@ -74,7 +74,7 @@ def _options(
     valid: int,
     settings: BuildSettings,
 ) -> list[Formula]:
-    """Four options with different truth tables, `valid` of them true if so many can be."""
+    """Draws four options with different truth tables, of which `valid` are true if possible."""
     worlds = [
         {atom: bool(bits >> place & 1) for place, atom in enumerate(atoms)}
         for bits in range(2 ** len(atoms))
@@ -102,7 +102,7 @@ def _some(draw: random.Random, answers: list[str], most: int) -> list[str]:
 
 
 def _formula(draw: random.Random, kind: str, atoms: list[str], depth: int) -> Formula:
-    """Each level adds one atom, so a formula of depth d has d + 1."""
+    """Draws a formula. Each level adds one atom, so one of depth d has d + 1 atoms."""
     leaves = draw.sample(atoms, min(depth + 1, len(atoms)))
     leaves += draw.choices(atoms, k=depth + 1 - len(leaves))
     names = draw.choices(list(OPERATORS), k=depth)

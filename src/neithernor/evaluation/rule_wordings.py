@@ -30,6 +30,6 @@ def in_english(formula: Formula, *, spell_out_neither: bool = False) -> str:
 
 
 def wordings_of(formula: Formula) -> list[str]:
-    """The distinct ways to put it, the usual one first."""
+    """The distinct wordings of a whole rule, the usual one first."""
     ways = in_english(formula), in_english(formula, spell_out_neither=True), str(formula)
     return list(dict.fromkeys(ways))

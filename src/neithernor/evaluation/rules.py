@@ -1,4 +1,4 @@
-"""Rules scored against labels, beside the same model given each rule whole."""
+"""Scores rules against labels, beside the same model given each rule whole."""
 
 from collections import Counter
 from collections.abc import Callable, Iterator, Sequence
@@ -28,7 +28,7 @@ Labels = NDArray[np.bool_]
 
 
 class RuleScores(Record):
-    """A figure is None where the labels or decisions that it needs are lacking."""
+    """One method's figures for a rule. Each is None if it lacks labels or decisions."""
 
     auc: Estimate | None = None
     balanced_accuracy: float | None = None
@@ -210,7 +210,7 @@ def _is_ranked(screened: Screened) -> bool:
 def rule_scores(
     chances: Sequence[float], answers: Sequence[str], labels: Sequence[bool]
 ) -> RuleScores:
-    """For a rule that is answered yes, no or unsure."""
+    """Computes the figures of a rule that is answered yes, no or unsure."""
     counts, positives = Counter(zip(answers, labels, strict=True)), sum(labels)
     hits, misses = counts["yes", True], counts["no", True]
     alarms, rejections = counts["yes", False], counts["no", False]
@@ -233,7 +233,7 @@ def rule_scores(
 def _direct_scores(
     screener: Screener, name: str, rows: Sequence[Screened], train: Sequence[TextRow]
 ) -> RuleScores:
-    """The model given the whole rule, in the wording and at the threshold that suit `train`."""
+    """Scores the direct baseline, with the wording and threshold that do best on `train`."""
     tested = (screener.plan.comparisons.get(atom) for atom in screener.rules.formulas[name].atoms)
     compared = (column for one in tested if one for column in one.columns)
     columns = list(dict.fromkeys([*compared, *screener.plan.columns.values()]))
@@ -282,7 +282,7 @@ def _auc(scores: Floats, labels: Labels) -> Callable[[Floats], Floats]:
 
 
 def _best_threshold(scores: Floats, labels: Labels) -> float:
-    """For balanced accuracy."""
+    """The threshold with the highest balanced accuracy."""
     candidates = np.unique(scores)
     below = [
         np.sort(scores[side]).searchsorted(candidates) / side.sum() for side in (labels, ~labels)

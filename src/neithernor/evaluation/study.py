@@ -13,7 +13,7 @@ from neithernor.evaluation.baselines import Direct, Reply, by_judge
 from neithernor.evaluation.methods import Method
 from neithernor.evaluation.summary import Evaluation
 from neithernor.evaluation.tabulate import from_saved
-from neithernor.judges.meter import Counted
+from neithernor.judges.meter import DryRunFinished
 from neithernor.judges.prompted import GENERATIVE
 from neithernor.judges.resources import Resources
 from neithernor.pipeline.fitting import warn_of_overlap
@@ -23,7 +23,7 @@ from neithernor.questions.cases import NO_KEY, QuestionCase, case_of, first_alik
 from neithernor.questions.fitting import QuestionFitter
 from neithernor.records.question import Question
 from neithernor.records.result import Asked, Failure, Pick, Result, attempt
-from neithernor.records.results import Saved
+from neithernor.records.result_table import Saved
 
 SUPPLIED = "Supplied scores"
 
@@ -137,7 +137,7 @@ class Study:
         blind = method.kind == "question-hidden"
         if method.calibrator:
             fitter = QuestionFitter(panel, method.logic, method.calibrator, blind=blind)
-            with suppress(Counted):
+            with suppress(DryRunFinished):
                 profile = fitter(self._sample(panel.settings.seed))
                 panel = Panel(panel.settings, profile, self.resources)
         return list(Answerer(panel, method.logic, blind=blind)(case.question for case in cases))

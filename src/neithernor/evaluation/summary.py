@@ -9,7 +9,7 @@ from pydantic import Field, model_validator
 from neithernor.records.display import FrameBackend, frame, html_line, html_table
 from neithernor.records.question import Id
 from neithernor.records.result import Failure, Pick, Record, Result
-from neithernor.records.results import Saved
+from neithernor.records.result_table import Saved
 
 FEW_GROUPS = 20
 """With fewer independent questions, a bootstrap interval says little."""

@@ -16,7 +16,7 @@ from neithernor.evaluation.summary import Attribution, Evaluation, MethodSummary
 from neithernor.logic.inference import Problem
 from neithernor.questions.changes import problem_of, wrong_atoms
 from neithernor.records.result import Asked, Failure, Pick, Result
-from neithernor.records.results import Saved
+from neithernor.records.result_table import Saved
 
 CONTROL = "no model"
 Runs = list[list[Saved]]
@@ -28,7 +28,7 @@ def from_results(rows: Iterable[Result | Failure]) -> Evaluation:
 
 
 def from_saved(saved: Sequence[Saved], problems: Sequence[Problem] = ()) -> Evaluation:
-    """The evaluation has no methods if no result has a right answer.
+    """Evaluates saved results. If none has a right answer, the evaluation has no methods.
 
     `problems`, one for each item, saves parsing their formulas again.
     """
@@ -81,7 +81,7 @@ def from_saved(saved: Sequence[Saved], problems: Sequence[Problem] = ()) -> Eval
 
 
 def _control(line: Saved, asked: Asked, problems: Sequence[Problem]) -> Saved:
-    """Picks for a line's item the answer that the most truth assignments allow."""
+    """The no-model control, which picks the answer that the most truth assignments allow."""
     try:
         problem = problems[line.item] if problems else problem_of(asked)
         valid = problem.answer(dict.fromkeys(problem.atoms, 0.5), "marginal")
@@ -118,7 +118,7 @@ def known_mistakes(result: Result) -> tuple[str, ...] | None:
 
 
 def _attribution(runs: Runs, methods: Iterable[Runs]) -> Attribution | None:
-    """A baseline's misses are set against the atoms of the first method with the same model."""
+    """Attributes misses. A baseline uses the atoms of the first method with its model."""
     model = runs[0][0].model
     alike = [one for one in methods if model and one[0][0].model == model and not one[0][0].blind]
     with_atoms = next(filter(_has_atoms, (runs, *alike)), runs)

@@ -22,7 +22,7 @@ from neithernor.files.layout import Format
 from neithernor.files.rows import Table
 from neithernor.files.staging import is_stdout, open_binary
 from neithernor.files.tables import EXTENSIONS
-from neithernor.records.display import printable
+from neithernor.records.display import for_terminal
 
 Cells = Mapping[str, object]
 
@@ -33,7 +33,7 @@ _NUMBER = re.compile(r" *+[+-](?:[0-9][0-9.,]*+|\.[0-9]++)(?:[eE][+-]?[0-9]++)?%
 
 class _TerminalText(io.TextIOWrapper):
     def write(self, text: str, /) -> int:
-        return super().write(printable(text))
+        return super().write(for_terminal(text))
 
 
 @contextmanager

@@ -15,7 +15,7 @@ from neithernor.files.tables import EXTENSIONS
 from neithernor.limits import MAX_OPTIONS
 from neithernor.records.question import letter
 from neithernor.records.result import Asked, Failure, Pick, Result
-from neithernor.records.results import COLUMNS, Saved, as_cells
+from neithernor.records.result_table import COLUMNS, Saved, as_cells
 
 AnyRow = Result | Pick | Failure
 Inputs = Sequence[str | Path]

@@ -1,4 +1,4 @@
-"""What every judge offers."""
+"""The `Judge` protocol, the `Evidence` that judges give, and helpers to ask them."""
 
 from collections import defaultdict
 from collections.abc import Callable, Iterable, Sequence
@@ -53,7 +53,7 @@ class Evidence(NamedTuple):
 
     @classmethod
     def of_fact(cls, true: float, false: float, unstated: float) -> "Evidence":
-        """From three shares, none of which is taken as certain."""
+        """Evidence from the shares of true, false and not stated, kept away from 0 and 1."""
         true, false, unstated = (max(share, MARGIN) for share in (true, false, unstated))
         total = true + false + unstated
         return cls(true / total, unstated / total)
@@ -111,7 +111,7 @@ def in_groups(
 
 
 def from_judgement(found: Judgement) -> Evidence:
-    """From a model's labels for true and false, or for true, not stated and false."""
+    """Evidence from a model's probabilities for true and false, and maybe not stated."""
     true, *unstated, false = found.probabilities
     evidence = Evidence.of_fact(true, false, *unstated) if unstated else Evidence(uncertain(true))
     return evidence._replace(hidden=found.hidden)

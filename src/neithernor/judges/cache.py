@@ -1,4 +1,4 @@
-"""Model outputs on disk. Each is committed as it arrives, so a killed run loses none."""
+"""The score cache on disk. Each output is committed as it arrives, so a killed run loses none."""
 
 import hashlib
 import json
@@ -104,7 +104,7 @@ def _network_mount(folder: Path) -> set[str] | None:
 
 
 def _own_copy(path: Path) -> Path:
-    """This machine's own file, for where no lock would stop two from writing at once."""
+    """Makes this machine's own copy of a cache, for a shared folder with no working locks."""
     own = path.with_stem(f"{path.stem}-{socket.gethostname()}")
     with FileLock(own.with_suffix(".lock"), timeout=_BUSY_SECONDS):
         if path.exists() and not own.exists():

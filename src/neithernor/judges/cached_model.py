@@ -36,7 +36,7 @@ class ReadThroughCache(ABC):
         compute: Callable[[list[Ask]], Outcomes[Output]],
         read: Callable[[Ask, Entry], Output | None],
     ) -> list[Output | RowError]:
-        """An output is looked for under each of its keys. A new one goes under the first."""
+        """Looks each output up under all its keys, and stores a new one under the first."""
         keys = {ask: keys_of(ask) for ask in dict.fromkeys(asks)}
         found: dict[Ask, Output | RowError] = {}
         for ask, own in keys.items():

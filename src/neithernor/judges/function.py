@@ -44,7 +44,7 @@ class Function(ReadThroughCache):
         return list(map(_value_evidence, claims, self._cached(claims, _words)))
 
     def _cached(self, claims: Sequence[Claim], check: Callable[[Any], T]) -> list[T | RowError]:
-        """`check` makes plain data of a reply, or raises ValueError."""
+        """Calls the function through the cache. `check` validates a reply, or raises ValueError."""
 
         def ask(new: list[Claim]) -> Outcomes[T]:
             for start in range(0, len(new), BATCH):
@@ -124,7 +124,7 @@ def _evidence(claim: Claim, shares: Shares | RowError) -> Evidence | RowError:
 
 
 def _value_evidence(claim: Claim, replies: list[str] | RowError) -> Evidence | RowError:
-    """As with a model, a value counts only if it stands in the text."""
+    """Evidence from a function's value, which counts only if it stands in the text."""
     if isinstance(replies, RowError):
         return replies
     assert claim.value

@@ -1,4 +1,4 @@
-"""What tells one user's function from another, in the score cache and in a profile."""
+"""Identifies a user's function, for the score cache and for profiles."""
 
 import hashlib
 import inspect
@@ -20,7 +20,7 @@ _ARGUMENTS: dict[int, str | None] = {}
 def identify(
     function: Callable[..., Any], sentences: int | None
 ) -> tuple[FunctionSetup, list[str]]:
-    """Its identity in a profile, and in the score cache."""
+    """The function's identity in a profile, and its identity in the score cache."""
     version, arguments = getattr(function, "version", None), _arguments(function)
     code = function.func if isinstance(function, partial) else function
     code = code if hasattr(code, "__qualname__") else type(code)

@@ -23,7 +23,7 @@ def tell_kinds(default_model: Prompted, atoms: Sequence[Sequence[str]]) -> list[
 
 
 def atom_states(judge: Prompted, statements: Sequence[str]) -> NDArray[np.float32]:
-    """The model's hidden states. It runs even in a dry run, whose counts depend on the kinds."""
+    """Gets the model's hidden states, even in a dry run, whose counts depend on the kinds."""
     meter = judge.model.meter
     was_dry, meter.dry = meter.dry, False
     try:

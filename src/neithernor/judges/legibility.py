@@ -45,8 +45,10 @@ def foreign_language(text: str) -> str | None:
 
 @dataclass(frozen=True)
 class Legible:
-    """A row's text that cannot be read is not sent to the judge, and leaves its claims unknown.
-    A question needs an answer, so it is sent, and its evidence carries the cause."""
+    """Wraps a judge, so that a row whose text the model cannot read gets unknown evidence.
+
+    A question needs an answer, so it is judged all the same, and its evidence carries the cause.
+    """
 
     judge: Scorer
     setup: Setup

@@ -8,8 +8,8 @@ from neithernor.backends.base import Usage
 from neithernor.errors import JudgeError, OutageError, RunError, warn
 
 
-class Counted(Exception):
-    """A dry run has counted all that the job would ask, and has no result to give."""
+class DryRunFinished(Exception):
+    """Raised when a dry run has counted all that the job would ask."""
 
 
 @dataclass
@@ -30,7 +30,7 @@ class Meter:
 
     @contextmanager
     def judging(self) -> Iterator[None]:
-        """Marks a failure to open or ask a shared judge as no caller's fault."""
+        """Turns a shared judge's failure into a `JudgeError`, which is no caller's fault."""
         try:
             yield
         except (RunError, OutageError) as error:
@@ -40,4 +40,4 @@ class Meter:
 
     def stop_if_dry(self) -> None:
         if self.dry:
-            raise Counted
+            raise DryRunFinished

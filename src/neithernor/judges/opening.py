@@ -1,4 +1,4 @@
-"""From settings, and the setup that a profile was fitted with, to a judge."""
+"""Opens the judge that the settings name, or that a profile was fitted with."""
 
 from dataclasses import dataclass, fields, replace
 from functools import cached_property, partial
@@ -74,7 +74,7 @@ class Opener:
 
     @property
     def prompted(self) -> Prompted | None:
-        """For a baseline to prompt, if the judge is one language model."""
+        """The judge as a prompted model, for a baseline. None unless it is one language model."""
         first, *others = (member.unwrapped for member in self._members)
         return first if isinstance(first, Prompted) and not others else None
 
@@ -87,7 +87,7 @@ class Opener:
         return None
 
     def legible(self, judge: Scorer) -> Legible:
-        """Keeps the texts that these models cannot read from `judge`, which stands for them."""
+        """Wraps `judge` so that it gets no text that these models cannot read."""
         models = [one.unwrapped for one in self._members if not isinstance(one.unwrapped, Function)]
 
         def cause(text: str) -> str | None:
@@ -183,7 +183,7 @@ class _Member:
 def _matched(
     sources: list[JudgeSource], fitted: Setup
 ) -> list[tuple[JudgeSource, MemberSetup | None]]:
-    """A profile's local models need not be named again. Its other judges must be, in order."""
+    """Pairs the named judges with a profile's, in order. Its local models may be left out."""
     members = members_of(fitted)
     if len(sources) != len(members):
         given = iter(sources)

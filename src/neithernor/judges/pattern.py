@@ -48,7 +48,7 @@ class Pattern:
 
 
 class Keywords(Pattern):
-    """Whole words, however they are typed or typeset. `*` stands for the rest of a word."""
+    """Matches whole words, however they are typeset. `*` stands for the rest of a word."""
 
     def __init__(self, keywords: Sequence[str]) -> None:
         super().__init__(_stored_form(keywords))

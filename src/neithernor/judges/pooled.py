@@ -56,7 +56,7 @@ class Pool:
             self._turn.acquire()
 
     def ask(self, judge: Scorer, claims: Sequence[Claim]) -> Findings:
-        """The judges of one pool must be alike: any of them may answer for the others."""
+        """Judges the claims in a batch with other threads'. A pool's judges must all be alike."""
         call = _Call(judge, claims)
         self._calls.append(call)
         self._turn.wait(GATHERING_SECONDS)

@@ -175,7 +175,7 @@ class Prompted:
     def _write_hypotheses(
         self, claims: Sequence[Claim], contexts: list[str]
     ) -> list[list[str] | RowError]:
-        """Has the model write them, if need be once it has listed the question's constraints."""
+        """Has the model write the hypotheses, after the question's constraints if asked for."""
         fill, generate = self._wording.fill, self.model.generate
         splits = self.setup.hypotheses == "constraints"
         lists: Sequence[str | RowError] = [""] * len(claims)
@@ -209,7 +209,7 @@ class Prompted:
 
 
 def _from_judgements(judgements: list[Judgement]) -> Evidence:
-    """From one prompt for both hypotheses, or from one for each, normalised."""
+    """Scores both hypotheses, in one prompt or in one each, and normalises the two."""
     if len(judgements) == 1:
         return from_judgement(judgements[0])
     positive, negative = (max(judgement.probabilities[0], MARGIN) for judgement in judgements)

@@ -1,4 +1,4 @@
-"""Reads an answer out of generated text. None means that there is none: nothing is guessed."""
+"""Reads an answer out of generated text, giving None rather than a guess."""
 
 import re
 from collections.abc import Sequence

@@ -35,7 +35,7 @@ class Resources:
         return replace(self, _scratch={})
 
     def scratch(self, function: object) -> Cache:
-        """A function with no version may change at any time, so its scores last for one job."""
+        """A cache that lasts for one job, for a function with no version, which may change."""
         return self._scratch.setdefault(id(function), (function, Cache(None)))[1]
 
     def cache(self, settings: JudgeSettings) -> Cache:
@@ -78,5 +78,5 @@ class Resources:
 
 
 def _store(settings: JudgeSettings) -> Path | None:
-    """A converted model holds nothing of the user's, so it is kept even where scores are not."""
+    """The folder for converted models. They hold no user data, so `--no-cache` keeps them."""
     return Path(settings.cache) if isinstance(settings.cache, str | Path) else None

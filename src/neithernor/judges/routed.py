@@ -1,4 +1,4 @@
-"""Which judge each atom goes to."""
+"""Routes each atom to its judge."""
 
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field, replace

@@ -15,7 +15,7 @@ DEFAULT_MODEL = "google/flan-t5-large"
 
 @dataclass(frozen=True)
 class Judging:
-    """`model` alone may be given without its name."""
+    """The settings that name a judge. Only `model` may be given by position."""
 
     model: Any = setting(
         None,

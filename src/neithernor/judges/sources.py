@@ -1,4 +1,4 @@
-"""What `model` and `judge` name, as a plain list. Only here is a user's code ever imported."""
+"""Resolves `model` and `judge` to a list of sources. No other module imports a user's code."""
 
 import importlib
 import importlib.util
@@ -32,7 +32,7 @@ JudgeSource = Named | MemorySpec | Callable[..., Any]
 
 
 def sources_of(settings: JudgeSettings) -> list[JudgeSource]:
-    """Models first. Empty if the settings name no judge."""
+    """The judges that the settings name, models first. Empty if they name none."""
     on_server = bool(settings.base_url)
     models = _listed(settings.model) or [None] * on_server
     found = [
@@ -48,7 +48,7 @@ def sources_of(settings: JudgeSettings) -> list[JudgeSource]:
 
 
 def portable(settings: JudgeSettings) -> JudgeSettings:
-    """The same for a process that runs in another folder."""
+    """A copy with absolute paths, for a process that runs in another folder."""
 
     def absolute(name: Any) -> Any:
         place, colon, function = str(name).rpartition(":")
@@ -131,7 +131,7 @@ def _module(place: str) -> ModuleType:
 
 @lru_cache(maxsize=32)
 def _executed(path: Path, *_stamp: int) -> ModuleType:
-    """Once for each state of the file, which may well load a model of its own."""
+    """Runs a user's file, once for each state of it, since it may load a model of its own."""
     _look_in(path.parent)
     name = f"neithernor_judge_{abs(hash(path))}"
     spec = importlib.util.spec_from_file_location(name, path)

@@ -10,8 +10,8 @@ from neithernor.judges.base import in_groups
 from neithernor.judges.cached_model import CachedModel
 from neithernor.quantities.mentions import Mention, amount_in, dates_in, phrase_in
 from neithernor.quantities.numbers import is_money
+from neithernor.records.claim import ValueQuestion
 from neithernor.records.value_types import PARSED_TYPES
-from neithernor.records.values import ValueQuestion
 
 Asked = tuple[ValueQuestion, str]
 Quotes = tuple[str, ...]
@@ -62,7 +62,7 @@ def find_in_text(reply: str, text: str, question: ValueQuestion) -> str | None:
 
 
 def _picked(model: CachedModel, asked: Sequence[Asked]) -> list[Quotes | RowError]:
-    """A model that is no chat model writes no lists, so it says yes or no to each mention."""
+    """Asks yes or no about each mention, for a model that cannot write a list of them."""
     candidates = [_mentions(question, text) for question, text in asked]
     prompts = [
         [_pick_prompt(question, text, one) for one in mentions]
@@ -90,7 +90,7 @@ def _accepted(
 
 
 def _written(model: CachedModel, asked: Sequence[Asked]) -> list[Quotes | RowError]:
-    """A text past the model's window is read in halves."""
+    """Has the model write each value. A text past its window is read in halves."""
     if not asked:
         return []
     requests = [_request(question, text, chats=model.backend.chats) for question, text in asked]
@@ -122,7 +122,7 @@ def _request(question: ValueQuestion, text: str, *, chats: bool) -> Request:
 
 
 def _halves(text: str) -> tuple[str, str]:
-    """Cut between sentences if there is an end near the middle, and else between words."""
+    """Splits a text in two, between sentences if one ends near the middle, or else words."""
     start, end = len(text) // 3, 2 * len(text) // 3
     cuts = (text.rfind(gap, start, end) + len(gap) for gap in ("\n", ". ", " "))
     cut = next((cut for cut in cuts if cut > start), len(text) // 2)
@@ -176,7 +176,7 @@ def _repeats(mention: Mention, text: str) -> bool:
 
 
 def _without_total(quotes: list[str], text: str) -> Quotes:
-    """A total that the text gives beside its parts would be counted twice."""
+    """Drops a total that the text gives beside its parts, which would count twice."""
     numbers = [amount.low if (amount := amount_in(words)) else 0 for words in quotes]
     if len(quotes) > 2 and 2 * max(numbers) == sum(numbers) > 0 and _TOTAL.search(text):
         del quotes[numbers.index(max(numbers))]

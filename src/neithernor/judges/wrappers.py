@@ -38,7 +38,7 @@ def averaged(judges: Sequence[Scorer], claims: Sequence[Claim]) -> Findings:
 
 
 def _mean(found: list[Evidence]) -> Evidence:
-    """Only the judges that can say "not stated" have a say in that."""
+    """Averages evidence. Only the judges that can say "not stated" count towards that."""
     unstated = fmean([one.unstated for one in found if one.unstated] or [0])
     logit = fmean(math.log(one.true / one.false) for one in found)
     states = [one.hidden for one in found if one.hidden is not None]
@@ -86,7 +86,7 @@ def chunked(judge: Scorer, size: int | None, claims: Sequence[Claim]) -> Finding
 
 
 def _parts(claim: Claim, size: int | None) -> list[Claim]:
-    """They overlap by about a fifth, so that a sentence on a seam is whole in one of them."""
+    """Cuts a passage into parts that overlap by a fifth, so that each sentence is whole once."""
     text = claim.passage
     if not size or len(text) <= size:
         return [claim]
@@ -99,7 +99,7 @@ def _parts(claim: Claim, size: int | None) -> list[Claim]:
 
 
 def _combined(parts: list[Evidence]) -> Evidence:
-    """A sign holds if any part shows it. A fact takes the parts that state it, if they agree."""
+    """Combines the parts: a sign holds if any shows it; a fact, if those that state it agree."""
     if not any(part.unstated for part in parts):
         return max(parts, key=lambda part: part.true)
     stating = [part for part in parts if not part.is_unknown]
@@ -141,7 +141,7 @@ class Excerpted:
         return self.judge([shortened.get(claim, claim) for claim in claims])
 
     def _nearest(self, sentences: list[str], claims: list[Claim]) -> list[list[int]]:
-        """The choice is cached too, so that a fully cached run loads no model."""
+        """Finds each claim's nearest sentences. They are cached, so a rerun loads no model."""
         queries = [f"{claim.question} {claim.atom}".strip() for claim in claims]
         digest = key_of("excerpt", self.embed.checkpoint.revision, self.count, sentences).hex()
         keys = [key_of(digest, query) for query in queries]
@@ -156,7 +156,7 @@ class Excerpted:
 
 
 def _places(entry: Entry | None, count: int) -> list[int]:
-    """Empty if the entry is missing or damaged."""
+    """Reads cached sentence positions. Empty if the entry is missing or damaged."""
     try:
         return [range(count).index(place) for place in json.loads(entry.output)] if entry else []
     except (ValueError, TypeError):

@@ -10,9 +10,9 @@ import regex
 from neithernor.errors import RowError
 from neithernor.logic.formula import Formula, all_of, neither
 from neithernor.parsing.rule_files import named, section, text_of
+from neithernor.records.claim import ValueQuestion, ValueType
 from neithernor.records.setup import AtomKind
 from neithernor.records.text import normal_wording
-from neithernor.records.values import ValueQuestion, ValueType
 
 UNSURE = "unsure"
 OTHERWISE = "otherwise"

@@ -38,8 +38,8 @@ from neithernor.parsing.rule_sections import (
     read_value,
     winning,
 )
+from neithernor.records.claim import ValueQuestion
 from neithernor.records.setup import AtomKind, Decide
-from neithernor.records.values import ValueQuestion
 
 _LOGIC_WORD = re.compile(r"(?i)\b(?:and|or|not|nor|unless|except)\b|&&|\|\||^!")
 _SECOND_STATEMENT = re.compile(r"(?i)^(\w+) .*?([,;]) ?\1 ")

@@ -3,9 +3,20 @@
 from dataclasses import KW_ONLY, dataclass, field
 from typing import Literal
 
-from neithernor.records.values import ValueQuestion
-
 ClaimKind = Literal["answer", "statement", "text", "value"]
+ValueType = Literal["number", "date", "text"]
+
+
+@dataclass(frozen=True)
+class ValueQuestion:
+    """A value that a rule reads from a row's text."""
+
+    ask: str
+    type: ValueType
+    column: str | None = None
+    """The one column to read it from, in place of the row's whole text."""
+    several: bool = False
+    """Whether every occurrence is wanted, as for `sum`, `min`, `max` and `count`."""
 
 
 @dataclass(frozen=True, slots=True)

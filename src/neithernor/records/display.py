@@ -21,8 +21,8 @@ def letters(options: Sequence[int]) -> str:
     return ", ".join(map(letter, options)) or "none"
 
 
-def printable(text: str) -> str:
-    """For a terminal, which would obey a control character."""
+def for_terminal(text: str) -> str:
+    """Escapes the control characters in a text, which a terminal would obey."""
     return _CONTROL.sub(lambda found: f"\\x{ord(found[0]):02x}", text)
 
 
@@ -31,7 +31,7 @@ def shortened(text: str) -> str:
 
 
 def spelled_change(before: float, after: float) -> tuple[str, str]:
-    """`after` exactly, since a person may type it in, and `before` so that the two differ."""
+    """Words a change of score, with `after` exact enough for a person to type it in."""
     exact = next((n for n in range(2, 17) if float(f"{after:.{n}f}") == after), 17)
     apart = next((n for n in range(exact, 17) if f"{before:.{n}f}" != f"{after:.{n}f}"), exact)
     return f"{before:.{apart}f}", f"{after:.{exact}f}"

@@ -15,7 +15,7 @@ RECORD_KEY = "neithernor"
 
 
 class Provenance(Stored):
-    """It holds no key, no server's address and no path."""
+    """The rule, judges and settings of a screening, with no key, server address or path."""
 
     version: Literal[1] = 1
     neithernor: str

@@ -50,7 +50,7 @@ class Question(BaseModel):
 
     @property
     def group_key(self) -> tuple[str, ...]:
-        """Equal for items that are not independent."""
+        """Identifies the question's group. Items of one group are not independent."""
         if self.group is not None:
             return (str(self.group),)
         return (self.paragraph or "", self.question)

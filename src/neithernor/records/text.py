@@ -1,4 +1,4 @@
-"""What can be told of an atom from its wording alone."""
+"""Normalises an atom's wording, and tells whether it is a question."""
 
 import re
 import unicodedata
@@ -17,5 +17,5 @@ def normal_wording(text: str) -> str:
 
 
 def is_question(wording: str) -> bool:
-    """It ends in a question mark, or opens as "Is the …" and "Do you …" do."""
+    """Whether it ends in a question mark, or opens as "Is the …" and "Do you …" do."""
     return wording.endswith(("?", "？", "؟")) or bool(_ASKS.match(wording))

@@ -20,7 +20,7 @@ from neithernor.quantities.mentions import (
     numbers_in,
 )
 from neithernor.quantities.numbers import amounts_of
-from neithernor.records.values import ValueQuestion, ValueType
+from neithernor.records.claim import ValueQuestion, ValueType
 
 Reading = Amount | Moment | Version | bool | str
 _EACH = r" (?:each|apiece|per)\b"
@@ -55,7 +55,7 @@ class Value:
 def parse_value(
     question: ValueQuestion, quotes: Sequence[str], text: str, name: str = ""
 ) -> Value | None:
-    """None if there is no quote, or one cannot be parsed. The value's `name` may give its unit."""
+    """Parses a value's quotes. None if there are none, or one cannot be parsed."""
     if not quotes:
         return None
     if question.type == "text":
@@ -74,7 +74,7 @@ def unit_of(question: ValueQuestion, name: str) -> str | None:
 
 
 def _dates(question: ValueQuestion, quotes: Sequence[str], text: str, name: str) -> Value | None:
-    """The text's other dates may show whether it puts the day or the month first."""
+    """Parses dates. The text's other dates may show whether the day or the month comes first."""
     options = [moments_in(words) for words in quotes]
     if not all(options):
         return None
@@ -89,7 +89,7 @@ def _dates(question: ValueQuestion, quotes: Sequence[str], text: str, name: str)
 
 
 def _numbers(question: ValueQuestion, quotes: Sequence[str], text: str, name: str) -> Value | None:
-    """A text is taken to have a decimal point, unless its other numbers show only a comma."""
+    """Parses numbers, with a decimal point unless the text's others show only a comma."""
     decimal_sign = _shown_convention([amounts_of(one.words) for one in numbers_in(text)]) or "."
     unit, amounts = unit_of(question, name), []
     for words in quotes:

@@ -90,7 +90,7 @@ def _is_unsure(row: Result | Pick) -> bool:
 
 
 def _failure_flag(row: Failure) -> str:
-    """`eval` passes over a question with no right answer, which is no failure of the method."""
+    """Labels a failed item. One with no right answer is no failure of the method."""
     return "unlabelled" if row.asked and row.asked.key is None else "failed"
 
 

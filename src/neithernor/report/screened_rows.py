@@ -49,7 +49,7 @@ class SavedDecision:
 
 
 def without_escapes(table: Table) -> Table:
-    """Without the apostrophes that kept a spreadsheet from running its cells."""
+    """Removes the apostrophes that kept a spreadsheet from running the cells."""
     if table.format not in ("csv", "tsv"):
         return table
     return replace(
@@ -62,7 +62,7 @@ def without_escapes(table: Table) -> Table:
 
 
 def likely_text(table: Table) -> list[str]:
-    """For a table that does not record which columns were judged: the longest, and all prose."""
+    """Guesses the judged columns of a table that has no record: the longest, and all prose."""
     if not table.columns:
         raise RunError(f"{table.name} has no column of text beside those that `screen` added")
     longest, rows = table.longest_column(), list(islice(table, _ROWS_SAMPLED))
@@ -75,7 +75,7 @@ def likely_text(table: Table) -> list[str]:
 
 
 def unknown_rules(table: Table, columns: ScreenColumns, labels: Sequence[str]) -> Rules:
-    """Stands for rules that were not given: it has their names, their atoms and their outcomes."""
+    """Placeholder rules with the table's names, atoms and outcomes, if none were given."""
     specs = {atom: AtomSpec(atom) for atom in columns.atoms}
     if not columns.has_outcome:
         return Rules(dict.fromkeys(columns.rules, UNKNOWN_RULE), specs)

@@ -1,4 +1,4 @@
-"""A saved decision as an item of the page's list, with its reasons and what would change it."""
+"""Turns a saved decision into an item of the page, with its reasons and what would change it."""
 
 from collections.abc import Collection, Mapping, Sequence
 
@@ -131,7 +131,7 @@ class ItemMaker:
         deciding: Collection[str],
         unknown: Collection[str],
     ) -> list[AtomView]:
-        """An empty cell is an unknown atom, or one that the decision did not need."""
+        """The item's atoms. An empty cell is an unknown one, or one that was not needed."""
         views = []
         for atom in atoms:
             wording, chance = self._rules.atoms[atom], saved.atoms[atom]
@@ -173,7 +173,7 @@ class RuleExplainer:
         return self._decider.reasons([saved.atoms[atom] for atom in self.formula.atoms], holds)
 
     def change(self, saved: SavedDecision) -> Change | None:
-        """None if an atom is unknown, or if it would take a change in one that is certain."""
+        """The change that would turn a decision. None if an atom is unknown, or is certain."""
         if not (evidence := self._evidence(saved)):
             return None
         if not (inference := self._inference):
@@ -206,7 +206,7 @@ class RuleExplainer:
         return None
 
     def _evidence(self, saved: SavedDecision) -> dict[str, float]:
-        """Empty unless each of the rule's atoms is known."""
+        """The probabilities of the rule's atoms. Empty unless each of them is known."""
         known = {a: p for a in self.formula.atoms if (p := saved.atoms.get(a)) is not None}
         is_whole = len(known) == len(self.formula.atoms) and saved.probability is not None
         return known if is_whole else {}

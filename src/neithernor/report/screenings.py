@@ -161,7 +161,7 @@ def _forecasts(marked: Sequence[SavedDecision], rules: Rules) -> Iterator[Foreca
 
 
 def _rule_figures(labelled: Sequence[SavedDecision]) -> Iterator[tuple[str, RuleScores]]:
-    """For yes-or-no rules, on the rows with one of those two labels."""
+    """The figures of yes-or-no rules, on the rows with one of those two labels."""
     by_rule = defaultdict(list)
     for one in labelled:
         if one.label != UNSURE:

@@ -5,8 +5,8 @@ from itertools import islice
 
 import numpy as np
 
+from neithernor.review.evidence import RowEvidence
 from neithernor.review.ledger import Ledger
-from neithernor.review.opinions import Opinions
 from neithernor.review.queue import RowQueue
 from neithernor.review.ranking import Estimator, Ranker
 from neithernor.review.worker import Workers
@@ -22,12 +22,12 @@ _ROWS_QUOTED_AHEAD = 3
 class Learner:
     """Runs the background steps. `lock` guards the ledger, and is free while a model works."""
 
-    def __init__(self, ledger: Ledger, queue: RowQueue, opinions: Opinions, aim: str) -> None:
-        self._ledger, self._queue, self._opinions, self._aim = ledger, queue, opinions, aim
-        self._wordings = list(opinions.screener.rules.atoms.values())
-        texts = [found.row.text for found in opinions.screened]
+    def __init__(self, ledger: Ledger, queue: RowQueue, evidence: RowEvidence, aim: str) -> None:
+        self._ledger, self._queue, self._evidence, self._aim = ledger, queue, evidence, aim
+        self._wordings = list(evidence.screener.rules.atoms.values())
+        texts = [found.row.text for found in evidence.screened]
         self._estimator = Estimator(texts, self._wordings)
-        self._embedding = self._estimator.embed(opinions.screener.panel)
+        self._embedding = self._estimator.embed(evidence.screener.panel)
         self._ranker = Ranker(texts, self._estimator.words, ledger.shuffled)
         # By their keys, and so the same for every seed, which lets the cache serve them all.
         self._sample = [n for n in np.argsort(ledger.keys).tolist() if queue.is_ranked[n]]
@@ -46,22 +46,22 @@ class Learner:
         with self.lock:
             ahead = islice(self._queue.unread(), LOOKAHEAD)
             soon = dict.fromkeys([*self._coming_up(), *self._sample[:TEACHING_ROWS], *ahead])
-        if numbers := list(filter(self._opinions.lacks, soon))[:most]:
-            self._opinions.judge(numbers)
+        if numbers := list(filter(self._evidence.lacks, soon))[:most]:
+            self._evidence.judge(numbers)
             self.workers.wake(self.refit)
         return len(numbers)
 
     def refit(self) -> None:
         """Ranks the rows by all that is known now. Corrections overrule the judge."""
         with self._fitting:
-            known, labels = self._opinions.scores.copy(), np.full(len(self._ledger.keys), np.nan)
+            known, labels = self._evidence.scores.copy(), np.full(len(self._ledger.keys), np.nan)
             with self.lock:
                 for row, atoms in self._ledger.by_number(self._ledger.history.corrections).items():
                     for wording in atoms.keys() & self._wordings:
                         known[row, self._wordings.index(wording)] = atoms[wording]
                 for row, label in self._ledger.shared_labels.items():
                     labels[row] = np.nan if label == "skip" else label == "include"
-            (decider,) = self._opinions.screener.inference.deciders
+            (decider,) = self._evidence.screener.inference.deciders
             chances = decider.probabilities(self._estimator(known))
             is_finding = self._aim == "find"
             self._queue.rank(self._ranker(labels, chances) if is_finding else -abs(chances - 0.5))
@@ -71,10 +71,10 @@ class Learner:
         """Judges or quotes the upcoming rows. No others get quotes, as those cost many calls."""
         coming_up = self._coming_up()
         for number in coming_up:
-            if self._opinions.lacks(number):
+            if self._evidence.lacks(number):
                 return self.judge(1 if number == coming_up[0] else _JUDGED_AT_ONCE)
-            if number not in self._opinions.quoted:
-                self._opinions.quote(number)
+            if number not in self._evidence.quoted:
+                self._evidence.quote(number)
                 return 1
         return self.judge()
 

@@ -12,11 +12,11 @@ from neithernor.errors import RunError
 from neithernor.files.cells import fold_name, listing, text_of
 from neithernor.files.output import write_table
 from neithernor.files.rows import Table
+from neithernor.review.evidence import RowEvidence
 from neithernor.review.keys import opening
 from neithernor.review.labels import Corrected, Label, Labelled, LabelStore, Reason, Undone
 from neithernor.review.learner import Learner
 from neithernor.review.ledger import Ledger
-from neithernor.review.opinions import Opinions
 from neithernor.review.queue import RowQueue
 from neithernor.review.records import Progress, ReviewRow
 from neithernor.review.rows import duplicate_groups, read_rows
@@ -47,8 +47,8 @@ class Review:
             )
         ((name, self.formula),) = self.rules.formulas.items()
         self.path, self.rows = labels, read_rows(table, text)
-        self._opinions = opinions = Opinions(self.rows, screener)
-        self.groups = duplicate_groups(table, self.rows, opinions.other_inputs())
+        self._evidence = evidence = RowEvidence(self.rows, screener)
+        self.groups = duplicate_groups(table, self.rows, evidence.other_inputs())
         with ExitStack() as on_failure:
             store = on_failure.enter_context(closing(LabelStore(labels, read_only=read_only)))
             now = opening(table, text, self.rows, store.history, str(self.rules.worded(name)), seed)
@@ -56,8 +56,8 @@ class Review:
             if not read_only:  # or else the store stays closed, and refuses labels
                 on_failure.pop_all()
         texts = [row.text for row in self.rows]
-        self._queue = RowQueue(self._ledger, settings, texts, opinions.ruled_out)
-        self._learner = learner = Learner(self._ledger, self._queue, opinions, settings.aim)
+        self._queue = RowQueue(self._ledger, settings, texts, evidence.ruled_out)
+        self._learner = learner = Learner(self._ledger, self._queue, evidence, settings.aim)
         self.lock, self.undoable = learner.lock, self._ledger.undoable
         self.embed, self.judge, self.refit = learner.embed, learner.judge, learner.refit
 
@@ -79,7 +79,7 @@ class Review:
             key, row, group = self._key(number), self.rows[number], self.groups[number]
             duplicates = [n for n, other in enumerate(self.groups) if other == group]
             corrections = self._ledger.history.corrections.get(key, {})
-            atoms, decision, missing = self._opinions.describe(number, corrections)
+            atoms, decision, missing = self._evidence.describe(number, corrections)
             return ReviewRow(
                 number=number,
                 text=row.text,
@@ -91,7 +91,7 @@ class Review:
                 missing=missing,
                 label=self._ledger.shared_labels.get(number),
                 reason=self._reason(key),
-                error=self._opinions.judged.get(number) or row.error,
+                error=self._evidence.judged.get(number) or row.error,
             )
 
     def labels(self, search: str = "") -> dict[int, Label]:
@@ -147,7 +147,7 @@ class Review:
                 unread=unread,
                 random=len(sample),
                 random_included=sum(shared[number] == "include" for number in sample),
-                judged=list(self._opinions.judged.values()).count(None),
+                judged=list(self._evidence.judged.values()).count(None),
                 can_undo=bool(self.undoable(None)),
                 working=not workers.are_idle(),
                 error=next(filter(None, workers.errors.values()), None),

@@ -18,9 +18,9 @@ from neithernor.parsing.rule_sections import AtomSpec
 from neithernor.parsing.rules import Rules
 from neithernor.pipeline.calibrating import is_default_model
 from neithernor.pipeline.panel import Panel
+from neithernor.records.claim import ValueQuestion
 from neithernor.records.plan import AtomPlan
 from neithernor.records.text import is_question
-from neithernor.records.values import ValueQuestion
 
 _READERS = "a language model, a chat server, or a function with `reads_values`"
 

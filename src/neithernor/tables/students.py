@@ -13,7 +13,7 @@ from neithernor.judges.base import Evidence, Findings
 from neithernor.judges.opening import OtherJudge
 from neithernor.judges.student.corpus import Corpus
 from neithernor.judges.student.features import read_texts
-from neithernor.judges.student.model import StandIn, Student
+from neithernor.judges.student.model import Student, StudentJudge
 from neithernor.judges.student.training import StudentTrainer
 from neithernor.logic.engine import Floats
 from neithernor.pipeline.steps import Policy
@@ -39,42 +39,42 @@ def student_policy(
             "column in a run of its own, or leave out --budget and --student"
         )
     if settings.student:
-        stand_in = _saved(screener, Student.load(settings.student))
+        student_judge = _saved(screener, Student.load(settings.student))
     else:
         path = None if panel.meter.dry else settings.save_student
         with open_binary(Path(path), inputs) if path else nullcontext() as file:
-            stand_in = _trained(screener, rows, ask, to_save=bool(path))
-            if file and stand_in.student:
-                file[0].write(stand_in.student.to_bytes())
-    teachers = stand_in.student.teachers if stand_in.student else {}
+            student_judge = _trained(screener, rows, ask, to_save=bool(path))
+            if file and student_judge.student:
+                file[0].write(student_judge.student.to_bytes())
+    teachers = student_judge.student.teachers if student_judge.student else {}
 
     def setup_for(wording: str) -> Setup:
         return teachers.get(wording) or screener.judges.setup_for(wording)
 
     # A text that the teacher cannot read stays unknown, since the student only imitates it.
-    judge = panel.opener.legible(stand_in) if settings.budget else stand_in
+    judge = panel.opener.legible(student_judge) if settings.budget else student_judge
     return Policy(lambda atom: judge, screener.inference.open_atoms, panel.calibration(setup_for))
 
 
-def _saved(screener: Screener, student: Student) -> StandIn:
+def _saved(screener: Screener, student: Student) -> StudentJudge:
     profile, panel = screener.profile, screener.panel
     for atom, name in screener.names_by_statement.items():
-        if atom not in student.lessons:
+        if atom not in student.models:
             raise RunError(
                 f"the student has not learnt {atom!r}, only "
-                f"{', '.join(map(repr, student.lessons))}. Teach a new one with --budget"
+                f"{', '.join(map(repr, student.models))}. Teach a new one with --budget"
             )
         if profile and (wording := screener.judged_atoms[name]) in profile.atoms:
             fitted = profile.atom_setups.get(wording, profile.setup)
             if fitted and not same_judge(fitted, student.teachers[atom]):
                 raise OtherJudge(fitted, "Teach the student with that judge")
     embedder = panel.resources.embedder(panel.settings)
-    return StandIn(_reported(screener, student), partial(read_texts, embed=embedder))
+    return StudentJudge(_reported(screener, student), partial(read_texts, embed=embedder))
 
 
 def _trained(
     screener: Screener, rows: Iterable[TextRow], ask: Teacher, *, to_save: bool
-) -> StandIn:
+) -> StudentJudge:
     panel, budget, names = screener.panel, screener.settings.budget, screener.names_by_statement
     assert budget
     plans = {atom: screener.plan.statements.get(name, AtomPlan()) for atom, name in names.items()}
@@ -88,14 +88,14 @@ def _trained(
     teach, sensitivity = partial(_weighted, screener, ask), partial(_sensitivity, screener)
     trainer = StudentTrainer(corpus, budget, teachers, plans, teach, sensitivity)
     if (corpus.distinct > budget or to_save) and not panel.meter.dry:
-        return StandIn(_reported(screener, trainer.train()), corpus.read, trainer.judged)
+        return StudentJudge(_reported(screener, trainer.train()), corpus.read, trainer.judged)
     trainer.ask_in_order()
-    return StandIn(None, corpus.read, trainer.judged)
+    return StudentJudge(None, corpus.read, trainer.judged)
 
 
 def _reported(screener: Screener, student: Student) -> Student:
     for atom in screener.names_by_statement:
-        model = student.lessons[atom]
+        model = student.models[atom]
         report = f"{atom!r}, the student's agreement with the judge is {model.agreement}"
         if model.is_poor:
             warn(f"on {report}. Do not rely on the student's rows: raise --budget or drop it")

@@ -14,9 +14,9 @@ from neithernor.pipeline.guarantees import Guarantees, recall_threshold
 from neithernor.records.setup import Measure
 from neithernor.tables.cases import RowCase
 
-Counted = Callable[[Floats, Floats, float, float], Floats]
+MeasureOfCounts = Callable[[Floats, Floats, float, float], Floats]
 """From hits and false alarms, and from the positives and negatives in all."""
-MEASURES: dict[Measure, Counted] = {
+MEASURES: dict[Measure, MeasureOfCounts] = {
     "balanced-accuracy": lambda hits, alarms, yes, no: hits / yes - alarms / no,
     "accuracy": lambda hits, alarms, yes, no: hits - alarms,
     "f1": lambda hits, alarms, yes, no: hits / (yes + hits + alarms),

@@ -1,4 +1,4 @@
-"""Who may send a request, and how large it may be."""
+"""Checks who sent a request, and how large it is."""
 
 import asyncio
 import secrets
@@ -46,7 +46,7 @@ class Guard:
         await self.app(scope, replay, send)
 
     def _check_sender(self, headers: Headers, path: str) -> None:
-        """Any web page can make its reader's browser send requests to loopback."""
+        """Checks the token or, with none, the host and origin: any page can post to loopback."""
         host, origin = headers.get("host", ""), headers.get("origin")
         if self.token:
             scheme, _, given = headers.get("authorization", "").partition(" ")

@@ -79,5 +79,5 @@ class Site:
                 signal.signal(number, handler)
 
     def stop(self) -> None:
-        """From any thread, also before `serve` has started."""
+        """Stops the server. Any thread may call it, also before `serve` has started."""
         self._server.should_exit = True

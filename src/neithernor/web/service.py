@@ -43,7 +43,7 @@ _PROBLEMS = {
 
 
 class _Request(BaseModel):
-    """Its fields are the only keywords that a request can give to the Python API."""
+    """A request's body. Its fields are the only keywords that can reach the Python API."""
 
     model_config = ConfigDict(extra="forbid", strict=True)
 
@@ -169,7 +169,7 @@ async def _read(kind: type[Body], request: Request) -> Body:
 
 
 def _exact_json(value: object) -> str:
-    """With each number as the request spelt it."""
+    """Parses a request's JSON, keeping each number as it was spelt."""
     if isinstance(value, dict):
         pairs = (f"{_exact_json(key)}:{_exact_json(one)}" for key, one in value.items())
         return "{" + ",".join(pairs) + "}"

@@ -1,1 +1,1 @@
-"""A student: a linear model that learns a judge's scores, and then stands in for it."""
+"""A student: a linear model that learns a judge's scores, and then scores in its place."""

@@ -28,7 +28,7 @@ _NGRAMS = HashingVectorizer(analyzer="char_wb", ngram_range=(3, 5), **_COUNTING)
 
 
 class TextFeatures(NamedTuple):
-    """A row for each text. It depends on no other text."""
+    """Word counts and embeddings, with a row for each text that depends on no other."""
 
     counts: Any
     embeddings: NDArray[np.float32]

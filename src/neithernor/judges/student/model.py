@@ -42,11 +42,12 @@ class _Header(Stored):
     """Version 1 has no facts, and otherwise the same fields."""
     embedder: str = REVISION
     lessons: dict[str, AtomModel]
+    """`Student.models`, under the name that the format gives them."""
 
 
 @dataclass(frozen=True)
 class Student:
-    lessons: Mapping[str, AtomModel]
+    models: Mapping[str, AtomModel]
     """By the atom's wording."""
     weights: Any
     """Sparse, with a row for each feature, a column for each atom, and then one for each fact."""
@@ -54,14 +55,14 @@ class Student:
 
     @property
     def teachers(self) -> dict[str, Setup]:
-        return {atom: model.teacher for atom, model in self.lessons.items()}
+        return {atom: model.teacher for atom, model in self.models.items()}
 
     def shares(self, features: TextFeatures) -> tuple[Floats, Floats]:
         """For each text and atom, the probabilities of true and of not stated."""
-        logits = (self.scaling(features) @ self.weights).toarray() + _intercepts(self.lessons)
+        logits = (self.scaling(features) @ self.weights).toarray() + _intercepts(self.models)
         chances = expit(logits).clip(MARGIN, 1 - MARGIN)
-        if_stated, of_facts = np.hsplit(chances, [len(self.lessons)])
-        is_fact = [model.unstated_intercept is not None for model in self.lessons.values()]
+        if_stated, of_facts = np.hsplit(chances, [len(self.models)])
+        is_fact = [model.unstated_intercept is not None for model in self.models.values()]
         unstated = np.zeros_like(if_stated)
         unstated[:, is_fact] = of_facts
         return if_stated * (1 - unstated), unstated
@@ -73,7 +74,7 @@ class Student:
     def to_bytes(self) -> bytes:
         weights = self.weights.tocoo()
         arrays = {"features": weights.row, "atoms": weights.col, "weights": weights.data}
-        header = _Header(lessons=dict(self.lessons)).model_dump_json()
+        header = _Header(lessons=dict(self.models)).model_dump_json()
         return save(arrays | vars(self.scaling), {"student": header})
 
     @classmethod
@@ -110,7 +111,7 @@ def _intercepts(models: Mapping[str, AtomModel]) -> list[float]:
 
 
 @dataclass(frozen=True)
-class StandIn:
+class StudentJudge:
     """Scores claims by the student, except those that the teacher has judged or failed on."""
 
     student: Student | None
@@ -128,6 +129,6 @@ class StandIn:
         guessed = {
             (atom, text): Evidence(true, unstated, by_student=True)
             for text, own in zip(texts, shares, strict=True)
-            for atom, (true, unstated) in zip(self.student.lessons, own, strict=True)
+            for atom, (true, unstated) in zip(self.student.models, own, strict=True)
         }
         return [self.judged.get(pair) or guessed[pair] for pair in pairs]

@@ -70,16 +70,16 @@ class StudentTrainer:
                 self._ask(self._most_useful(self._fit(self._held_out), count))
                 spent += count
         checked, student = self._fit(self._held_out), self._fit(0)
-        lessons = dict(student.lessons)
+        models = dict(student.models)
         for column, (atom, known) in enumerate(self._evidence.items()):
             places = [at for at in range(self._held_out) if at in known]
             texts = self.corpus.texts(places)
             found = checked.scores(self.corpus.read(texts))[:, column] if texts else np.empty(0)
             figures, is_poor = _agreement(logit(found), _logits(known[at].score for at in places))
-            lessons[atom] = lessons[atom].model_copy(
+            models[atom] = models[atom].model_copy(
                 update={"agreement": figures, "is_poor": is_poor}
             )
-        return replace(student, lessons=lessons)
+        return replace(student, models=models)
 
     def _ask(self, places: Mapping[str, Sequence[int]]) -> None:
         asked = sorted((at, atom) for atom, own in places.items() for at in own)
@@ -149,14 +149,14 @@ def _logits(chances: Iterable[float]) -> Floats:
 
 
 def _ridge(features: Any, logits: Floats, is_random: Any, of_wording: float) -> tuple[float, Any]:
-    """The intercept and the weights. The last row of `features` is the atom's own wording."""
+    """Fits an intercept and weights. The last row of `features` is the atom's own wording."""
     usual = float(np.mean(logits[is_random] if is_random.any() else logits))
     weights = ridge_weights(features, np.append(logits, of_wording) - usual)
     return usual, sparse.csr_matrix(weights.astype(np.float32))
 
 
 def _agreement(student: Floats, teacher: Floats) -> tuple[str, bool]:
-    """Compares their logits on held-out rows. Gives the figures, and whether they are poor."""
+    """Compares student and judge on held-out rows. Returns the figures, and if they are poor."""
     count = len(teacher)
     if count < FEWEST_ROWS:
         return f"unknown, since the budget leaves only {count} rows to check on", True

@@ -126,7 +126,7 @@ def review_app(review: Review, prefix: str = "") -> FastAPI:
 
 
 def _json(body: object, status: int = 200) -> Response:
-    """As ASCII, since a file's text may hold half of a surrogate pair, which UTF-8 cannot."""
+    """A JSON reply in ASCII, since a file's text may hold half of a surrogate pair."""
     return Response(json.dumps(body), status, _HEADERS, "application/json")
 
 

@@ -17,7 +17,7 @@ from neithernor.tables.screener import Screened, Screener
 _FREE_ROWS_AT_ONCE = 16
 
 
-class Opinions:
+class RowEvidence:
     """The evidence so far on each row. One thread may add to it, while any may read."""
 
     def __init__(self, rows: Sequence[TextRow], screener: Screener) -> None:

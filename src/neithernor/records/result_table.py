@@ -1,4 +1,4 @@
-"""The results of several questions."""
+"""The results of several questions, as a list and as the rows of a table."""
 
 from typing import Any, NamedTuple
 
@@ -42,7 +42,7 @@ class Saved(NamedTuple):
 
 
 class Results(list[Result | Failure]):
-    """In the order of the questions."""
+    """A list of results and failures, in the order of the questions."""
 
     def to_frame(self, backend: FrameBackend = "pandas") -> Any:
         """One row for each question. `answer` and `key` are letters."""

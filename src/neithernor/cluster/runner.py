@@ -1,4 +1,4 @@
-"""A step over rows, run by a cluster's workers, with its cost and errors as if it ran here."""
+"""Runs a step on a cluster's workers, and reports its cost and errors as if it ran here."""
 
 from collections.abc import Callable, Iterable, Iterator
 from dataclasses import asdict, dataclass, replace
@@ -33,7 +33,7 @@ class _Reply(Generic[Output]):
     warnings: list[str]
 
 
-class Spread:
+class RayRunner:
     """Runs steps on Ray. Settings that Ray cannot serve are refused at once, without a cluster."""
 
     def __init__(
