@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import zlib
+from abc import abstractmethod
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, field
 from typing import TYPE_CHECKING, Literal, Protocol, TypeVar
@@ -112,9 +113,12 @@ class Backend(Protocol):
     def reads_together(self) -> bool:
         """Whether it reads a context once for all the queries that are `beside` each other."""
 
+    @abstractmethod
     def score(self, prompts: Sequence[Prompt], *, hidden: bool = False) -> Outcomes[Judgement]: ...
 
+    @abstractmethod
     def generate(self, requests: Sequence[Request]) -> Outcomes[str]: ...
 
+    @abstractmethod
     def estimate(self, prompts: Sequence[Prompt]) -> Usage:
         """What scoring would cost, without doing it."""

@@ -11,6 +11,8 @@ _JOINED = {
     "IF": ("if ", ", then "),
     "IFF": ("", " if and only if "),
 }
+# With three operands or more, the usual words for these would mean something else.
+_CHAINS = {"XOR": "an odd number of these is true", "IFF": "an even number of these is false"}
 
 
 def in_english(formula: Formula, *, spell_out_neither: bool = False) -> str:
@@ -19,6 +21,8 @@ def in_english(formula: Formula, *, spell_out_neither: bool = False) -> str:
     words = [in_english(part, spell_out_neither=spell_out_neither) for part in formula.operands]
     if isinstance(formula, Count):
         return f"{formula.keyword.lower()} {formula.number} of these is true: {'; '.join(words)}"
+    if formula.keyword in _CHAINS and len(words) > 2:
+        return f"{_CHAINS[formula.keyword]}: {'; '.join(words)}"
     words = [
         text if isinstance(part, Atom) or len(part.atoms) == 1 else f"({text})"
         for part, text in zip(formula.operands, words, strict=True)

@@ -125,10 +125,11 @@ class ParsedType(NamedTuple):
     mentions: Callable[[str], list[Mention]]
     """Finds its occurrences in a text."""
     fits: Callable[[str, str], bool]
-    """Whether a reply's words give the value that the text's words do, however each spells it."""
+    """Takes a reply and a mention, and tells whether they give the same value."""
     meaning: Callable[[str], Hashable]
     """Equal for two mentions of the same value."""
     parse: Callable[[ValueQuestion, Sequence[str], str, str], Value | None]
+    """Takes the question, the quotes, the whole text and the value's name."""
 
 
 PARSED_TYPES: dict[ValueType, ParsedType] = {

@@ -39,7 +39,9 @@ class Server(Backend, ABC):
     reads_together = False
     api: ClassVar[str]
     route: ClassVar[str]
+    """The path below the base URL to which prompts are posted."""
     path_ending = ""
+    """Added to a base URL that does not end in it."""
 
     def __init__(
         self,
@@ -113,6 +115,7 @@ class Server(Backend, ABC):
         return with_retries(send, threading.Event(), final=(Rejected, AccessDenied, Unreachable))
 
     def _trial(self, body: Json) -> Json:
+        """Sends the trial request, and warns if the server answers with another model."""
         reply = self._first_exchange(self.route, body)
         served = reply.get("model")
         if served and served != self.model and self._listed() == [served]:
@@ -136,6 +139,7 @@ class Server(Backend, ABC):
     def _run(
         self, groups: Iterable[Iterable[Job]], work: Callable[[Job, threading.Event], T]
     ) -> Iterator[tuple[Job, T | RowError]]:
+        """Runs the jobs on threads, yields each with its outcome, and counts their usage."""
         with closing(dispatch(groups, work, self._concurrency)) as outcomes:
             for job, outcome in outcomes:
                 # Only the caller's thread touches `usage`, so the caller needs no lock.
