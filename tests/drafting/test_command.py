@@ -31,4 +31,4 @@ def test_the_question_sets_what_yes_means(run, tmp_path):
     assert yaml.safe_load(run("draft-rule", policy).out)["include"] == ["student"]
     asked = run("draft-rule", policy, "--question", "Do I have to pay?")
     assert yaml.safe_load(asked.out)["exclude"] == ["student"]
-    assert "1 CHECK" in asked.err
+    assert "1 line marked CHECK" in asked.err

@@ -133,6 +133,18 @@ def test_short_compounds_are_split_though_no_other_option_repeats_their_parts():
     assert list(map(str, reading.options)) == expected
 
 
+def test_a_bare_join_is_logic_where_a_marked_one_shares_a_part():
+    options = (
+        "Lisbon and Madrid",
+        "neither Lisbon nor Rome",
+        "Rome or Paris",
+        "Bosnia and Herzegovina",
+    )
+    reading = read("Which are in Spain?", *options)
+    assert reading.atoms == ("Lisbon", "Madrid", "Rome", "Paris", "Bosnia and Herzegovina")
+    assert str(reading.options[1]) == "NEITHER Lisbon NOR Rome"
+
+
 @pytest.mark.parametrize(
     "choices",
     [

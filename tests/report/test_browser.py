@@ -274,7 +274,7 @@ def test_an_evaluation_names_its_evidence_its_gap_and_how_little_few_questions_s
         evaluation_page(Reasoner().evaluate([*marked(), question("Ripe?", 0.9, 0.1, 0.8)]))
     )
     expect(page.locator("header")).to_contain_text("5 items · Supplied scores")
-    expect(page.locator("#accuracy")).to_contain_text("independent questions number 4")
+    expect(page.locator("#accuracy")).to_contain_text("only 4 independent questions")
     expect(page.locator("#misses td")).to_have_text(["1", "0", "2", "0.0% [0.0, 0.0]"])
     page.get_by_role("button", name="unlabelled").click()
     expect(page.locator(".item .text")).to_have_text(["Ripe?"])

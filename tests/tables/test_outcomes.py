@@ -75,6 +75,12 @@ def test_a_value_that_is_not_in_the_text_is_unknown():
     assert (row["outcome"], row["age"]) == ("unsure", None)
 
 
+def test_a_missing_value_is_reported_only_for_the_rows_that_it_leaves_unsure():
+    with pytest.warns(UserWarning, match="is unknown in 1 row. The first is row 1"):
+        rows = screen(("I am 40.", "You fool."), ("I am 40.", "Fine."))
+    assert [row["outcome"] for row in rows] == ["escalate", "unsure"]
+
+
 def test_a_range_in_plain_words_is_read_as_a_value():
     rows = screen(
         *((f"I am {age}.", "") for age in (17, 18, 66)), rule="the applicant is aged 18 to 65"

@@ -46,6 +46,8 @@ def show_result(result: Result) -> None:
     elif not result.misfit:
         console.print(f"Answer: {answer}")
     console.print(options, "Evidence:", atoms)
+    if any(atom.overruled for atom in result.atoms):
+        console.print("An overruled atom is taken against its evidence, so that the answer fits.")
     if flip := smallest_change(result):
         changes = " and ".join(
             '"{}" went from {} to {}'.format(atom, *spelled_change(flip.before[atom], after))

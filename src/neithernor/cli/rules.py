@@ -11,7 +11,7 @@ import neithernor
 from neithernor.api.inputs import InputFile
 from neithernor.cli import flags
 from neithernor.cli.run import running, say, show
-from neithernor.errors import RunError
+from neithernor.errors import RunError, counted
 from neithernor.files.output import json_line
 from neithernor.records.display import shortened
 from neithernor.records.setup import Measure
@@ -46,7 +46,7 @@ def draft_rule(
         text = neithernor.draft_rule(source, question, **flags.given(model))
         stream.write(text)
     marked = text.count(f"# {CHECK}: ")
-    first = f", and first its {marked:,} {CHECK} marks" if marked else ""
+    first = f", starting with the {counted(marked, 'line')} marked {CHECK}" if marked else ""
     say(f"Read the draft before use{first}")
     return run.status
 

@@ -76,10 +76,14 @@ class Compound:
 
     @property
     def has_standalone_parts(self) -> bool:
-        """Whether its parts are short and even enough to be answers on their own."""
+        """Whether it is marked as logic, and its parts can be answers on their own."""
+        return self.is_marked and self.has_short_parts
+
+    @property
+    def has_short_parts(self) -> bool:
         lengths = [len(part.split()) for part in self.parts]
         is_balanced = max(lengths) <= _LONGEST_NEW_ATOM and lengths[-1] <= lengths[0] + 2
-        return self.is_marked and is_balanced and not self.is_sentence
+        return is_balanced and not self.is_sentence
 
     def may_share_words(self, question: str) -> bool:
         """Whether one part may hold words that belong to all, as `left` in `Ann and Bo left`."""

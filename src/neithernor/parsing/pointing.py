@@ -204,13 +204,16 @@ def _compounds(
     free = uses.keys() | (firsts & lasts)
     for found in ways.values():
         uses.update(_marked_parts(found))
+    marked = _marked_parts(every_way)
     compounds = {}
     for n, found in ways.items():
         for way in found:
             recurs = all(uses[words_of(part)] > way.is_marked for part in way.parts)
+            # Beside "neither x nor y", "x and z" is logic too.
+            is_linked = not marked.isdisjoint(map(words_of, way.parts))
             are_free = free.issuperset(map(words_of, way.parts))
             is_clean = are_free or not way.may_share_words(question)
-            if way.joins_phrases and is_clean and (recurs or way.has_standalone_parts):
+            if way.joins_phrases and is_clean and (recurs or (is_linked and way.has_short_parts)):
                 compounds[n] = way
                 break
     # An option left whole beside its split siblings would compete with them on other terms.

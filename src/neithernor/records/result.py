@@ -103,13 +103,14 @@ class Result(Record):
 
     def _repr_html_(self) -> str:
         options = (
-            (f"{letter(at)}. {one.text}", one.probability, "✓" * (at in self.valid))
+            (f"{letter(at)}. {one.text}", one.probability, "✓" if at in self.valid else "")
             for at, one in enumerate(self.options)
         )
-        atoms = (
-            (a.text, a.probability, a.holds, "overruled" if a.overruled else "decides" * a.decisive)
-            for a in self.atoms
-        )
+        atoms = []
+        for atom in self.atoms:
+            role = "decides" if atom.decisive else ""
+            role = "overruled" if atom.overruled else role
+            atoms.append((atom.text, atom.probability, atom.holds, role))
         return (
             html_line(self.question)
             + html_line(f"Answer: {self._verdict()}")

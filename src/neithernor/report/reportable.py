@@ -5,6 +5,7 @@ from collections.abc import Iterable, Iterator
 from pathlib import Path
 from typing import Self
 
+from neithernor.errors import counted
 from neithernor.evaluation.summary import FEW_GROUPS, Estimate, Evaluation, MethodSummary
 from neithernor.files.output import open_output
 from neithernor.files.results import write_saved
@@ -15,7 +16,7 @@ TextTable = list[list[str]]
 _FIGURES = {
     "Accuracy": "accuracy",
     "Macro-F1": "macro_f1",
-    "Macro-F1 less the first": "macro_f1_difference",
+    "Macro-F1 minus the first method's": "macro_f1_difference",
 }
 # A bracket or star that opens a row would be read as an argument of the line break before it.
 _LATEX = str.maketrans(
@@ -91,7 +92,7 @@ def table_notes(evaluation: Evaluation) -> Iterator[str]:
     if evaluation.runs > 1:
         yield f"Means of {evaluation.runs} runs ± their deviation."
     if (groups := first.overall.groups) < FEW_GROUPS:
-        yield f"The intervals say little, since independent questions number {groups}."
+        yield f"The intervals say little, with only {counted(groups, 'independent question')}."
     if first.model:
         yield f"The first method's judge: {first.model}."
     if evaluation.skipped:

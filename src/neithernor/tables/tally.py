@@ -45,8 +45,11 @@ class Tally:
         if cause := next((one.unreadable for one in row.decisions if one.unreadable), None):
             self._unread += 1
             self._first_unread = self._first_unread or f"{row.row.row.origin}: {cause}"
-        for name in self._screener.plan.comparisons.keys() & row.evidence.keys():
-            if row.evidence[name].is_unknown:
+        comparisons = self._screener.plan.comparisons
+        is_unsure = any(decision.answer == "unsure" for decision in row.results.values())
+        for name in comparisons.keys() & row.evidence.keys():
+            # A text need not state a value that its decision does without.
+            if row.evidence[name].is_unknown and (is_unsure or not comparisons[name].values):
                 self._unknown[name] += 1
                 self._first_unknown.setdefault(name, row)
 
