@@ -6,6 +6,7 @@ from itertools import islice
 from jinja2 import Environment, StrictUndefined
 from markupsafe import Markup
 
+from neithernor.errors import counted
 from neithernor.evaluation.summary import FEW_GROUPS, scores_by_operator
 from neithernor.report import charts
 from neithernor.report.content import Content, error_by_share, reliability
@@ -20,7 +21,11 @@ def render(content: Content) -> str:
         autoescape=True, undefined=StrictUndefined, trim_blocks=True, lstrip_blocks=True
     )
     environment.policies["json.dumps_kwargs"] = {"separators": (",", ":"), "ensure_ascii": False}
-    environment.filters |= {"grouped": "{:,}".format, "percent": lambda share: f"{100 * share:.1f}"}
+    environment.filters |= {
+        "counted": counted,
+        "grouped": "{:,}".format,
+        "percent": lambda share: f"{100 * share:.1f}",
+    }
     forecasts = {"answers": content.answers, "atoms": content.atoms}
     return environment.from_string(_asset("page.html")).render(
         content=content,
