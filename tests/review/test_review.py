@@ -351,6 +351,11 @@ TY  - JOUR\nAU  - Ng\nN1  - neithernor: decision: unsure; probability: 0.5\nER  
 TY  - JOUR\nAB  - \nN2  - On rest.\nER  - \n
 AU  - Oz\nTY  - JOUR\nER  - \n
 """,
+    "ovid.ris": """\
+C1  - Database: Embase\nSearch Strategy:\n1 nap.mp. (2)\n
+1.\nTY  - JOUR\nT1  - Naps\nER  - \n
+2.\nTY  - JOUR\nT1  - Rest\nN2  - On sleep.\nER  - \n
+""",
     "a.nbib": """\
 PMID- 1\nTI  - Naps\nAB  - On sleep.\n
 PMID- 2\nSB  - IM\nSB  - X\nLID - 10.1/a [doi]\n
@@ -366,6 +371,7 @@ RELEASED_KEYS = {
         "da268906996d751348290d02",
         "fc5095575dd930778643217a",
     ],
+    "ovid.ris": ["231e63cc43ff10500f18bf78", "cb3c7339536f05ac65c5dc3a"],
     "a.nbib": ["cb3c7339536f05ac65c5dc3a", "10dd6f668b3df09688245f03", "0f074db5f6057c75c8607e89"],
 }
 

@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Iterator
+from typing import NamedTuple
 
 import rispy
 
@@ -32,25 +33,31 @@ _COLUMNS = {
 Tags = dict[str, list[str]]
 
 
+class _Record(NamedTuple):
+    line_number: int
+    lines: list[str]
+    preamble: list[str]
+
+
 def open_references(file: Input, format: Format) -> Table:
     def read() -> Iterator[Row]:
-        return (_row(file, format, number, lines) for number, lines in _records(file, format))
+        return (_row(file, format, record) for record in _records(file, format))
 
     if not next(read(), None):
         raise RunError(f"{file.name} has no {format} records; name its real format with --format")
     return Table(file.name, format, read)
 
 
-def _records(file: Input, format: Format) -> Iterator[tuple[int, list[str]]]:
-    """The number of each record's first line, and its lines."""
+def _records(file: Input, format: Format) -> Iterator[_Record]:
     lines: list[str] = []
+    preamble: list[str] = []
     seen: set[str] = set()
     first = 0
     for number, line in enumerate(_tidy_lines(file), 1):
         tag = found[1] if (found := TAGGED_LINE[format].match(line)) else None
         if tag in ("TY", "PMID") and tag in seen:
-            yield first, [*lines, "ER  - "] if format == "ris" else lines
-            lines, seen = [], set()
+            yield _Record(first, [*lines, "ER  - "] if format == "ris" else lines, preamble)
+            lines, preamble, seen = [], [], set()
         if not lines:
             first = number
         lines.append(line)
@@ -58,11 +65,15 @@ def _records(file: Input, format: Format) -> Iterator[tuple[int, list[str]]]:
             seen.add(tag)
         is_record = not seen.isdisjoint(_RECORD_TAGS)
         if tag == "ER" and is_record:
-            yield first, lines
-        if tag == "ER" or not (tag or is_record):
+            yield _Record(first, lines, preamble)
+        if tag == "ER":
+            lines, preamble, seen = [], [], set()
+        elif not (tag or is_record):
+            if seen or preamble:
+                preamble += lines
             lines, seen = [], set()
     if not seen.isdisjoint(_RECORD_TAGS):
-        yield first, lines
+        yield _Record(first, lines, preamble)
 
 
 def _tidy_lines(file: Input) -> Iterator[str]:
@@ -75,9 +86,9 @@ def _tidy_lines(file: Input) -> Iterator[str]:
         yield re.sub(rf"^([A-Z][A-Z0-9])\s{{{fewest_spaces},2}}[-–—](?=\s|$)", r"\1  -", line)
 
 
-def _row(file: Input, format: Format, number: int, lines: list[str]) -> Row:
-    error = file.fault("\n".join(lines))
-    lines = [printable(line) for line in lines]
+def _row(file: Input, format: Format, record: _Record) -> Row:
+    error = file.fault("\n".join(record.lines))
+    lines = [printable(line) for line in record.lines]
     if format == "ris" and not lines[-1].startswith("ER  -"):
         error = error or "the last record has no ER line; check that the file is whole"
         lines.append("ER  - ")
@@ -98,7 +109,8 @@ def _row(file: Input, format: Format, number: int, lines: list[str]) -> Row:
             cells.setdefault("doi", identifier.removesuffix("[doi]").strip())
     for name, value in own_columns.items():
         cells.setdefault(name, value)
-    return Row(f"{file.name}, line {number}", cells, error, lines=lines)
+    origin = f"{file.name}, line {record.line_number}"
+    return Row(origin, cells, error, lines=lines, preamble=record.preamble)
 
 
 def _tags(lines: list[str], format: Format) -> Tags:

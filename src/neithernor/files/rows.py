@@ -30,6 +30,8 @@ class Row:
     """The last columns, where the row's only fault is that it ends before them."""
     lines: Sequence[str] = ()
     """A bibliographic record as it was written."""
+    preamble: Sequence[str] = ()
+    """The lines before that record which are no part of it, from the first that has a tag."""
 
 
 @dataclass(frozen=True)

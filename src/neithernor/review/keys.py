@@ -105,10 +105,10 @@ def _version_1_content(row: Row, format: str, text_columns: Sequence[str]) -> st
 
 
 def _version_1_cells(row: Row, format: str) -> dict[str, str]:
-    """Version 1 split a RIS or PubMed record into slightly different cells than today's."""
+    """Version 1 split a RIS or PubMed record into other cells, and read its preamble into them."""
     tags: dict[str, list[str]] = {"TY": []}
     tag = "TY"
-    for line in filter(str.strip, row.lines):
+    for line in filter(str.strip, [*row.preamble, *row.lines]):
         if found := TAGGED_LINE[format].match(line):
             tag = found[1]
             tags.setdefault(tag, []).extend(filter(None, [line[6:].strip()]))
