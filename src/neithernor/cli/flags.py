@@ -71,7 +71,8 @@ Output = Annotated[
         alias="-o", allow_leading_hyphen=True, help="Where to write. By default, standard output."
     ),
 ]
-Text = Annotated[tuple[str, ...], Parameter(help="The column to judge. May be repeated.")]
+# It has a default so that the error for leaving it out can list the table's columns.
+Text = Annotated[tuple[str, ...], Parameter(help="The column to judge: required, and repeatable.")]
 Rule = Annotated[str, Parameter(help="A formula, or a YAML or TOML file of rules.")]
 Labels = Annotated[
     tuple[str, ...],

@@ -33,7 +33,7 @@ def review(
     table: flags.File,
     /,
     *,
-    text: flags.Text,
+    text: flags.Text = (),
     rule: flags.Rule,
     labels: Path | None = None,
     settings: flags.ReviewFlags = None,

@@ -14,7 +14,7 @@ from neithernor.files.cells import is_blank, text_of, tidy
 from neithernor.files.references import TAGGED_LINE, TEXT_TAGS
 from neithernor.files.rows import Row, Table
 from neithernor.review.labels import History, Opened
-from neithernor.tables.rows import TextRow
+from neithernor.tables.rows import TextRow, text_columns
 
 # Version 1 joined the lines of these PubMed tags by a space, and any other tag's by "; ".
 _SPACED_TAGS = (
@@ -38,8 +38,8 @@ def opening(
     """The event that opens a review of these rows. Its `keys` are in their order."""
     keys = _keys(rows, history.opened)
     if history.opened and table.format in TAGGED_LINE:
-        text_columns = [table.find(name) for name in text]
-        contents = [_version_1_content(one.row, table.format, text_columns) for one in rows]
+        judged = text_columns(table, text)
+        contents = [_version_1_content(one.row, table.format, judged) for one in rows]
         keys = _migrated(keys, contents, history)
     columns = tuple({name: None for row in rows for name in row.row.cells if name.isprintable()})
     return Opened(
@@ -97,9 +97,9 @@ def _migrated(keys: list[str], old_contents: list[str], history: History) -> lis
     ]
 
 
-def _version_1_content(row: Row, format: str, text_columns: Sequence[str]) -> str:
+def _version_1_content(row: Row, format: str, judged: Sequence[str]) -> str:
     cells = _version_1_cells(row, format)
-    texts = [cells.get(name, row.cells.get(name)) for name in text_columns if not row.error]
+    texts = [cells.get(name, row.cells.get(name)) for name in judged if not row.error]
     written = " ".join(tidy(text_of(cell)) for cell in texts if not is_blank(cell))
     return " ".join((written or " ".join(cells.values())).split())
 

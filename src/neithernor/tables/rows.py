@@ -42,11 +42,16 @@ class TextRow:
     """The text with its markup, by which a review's stored labels know the row."""
 
 
-def text_rows(table: Table, text: Sequence[str]) -> Iterator[TextRow]:
-    """Streams the rows with their texts. A missing column raises at once."""
+def text_columns(table: Table, text: Sequence[str]) -> list[str]:
+    """The columns that `text` names, as the table spells them."""
     if not text:
         raise RunError(f"name the text's column with --text: one of {listing(table.columns)}")
-    return _text_rows(table, [table.find(name) for name in text])
+    return [table.find(name) for name in text]
+
+
+def text_rows(table: Table, text: Sequence[str]) -> Iterator[TextRow]:
+    """Streams the rows with their texts. A missing column raises at once."""
+    return _text_rows(table, text_columns(table, text))
 
 
 def labelled_rows(
