@@ -101,7 +101,9 @@ def text_calibrator(data: Path) -> Platt:
     """Both classes count alike, since how often a user's atom holds is unknown."""
     table = pd.read_csv(data / "goemotions" / "sample-600.csv", keep_default_na=False)
     table, rule = table[:FITTING_COMMENTS], {"atoms": EMOTIONS, "rule": " OR ".join(EMOTIONS)}
-    scores = Reasoner(profile="none").screen(table[["text"]], rule, text="text")[[*EMOTIONS]]
+    # Each atom is read alone, so that the fit does not depend on this rule's other atoms.
+    reasoner = Reasoner(profile="none", reading="separate")
+    scores = reasoner.screen(table[["text"]], rule, text="text")[[*EMOTIONS]]
     features, labels = logit(scores.to_numpy().reshape(-1, 1)), table[[*EMOTIONS]].to_numpy()
     fitted = LogisticRegression(class_weight="balanced").fit(features, labels.ravel())
     return Platt(slope=fitted.coef_[0, 0], intercept=fitted.intercept_[0])
@@ -234,7 +236,7 @@ def report(data: Path, parts: list[str]) -> None:
         exams = read(data / "exams" / "mmlu-compound.jsonl")
         show("exams", [row for row in exams if not is_for_fitting(row["question"])], "direct")
     for name in sorted({"dev-600", "dev"}.intersection(parts)):
-        show(name, csqa / f"{name}.jsonl", probe, atoms=csqa / "atoms.csv")
+        show(name, csqa / f"{name}.jsonl", probe, "direct", atoms=csqa / "atoms.csv")
         show_unanswerable(name, csqa / f"{name}.jsonl")
 
 

@@ -28,8 +28,11 @@ def main() -> None:
             reasoner.solve(items[: 4 * TIMED_ABSTRACTS])
             print(f"  {(time.perf_counter() - start) / TIMED_ABSTRACTS:.2f} s an abstract")
         if given.only != "time":
-            f1 = Reasoner(sentences=sentences).evaluate(items).methods[0].overall.macro_f1
-            print(f"  Macro-F1 {100 * f1.value:.1f} [{100 * f1.low:.0f}, {100 * f1.high:.0f}]")
+            evaluation = Reasoner(sentences=sentences).evaluate(items, compare="profile=none")
+            for method in evaluation.methods:
+                f1 = method.overall.macro_f1
+                interval = f"[{100 * f1.low:.0f}, {100 * f1.high:.0f}]"
+                print(f"  {method.name}: Macro-F1 {100 * f1.value:.1f} {interval}")
 
 
 if __name__ == "__main__":

@@ -96,7 +96,7 @@ def main() -> None:
         gap = agreement([separate.scores[at] for at in sample], harness.scores, model.precision)
         seconds = harness.seconds * len(apart) / len(sample)
         print(f"Against lm-evaluation-harness: {seconds / once.seconds:.0f} times as fast")
-        print(f"  scaled from {len(sample)} prompts, which score within {gap:.1g} of ours apart")
+        print(f"  scaled from {len(sample)} prompts, whose scores are within {gap:.1g} of ours")
 
 
 if __name__ == "__main__":
