@@ -44,7 +44,7 @@ from neithernor.review.settings import ReviewSettings
 from neithernor.tables.columns import AddedCells
 from neithernor.tables.fitting import RuleFitter
 from neithernor.tables.provenance import provenance_of
-from neithernor.tables.rows import TextRow, labelled_rows, text_columns
+from neithernor.tables.rows import TextRow, labelled_rows
 from neithernor.tables.screener import Screener
 from neithernor.tables.settings import DecisionSettings, ScreenSettings, TextSettings
 from neithernor.tables.tally import Tally
@@ -176,8 +176,7 @@ class Reasoner:
         whole, text = frames.as_frame(frame, many(text))
         named = [*rules.columns.values(), *possible_columns(rules.atoms.values())]
         table = frames.as_table(whole, text, named)
-        text_columns(table, text)
-        screener = self._session.screener(rules, ScreenSettings(**settings), table)
+        screener = self._session.screener(rules, ScreenSettings(**settings), table, text)
         tally, cells = Tally(screener), AddedCells(screener)
         rows = tally.watch(self._session.screen(screener, table, text))
         screened = frames.extended(whole, cells.types, map(cells, rows))
@@ -201,8 +200,8 @@ class Reasoner:
         **settings: Any,
     ) -> None:
         """As `screen`, from one file to another, so that memory stays flat."""
-        opened, meter = _with_text(table, text), self._session.meter
-        screener = self._session.screener(rule, ScreenSettings(**settings), opened)
+        opened, meter = table_in(table, text), self._session.meter
+        screener = self._session.screener(rule, ScreenSettings(**settings), opened, many(text))
         tally, cells = Tally(screener), AddedCells(screener)
         inputs = files_among(table, rule, self._session.profile_source, screener.settings.student)
 
@@ -242,8 +241,8 @@ class Reasoner:
         measure: Measure | None = None,
         **settings: Any,
     ) -> Profile:
-        table = _with_text(frame, text)
-        raw = self._session.screener(rule, TextSettings(**settings), table, to_fit=True)
+        table = table_in(frame, text)
+        raw = self._session.screener(rule, TextSettings(**settings), table, many(text), to_fit=True)
         fitter = RuleFitter(raw, base_rate or {}, Guarantees(max_error, min_recall), measure)
         return fitter(_labelled(table, text, raw, label))
 
@@ -259,8 +258,8 @@ class Reasoner:
         wrong: bool = False,
         **settings: Any,
     ) -> RuleEvaluation:
-        table = _with_text(frame, text)
-        screener = self._session.screener(rule, DecisionSettings(**settings), table)
+        table = table_in(frame, text)
+        screener = self._session.screener(rule, DecisionSettings(**settings), table, many(text))
         if compare not in (None, "direct"):
             raise RunError(f"a rule can be compared with 'direct' only, not {compare!r}")
         rows = _labelled(table, text, screener, label)
@@ -314,8 +313,8 @@ class Reasoner:
         """
         from neithernor.review.review import Review
 
-        chosen, opened = ReviewSettings(**settings), _with_text(table, text)
-        screener = self._session.screener(rule, chosen, opened)
+        chosen, opened = ReviewSettings(**settings), table_in(table, text)
+        screener = self._session.screener(rule, chosen, opened, many(text))
         path, seed = None if labels is None else Path(labels), self._session.judge.seed
         review = Review(opened, many(text), screener, path, chosen, seed, read_only)
         return review.start() if background else review
@@ -335,13 +334,6 @@ class Reasoner:
 
         with self.review(table, rule, text=text, labels=None, background=False, **settings) as loop:
             return simulate(loop, label, judge_rows)
-
-
-def _with_text(table: Any, text: str | Sequence[str]) -> Table:
-    """Opens a table and checks `text` first, since planning a rule may download the model."""
-    opened = table_in(table, text)
-    text_columns(opened, many(text))
-    return opened
 
 
 def _labelled(

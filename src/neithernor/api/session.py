@@ -19,7 +19,7 @@ from neithernor.questions.settings import LogicSettings
 from neithernor.records.plan import AtomPlan
 from neithernor.records.setting import values_of
 from neithernor.tables.planning import plan_rules
-from neithernor.tables.rows import text_rows
+from neithernor.tables.rows import text_columns, text_rows
 from neithernor.tables.screener import Screened, Screener
 from neithernor.tables.settings import ScreenSettings, TextSettings
 
@@ -60,9 +60,13 @@ class Session:
         rule: RuleSource,
         settings: TextSettings,
         table: Table | None = None,
+        text: Sequence[str] | None = None,
         *,
         to_fit: bool = False,
     ) -> Screener:
+        """Plans the rule. It checks `text` first, since planning may download the model."""
+        if table and text is not None:
+            text_columns(table, text)
         chosen = ScreenSettings(**values_of(ScreenSettings, settings))
         panel = self.panel(to_fit=to_fit)
         rules = read_rules(rule).with_kind(read_kind(chosen.if_unstated))
